@@ -1,0 +1,16 @@
+cmake_minimum_required(VERSION 3.24)
+project(opbench VERSION 0.1.0 LANGUAGES C CXX)
+
+option(OPBENCH_TESTS "Build the tests and benchmarks" ON)
+set(OPBENCH_ARCH "-march=native" CACHE STRING "The flags that choose the CPU kernels' instruction set")
+
+include(cmake/conventions.cmake)
+include(cmake/dependencies.cmake)
+
+add_subdirectory(engine)
+add_subdirectory(kernels)
+add_subdirectory(cli)
+if(OPBENCH_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,38 @@
+# How every target is compiled, and where it goes.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+add_compile_options(-Wall -Wextra -Wshadow)
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_C_COMPILER_LAUNCHER "${CCACHE}")
+  set(CMAKE_CXX_COMPILER_LAUNCHER "${CCACHE}")
+endif()
+
+# The program looks for modules here, relative to itself.
+set(OPBENCH_MODULE_DIR "${PROJECT_BINARY_DIR}/lib/opbench")
+
+# opbench_module(TARGET FILE SOURCES...) builds a module on the plugin ABI as FILE.so.
+function(opbench_module target file)
+  add_library(${target} MODULE ${ARGN})
+  target_link_libraries(${target} PRIVATE opbench_sdk)
+  target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}")
+  cmake_path(GET file PARENT_PATH folder)
+  cmake_path(GET file FILENAME name)
+  set_target_properties(${target} PROPERTIES
+    PREFIX "" OUTPUT_NAME "${name}" LIBRARY_OUTPUT_DIRECTORY "${folder}"
+    C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+endfunction()
+
+# opbench_sources(VARIABLE) lists the C++ files in this folder and below.
+macro(opbench_sources variable)
+  file(GLOB_RECURSE ${variable} CONFIGURE_DEPENDS *.cpp)
+endmacro()

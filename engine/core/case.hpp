@@ -1,0 +1,85 @@
+// A case: one piece of work to check and time, with nothing left to expand.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <opbench/dtype.hpp>
+#include <opbench/value.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace opbench::engine {
+
+class Op;
+
+using Shape = std::vector<std::int64_t>;
+using Values = std::map<std::string, Value>;
+
+struct Fill {
+  enum class Kind : std::uint8_t { uniform = OPBENCH_FILL_UNIFORM, normal, randint, values };
+
+  Kind kind = Kind::uniform;
+  /// [low, high) for uniform and randint; mean and deviation; or values to repeat in order.
+  std::vector<double> numbers{-1, 1};
+
+  bool operator==(const Fill&) const = default;
+};
+
+enum class Layout : std::uint8_t { contiguous, transposed, channels_last, strided };
+
+struct Input {
+  std::vector<Shape> shapes;  ///< None if the input is absent; several only in a list.
+  bool is_list = false;
+  DType dtype = f32;
+  Layout layout = Layout::contiguous;
+  Shape strides{};             ///< With Layout::strided.
+  std::optional<Fill> fill{};  ///< Unset: the op chooses.
+  bool grad = true;
+  bool constant = false;
+
+  bool operator==(const Input&) const = default;
+};
+
+/// A spec's own tolerance. An element passes if it is within the op's bound or within
+/// `abs + rel * |expected|`, or within `ulp`.
+struct Tolerance {
+  double abs = 0;
+  double rel = 0;
+  double ulp = 0;
+
+  bool operator==(const Tolerance&) const = default;
+};
+
+/// A back end at one point of its knob grid.
+struct BackendChoice {
+  std::string name;
+  Values knobs{};  ///< Only those that the spec sets.
+
+  bool operator==(const BackendChoice&) const = default;
+};
+
+struct Case {
+  std::string id;
+  const Op* op = nullptr;
+  std::string name;  ///< The op's, unless the spec gave the entry its own.
+  std::vector<Input> inputs;
+  Values args;  ///< Every attribute of the op, of its declared kind; dimensions are not negative.
+  DType dtype = f32;
+  Device device = cpu;
+  Pass pass = Pass::forward;
+  int threads = 1;
+  bool cold = false;
+  bool graph = false;
+
+  // The rest does not change the work, or the id.
+  Values params;  ///< The axes' values.
+  std::vector<std::string> tags;
+  std::optional<std::int64_t> calls;
+  std::optional<Tolerance> tolerance;
+  std::vector<BackendChoice> backends;  ///< Empty: the device's own.
+  std::string source;                   ///< "file:line"
+  std::string refusal;                  ///< Why the op cannot take this case, if it cannot.
+};
+
+}  // namespace opbench::engine

@@ -1,0 +1,44 @@
+// Reads the structs that a module hands over.
+#pragma once
+
+#include <opbench/abi.h>
+
+#include <algorithm>
+#include <cstring>
+#include <opbench/value.hpp>
+#include <span>
+
+namespace opbench::engine {
+
+/// Copies a struct that may come from older or newer headers; fields that it lacks are zero.
+template <class Struct>
+Struct read_sized(const Struct& raw) {
+  Struct copy{};
+  std::memcpy(&copy, &raw, std::min(raw.struct_size, sizeof copy));
+  return copy;
+}
+
+inline std::string read_text(const char* text) { return text == nullptr ? "" : text; }
+
+inline Value read_value(const opbench_value& raw) {
+  switch (raw.kind) {
+    case OPBENCH_VALUE_BOOL: return raw.integer != 0;
+    case OPBENCH_VALUE_INTEGER: return raw.integer;
+    case OPBENCH_VALUE_REAL: return raw.real;
+    case OPBENCH_VALUE_INTEGERS: return std::vector(raw.integers, raw.integers + raw.integer_count);
+    case OPBENCH_VALUE_TEXT: return read_text(raw.text);
+    default: return {};
+  }
+}
+
+inline std::vector<Parameter> read_parameters(const opbench_parameter* first, std::size_t count) {
+  std::vector<Parameter> parameters;
+  for (const opbench_parameter& raw : std::span(first, count)) {
+    parameters.push_back({read_text(raw.initial.name), read_value(raw.initial),
+                          read_text(raw.summary), static_cast<Kind>(raw.kind),
+                          (raw.flags & OPBENCH_PARAMETER_DIMENSION) != 0});
+  }
+  return parameters;
+}
+
+}  // namespace opbench::engine

@@ -1,0 +1,149 @@
+#include "engine/registry/op.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "engine/core/error.hpp"
+#include "engine/core/names.hpp"
+#include "engine/registry/abi_reading.hpp"
+
+namespace opbench::engine {
+namespace {
+
+Fill default_fill(DType dtype) {
+  if (floats.contains(dtype)) return {};
+  if (dtype == boolean) return {Fill::Kind::randint, {0, 2}};
+  return {Fill::Kind::randint, {dtype == u8 ? 0.0 : -10.0, 11}};
+}
+
+std::vector<Operand> flatten(const std::vector<Input>& inputs) {
+  std::vector<Operand> operands;
+  for (std::size_t argument = 0; argument < inputs.size(); ++argument) {
+    const Input& input = inputs[argument];
+    std::uint32_t flags = 0;
+    if (input.constant) flags |= OPBENCH_TENSOR_CONSTANT;
+    if (!input.grad) flags |= OPBENCH_TENSOR_NO_GRAD;
+    if (input.is_list) flags |= OPBENCH_TENSOR_IN_LIST;
+    if (input.shapes.empty() && !input.is_list) {
+      operands.push_back(make_operand({input.dtype, {0}, {1}}, argument, OPBENCH_TENSOR_ABSENT));
+    }
+    for (const Shape& shape : input.shapes) {
+      operands.push_back(make_operand(geometry_of(input, shape), argument, flags));
+    }
+  }
+  return operands;
+}
+
+void add_output(opbench_plan* plan, std::int32_t dtype, const std::int64_t* shape,
+                const std::int64_t* strides, std::size_t rank) {
+  std::vector<Operand>& outputs = static_cast<Work*>(plan->engine)->signature.outputs;
+  Geometry geometry{static_cast<DType>(dtype), Shape(shape, shape + rank), {}};
+  if (strides != nullptr) geometry.strides.assign(strides, strides + rank);
+  outputs.push_back({std::move(geometry), static_cast<std::int32_t>(outputs.size())});
+}
+
+void set_fill(opbench_plan* plan, std::size_t input, std::int32_t kind, double a, double b) {
+  std::vector<Fill>& fills = static_cast<Work*>(plan->engine)->fills;
+  if (input < fills.size()) fills[input] = {static_cast<Fill::Kind>(kind), {a, b}};
+}
+
+/// Small inputs can broadcast to an output whose size overflows.
+void complete_output(Operand& output) {
+  Geometry& geometry = output.geometry;
+  double elements = 1;
+  for (const std::int64_t size : geometry.shape)
+    elements *= std::max(1.0, static_cast<double>(size));
+  if (elements > 0x1p56) throw Unsupported("an output would have more than 2^56 elements");
+  if (geometry.strides.empty()) geometry.strides = strides_for(geometry.shape, Layout::contiguous);
+  if (geometry.contiguous()) output.flags |= OPBENCH_TENSOR_CONTIGUOUS;
+}
+
+double bytes_of(const std::vector<Operand>& operands) {
+  double bytes = 0;
+  for (const Operand& operand : operands) {
+    const Geometry& geometry = operand.geometry;
+    const std::size_t dense =
+        static_cast<std::size_t>(geometry.elements()) * size_of(geometry.dtype);
+    bytes += static_cast<double>(std::min(dense, geometry.span_bytes()));
+  }
+  return bytes;
+}
+
+Operand in_place_output(const std::vector<Operand>& inputs) {
+  if (inputs.empty()) throw Unsupported("an in-place op needs an input");
+  if (inputs[0].has(OPBENCH_TENSOR_CONSTANT)) {
+    throw Unsupported("an in-place op cannot change a constant input");
+  }
+  if (inputs[0].geometry.overlaps()) {
+    throw Unsupported("an in-place op cannot write to a tensor whose elements overlap");
+  }
+  return {inputs[0].geometry};
+}
+
+}  // namespace
+
+Op::Op(const opbench_op& raw) : raw_(read_sized(raw)) {
+  name = lower(read_text(raw_.name));
+  family = read_text(raw_.family);
+  summary = read_text(raw_.summary);
+  default_inputs = read_text(raw_.default_inputs);
+  default_axes = read_text(raw_.default_axes);
+  bound_summary = read_text(raw_.bound_summary);
+  dtypes = DTypes(raw_.dtypes);
+  attributes = read_parameters(raw_.attributes, raw_.attribute_count);
+  if (name.empty() ||
+      name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != name.npos) {
+    throw InputError(fmt::format("op name '{}' may hold only letters, digits and '_'", name));
+  }
+  if (raw_.plan == nullptr ||
+      (raw_.reference == nullptr && raw_.validate == nullptr && raw_.cdf == nullptr)) {
+    throw InputError(
+        fmt::format("op '{}' needs a `plan`, and one of `reference`, `validate` and `cdf`", name));
+  }
+}
+
+Work Op::plan(const Case& c) const {
+  if (!dtypes.contains(c.dtype)) {
+    throw Unsupported(fmt::format("{} takes {}, not {}", name, fmt::join(names_of(dtypes), ", "),
+                                  name_of(c.dtype)));
+  }
+  if (c.pass == Pass::backward && !has(OPBENCH_OP_BACKWARD)) {
+    throw Unsupported(name + " has no backward pass");
+  }
+  Work work;
+  work.op = this;
+  work.tolerance = c.tolerance;
+  work.signature = {name, c.dtype, c.device, c.pass, c.threads, flatten(c.inputs), {}, c.args};
+  const std::vector<Operand>& inputs = work.signature.inputs;
+  for (const Operand& input : inputs) work.fills.push_back(default_fill(input.geometry.dtype));
+  const AbiProblem problem(work.signature);
+  if (has(OPBENCH_OP_IN_PLACE)) work.signature.outputs.push_back(in_place_output(inputs));
+
+  opbench_plan plan{};
+  plan.struct_size = sizeof plan;
+  plan.engine = &work;
+  plan.add_output = add_output;
+  plan.set_fill = set_fill;
+  opbench_message message{};
+  if (raw_.plan(raw_.user, &problem.raw(), &plan, &message) != OPBENCH_OK) {
+    throw Unsupported(message.text);
+  }
+  if (work.signature.outputs.empty()) throw Unsupported(name + "'s plan gave no output to check");
+
+  for (Operand& output : work.signature.outputs) complete_output(output);
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const auto& chosen = c.inputs[static_cast<std::size_t>(inputs[i].argument)].fill;
+    if (chosen) work.fills[i] = *chosen;
+  }
+  const double read = has(OPBENCH_OP_IGNORES_INPUT) ? 0 : bytes_of(inputs);
+  work.bytes = plan.bytes > 0 ? plan.bytes : read + bytes_of(work.signature.outputs);
+  work.flops = plan.flops;
+  work.bound = plan.bound;
+  work.sum_terms = plan.sum_terms;
+  work.lowest = plan.lowest;
+  work.highest = plan.highest;
+  work.whole_numbers = plan.whole_numbers != 0;
+  return work;
+}
+
+}  // namespace opbench::engine

@@ -1,0 +1,56 @@
+// An op that a module defines, and the work that it makes of a case.
+#pragma once
+
+#include <opbench/abi.h>
+
+#include <opbench/views.hpp>
+
+#include "engine/core/case.hpp"
+#include "engine/registry/problem.hpp"
+
+namespace opbench::engine {
+
+/// A case after its op's shape rule. `opbench_plan` explains the figures.
+struct Work {
+  const Op* op = nullptr;
+  Signature signature;
+  std::vector<Fill> fills;  ///< One for each of the signature's inputs.
+  std::optional<Tolerance> tolerance;
+  double bytes = 0;
+  double flops = 0;
+  double bound = 0;
+  std::int64_t sum_terms = 0;
+  double lowest = 0;
+  double highest = 0;
+  bool whole_numbers = false;
+};
+
+class Op {
+ public:
+  /// The module must stay loaded. Throws InputError if the definition is incomplete.
+  explicit Op(const opbench_op& raw);
+
+  std::string name;
+  std::string family;
+  std::string summary;
+  std::string default_inputs;  ///< YAML
+  std::string default_axes;    ///< YAML
+  std::string bound_summary;
+  DTypes dtypes;
+  std::vector<Parameter> attributes;
+
+  /// Takes an OPBENCH_OP_ flag.
+  bool has(std::uint32_t flag) const { return (raw_.flags & flag) != 0; }
+  const opbench_op& raw() const { return raw_; }
+
+  /// Throws Unsupported with the reason if the op cannot take the case.
+  Work plan(const Case& c) const;
+
+ private:
+  opbench_op raw_;
+};
+
+/// Ops by their lower-case names.
+using Ops = std::map<std::string, Op>;
+
+}  // namespace opbench::engine

@@ -1,0 +1,133 @@
+// What a sweep finds. `schemas/result.schema.json` describes the stored form.
+#pragma once
+
+#include <set>
+
+#include "engine/core/case.hpp"
+
+namespace opbench::engine {
+
+/// `pending` marks what an interrupted sweep has not finished; it is stored as `skipped` in
+/// results.
+enum class Status : std::uint8_t { ok, wrong, failed, crashed, timeout, skipped, pending };
+enum class Verdict : std::uint8_t { same, faster, slower, inconclusive };
+
+/// The words in `Result::flags`.
+namespace flag {
+inline constexpr const char* noisy = "noisy";                // the best rounds never agreed
+inline constexpr const char* relaxed = "relaxed";            // the spec set its own tolerance
+inline constexpr const char* beyond_limit = "beyond-limit";  // faster than the machine allows
+inline constexpr const char* few_calls = "few-calls";        // too slow to call often
+inline constexpr const char* periodic = "periodic";  // slow calls recur, so whole runs count
+}  // namespace flag
+
+struct Interval {
+  double low = 0;
+  double high = 0;
+
+  bool operator==(const Interval&) const = default;
+};
+
+/// How one round's turns compared with those of the first back end.
+struct Pairing {
+  std::string to;
+  double median_ratio = 1;
+  double summed_ratio = 1;
+
+  bool operator==(const Pairing&) const = default;
+};
+
+/// The last run of one round.
+struct Round {
+  std::int64_t iterations = 0;
+  double elapsed_ns = 0;
+  std::vector<float> batches_ns{};  ///< Time per call through the run, in at most 32 parts.
+  double best_ns = 0;               ///< Per call, in the least disturbed stretch.
+  double median_ns = 0;             ///< Per call, in the median batch.
+  double spike_share = 0;           ///< The share of the run lost to batches far above the median.
+  double at_s = 0;                  ///< When, from the start of the sweep.
+  std::optional<Pairing> pairing{};
+
+  bool operator==(const Round&) const = default;
+};
+
+/// The first element found wrong.
+struct BadElement {
+  std::string tensor;  ///< "output 0", "input 1"
+  std::int64_t index = 0;
+  double expected = 0;  ///< These two may be infinite or NaN.
+  double actual = 0;
+};
+
+struct Check {
+  double max_error = 0;  ///< May be infinite.
+  double bound = 0;
+  std::string unit;  ///< "ulp"; "ks" for a distribution's distance; "valid" for a validity test.
+  std::int64_t elements = 0;
+  std::uint64_t seed = 0;  ///< Below 2^53.
+  std::optional<BadElement> first_bad{};
+};
+
+struct Timing {
+  double time_ns = 0;
+  std::optional<Interval> interval_ns{};  ///< Unknown from one round.
+  bool significant = false;
+  double mean_ns = 0;
+  double median_ns = 0;
+};
+
+struct Ratio {
+  std::string to;
+  double value = 1;
+  std::optional<Interval> interval{};
+  Verdict verdict = Verdict::inconclusive;
+};
+
+/// One case on one back end. A case's results are adjacent, in the order of its back ends.
+struct Result {
+  std::string id;
+  std::string op;
+  std::string backend;  ///< With its knobs: "mine:tile=64".
+  DType dtype = f32;
+  Device device = cpu;
+  Pass pass = Pass::forward;
+  Values params;
+  std::vector<std::string> tags;
+  std::optional<std::int64_t> calls;
+  std::size_t context = 0;
+  std::string spec_entry;  ///< JSON text; stored as the object `case`.
+  std::string source;
+
+  Status status = Status::pending;
+  std::string reason;  ///< Empty, stored as null, when the status is ok.
+  std::string output;  ///< On failure, the end of what the kernel printed.
+  std::string note;    ///< The algorithm or overload that the kernel says it chose.
+  std::set<std::string> flags;
+  std::optional<Timing> timing;  ///< Only when the status is ok.
+  double setup_ns = 0;
+  std::vector<Round> rounds;
+  double bytes = 0;
+  double flops = 0;
+  std::optional<double> fraction_of_limit;
+  std::optional<Check> check;
+  std::optional<Ratio> ratio;
+};
+
+/// Where and how a sweep ran.
+struct Context {
+  std::string machine;
+  std::string started;  ///< ISO 8601, UTC
+  std::string opbench;
+  Values cpu;
+  Values gpu;
+  Values build;  ///< opbench's own compiler, flags and libraries.
+  std::map<std::string, Values> backends;
+  Values settings;
+};
+
+struct Results {
+  std::vector<Context> contexts;
+  std::vector<Result> results;
+};
+
+}  // namespace opbench::engine

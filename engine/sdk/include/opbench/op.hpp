@@ -1,0 +1,144 @@
+// Defining an op: its shape rule, cost, valid inputs, reference and error bound.
+#pragma once
+
+#include <opbench/abi.h>
+
+#include <functional>
+#include <opbench/detail/guard.hpp>
+#include <opbench/value.hpp>
+#include <opbench/views.hpp>
+
+namespace opbench {
+
+using Expected = opbench_expected;
+
+/// What an op says about one case. `opbench_plan` explains each figure.
+class Plan {
+ public:
+  explicit Plan(opbench_plan& raw) : raw_(&raw) {}
+
+  void output(DType dtype, std::span<const std::int64_t> shape,
+              std::span<const std::int64_t> strides = {}) {
+    raw_->add_output(raw_, static_cast<std::int32_t>(dtype), shape.data(),
+                     strides.empty() ? nullptr : strides.data(), shape.size());
+  }
+  void uniform(std::size_t input, double low, double high) {
+    raw_->set_fill(raw_, input, OPBENCH_FILL_UNIFORM, low, high);
+  }
+  void normal(std::size_t input, double mean, double deviation) {
+    raw_->set_fill(raw_, input, OPBENCH_FILL_NORMAL, mean, deviation);
+  }
+  void randint(std::size_t input, double low, double high) {
+    raw_->set_fill(raw_, input, OPBENCH_FILL_RANDINT, low, high);
+  }
+  void bytes(double count) { raw_->bytes = count; }
+  void flops(double count) { raw_->flops = count; }
+  void bound(double ulps) { raw_->bound = ulps; }
+  void sum_terms(std::int64_t count) { raw_->sum_terms = count; }
+  void support(double lowest, double highest, bool whole_numbers = false) {
+    raw_->lowest = lowest;
+    raw_->highest = highest;
+    raw_->whole_numbers = whole_numbers ? 1 : 0;
+  }
+
+ private:
+  opbench_plan* raw_;
+};
+
+struct Mismatch {
+  std::string why;
+  std::size_t output = 0;
+  std::int64_t index = 0;
+  double expected = 0;
+  double actual = 0;
+};
+
+/// Give `plan`, and one of `reference`, `validate` and `cdf`. `opbench_op` explains each.
+struct OpDefinition {
+  std::string name;
+  std::string family = "custom";
+  std::string summary{};
+  std::string default_inputs = "[[M, N]]";
+  std::string default_axes = "{M: 512, N: 512}";
+  std::string bound_summary{};
+  DTypes dtypes = floats;
+  std::uint32_t flags = 0;  ///< OPBENCH_OP_ flags
+  std::vector<Parameter> attributes{};
+  std::function<void(const Problem&, Plan&)> plan{};
+  std::function<void(const Problem&, std::size_t output, std::span<const std::int64_t> indices,
+                     std::span<Expected> expected)>
+      reference{};
+  std::function<std::optional<Mismatch>(const Problem&)> validate{};
+  std::function<double(const Problem&, double x)> cdf{};
+};
+
+namespace detail {
+
+/// Owns a definition and the `opbench_op` that points into it.
+class AdaptedOp {
+ public:
+  explicit AdaptedOp(OpDefinition definition) : op_(std::move(definition)) {
+    for (const Parameter& attribute : op_.attributes) attributes_.push_back(to_abi(attribute));
+    raw_ = {.struct_size = sizeof raw_,
+            .name = op_.name.c_str(),
+            .family = op_.family.c_str(),
+            .summary = op_.summary.c_str(),
+            .default_inputs = op_.default_inputs.c_str(),
+            .default_axes = op_.default_axes.c_str(),
+            .bound_summary = op_.bound_summary.c_str(),
+            .dtypes = op_.dtypes.bits,
+            .flags = op_.flags,
+            .attributes = attributes_.data(),
+            .attribute_count = attributes_.size(),
+            .user = &op_,
+            .plan = op_.plan ? plan : nullptr,
+            .reference = op_.reference ? reference : nullptr,
+            .validate = op_.validate ? validate : nullptr,
+            .cdf = op_.cdf ? cdf : nullptr};
+  }
+  AdaptedOp(const AdaptedOp&) = delete;
+  AdaptedOp& operator=(const AdaptedOp&) = delete;
+
+  const opbench_op& raw() const { return raw_; }
+
+ private:
+  static const OpDefinition& self(void* user) { return *static_cast<OpDefinition*>(user); }
+
+  static opbench_status plan(void* user, const opbench_problem* problem, opbench_plan* raw,
+                             opbench_message* message) {
+    Plan view(*raw);
+    return guard(message, [&] { self(user).plan(Problem(*problem, message), view); });
+  }
+
+  static opbench_status reference(void* user, const opbench_problem* problem, std::size_t output,
+                                  const std::int64_t* indices, std::size_t count,
+                                  Expected* expected, opbench_message* message) {
+    return guard(message, [&] {
+      self(user).reference(Problem(*problem, message), output, {indices, count}, {expected, count});
+    });
+  }
+
+  static opbench_status validate(void* user, const opbench_problem* problem, opbench_mismatch* raw,
+                                 opbench_message* message) {
+    return guard(message, [&] {
+      if (const auto found = self(user).validate(Problem(*problem, message))) {
+        *raw = {found->output, found->index, found->expected, found->actual};
+        throw Unsupported(found->why);
+      }
+    });
+  }
+
+  static double cdf(void* user, const opbench_problem* problem, double x) {
+    opbench_message message;
+    double probability = NAN;
+    guard(&message, [&] { probability = self(user).cdf(Problem(*problem, &message), x); });
+    return probability;
+  }
+
+  OpDefinition op_;
+  std::vector<opbench_parameter> attributes_;
+  opbench_op raw_{};
+};
+
+}  // namespace detail
+}  // namespace opbench

@@ -1,0 +1,49 @@
+// Specs to cases. Bad input throws InputError.
+#pragma once
+
+#include <filesystem>
+#include <span>
+
+#include "engine/core/case.hpp"
+#include "engine/registry/op.hpp"
+
+namespace opbench::engine {
+
+/// What a spec's words are resolved against, and what the command line overrides.
+struct SpecContext {
+  const Ops* ops = nullptr;
+  /// The knobs of each back end that a spec may name. Null accepts any back end and knob.
+  const std::map<std::string, std::vector<Parameter>>* backends = nullptr;
+  int usable_cpus = 1;                 ///< What `threads: all` means.
+  std::vector<std::string> set{};      ///< "AXIS=VALUE"
+  std::vector<std::string> threads{};  ///< Numbers or "all"; replaces the specs' if not empty.
+  std::vector<std::string> cache{};    ///< "hot" or "cold"; likewise.
+  bool graph = false;
+};
+
+/// Each path is a spec, a result file, or a folder of specs. Cases come in spec order, each id
+/// once.
+std::vector<Case> load_cases(std::span<const std::filesystem::path> paths,
+                             const SpecContext& context);
+
+/// `file` names the text in messages.
+std::vector<Case> parse_cases(const std::string& text, const std::string& file,
+                              const SpecContext& context);
+
+/// `run --op` with no spec. Empty lists take the language's defaults.
+struct AdHoc {
+  std::vector<std::string> ops;  ///< Names or globs.
+  std::string inputs{};          ///< As in an id: "64x256,256x128".
+  std::vector<std::string> dtypes{};
+  std::vector<std::string> devices{};
+  std::vector<std::string> passes{};
+};
+std::vector<Case> ad_hoc_cases(const AdHoc& request, const SpecContext& context);
+
+/// The JSON text of a spec entry that expands to exactly this case.
+std::string spec_entry(const Case& c);
+
+/// "mine", or "mine:tile=64".
+std::string label_of(const BackendChoice& choice);
+
+}  // namespace opbench::engine

@@ -1,0 +1,25 @@
+find_package(Catch2 REQUIRED)
+find_path(VALIJSON_INCLUDE_DIR valijson/validator.hpp REQUIRED)
+
+add_library(opbench_test_support STATIC support/main.cpp)
+target_link_libraries(opbench_test_support PUBLIC opbench_engine Catch2::Catch2)
+target_include_directories(opbench_test_support SYSTEM PUBLIC "${VALIJSON_INCLUDE_DIR}")
+target_compile_options(opbench_test_support PRIVATE -O0)
+target_compile_definitions(opbench_test_support PUBLIC
+  OPBENCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}" OPBENCH_BINARY_DIR="${PROJECT_BINARY_DIR}")
+
+# opbench_test(NAME SOURCES...) builds one Catch2 program and registers it with CTest.
+function(opbench_test name)
+  add_executable(test_${name} ${ARGN})
+  target_link_libraries(test_${name} PRIVATE opbench_test_support)
+  target_compile_options(test_${name} PRIVATE -O0)  # Optimising assertions triples the build time.
+  set_target_properties(test_${name} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
+  add_test(NAME ${name} COMMAND test_${name})
+endfunction()
+
+file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(file IN LISTS folders)
+  cmake_path(GET file PARENT_PATH folder)
+  add_subdirectory("${folder}")
+endforeach()
