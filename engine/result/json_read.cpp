@@ -1,0 +1,339 @@
+#include <fmt/format.h>
+
+#include <cmath>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "engine/core/error.hpp"
+#include "engine/core/names.hpp"
+#include "engine/result/json.hpp"
+
+namespace opbench::engine {
+namespace {
+
+constexpr int deepest = 64;  // The library copies and prints values recursively.
+constexpr std::array all_statuses{Status::ok,      Status::wrong,   Status::failed, Status::crashed,
+                                  Status::timeout, Status::skipped, Status::pending};
+constexpr std::array all_verdicts{Verdict::same, Verdict::faster, Verdict::slower,
+                                  Verdict::inconclusive};
+
+std::string shortened(const std::string& text, std::size_t length) {
+  return text.size() > length ? text.substr(0, length) + "..." : text;
+}
+
+/// A value that knows the path to itself. An absent key reads as null.
+class Field {
+ public:
+  explicit Field(const Json& json, std::string path = "") : json_(&json), path_(std::move(path)) {}
+
+  const Json& json() const { return *json_; }
+  explicit operator bool() const { return !json_->is_null(); }
+
+  [[noreturn]] void refuse(const std::string& cause) const {
+    throw InputError(path_.empty() ? cause : path_ + ": " + cause);
+  }
+
+  void expect(bool holds, const char* kind) const {
+    if (holds) return;
+    refuse(fmt::format("expected {}, but found {}", kind,
+                       *this ? shortened(dump(*json_), 40) : "nothing"));
+  }
+
+  Field operator[](const std::string& key) const {
+    static const Json absent;
+    expect(json_->is_object(), "an object");
+    const auto found = json_->find(key);
+    return Field(found == json_->end() ? absent : *found, path_.empty() ? key : path_ + "." + key);
+  }
+
+  std::vector<std::string> keys() const {
+    std::vector<std::string> all;
+    if (!*this) return all;
+    expect(json_->is_object(), "an object");
+    for (const auto& item : json_->items()) all.push_back(item.key());
+    return all;
+  }
+
+  std::vector<Field> items() const {
+    expect(!*this || json_->is_array(), "a list");
+    std::vector<Field> all;
+    all.reserve(json_->size());
+    for (const Json& item : *json_)
+      all.emplace_back(item, fmt::format("{}[{}]", path_, all.size()));
+    return all;
+  }
+
+  std::string text() const {
+    expect(json_->is_string(), "text");
+    return json_->get<std::string>();
+  }
+
+  bool truth() const {
+    expect(json_->is_boolean(), "true or false");
+    return json_->get<bool>();
+  }
+
+  double figure() const {
+    if (json_->is_number()) return json_->get<double>();
+    const std::string word = json_->is_string() ? text() : "";
+    expect(word == "nan" || word == "inf" || word == "-inf", "a number");
+    return std::stod(word);
+  }
+
+  /// Tools that rewrite JSON turn 128 into 128.0.
+  std::int64_t whole() const {
+    if (json_->is_number_float()) {
+      const double x = figure();
+      expect(std::fabs(x) <= 0x1p53 && x == std::floor(x), "a whole number");
+    } else if (json_->is_number_unsigned()) {
+      expect(json_->get<std::uint64_t>() <= INT64_MAX, "a whole number below 2^63");
+    } else {
+      expect(json_->is_number_integer(), "a whole number");
+    }
+    return json_->get<std::int64_t>();
+  }
+
+  std::string text_or_empty() const { return *this ? text() : ""; }
+  double figure_or_zero() const { return *this ? figure() : 0; }
+  std::int64_t whole_or_zero() const { return *this ? whole() : 0; }
+
+  template <class Enum, std::size_t N>
+  Enum one_of(const char* what, const std::array<Enum, N>& all) const {
+    const std::string word = lower(text());
+    std::vector<std::string> names;
+    for (const Enum value : all) {
+      if (names.emplace_back(name_of(value)) == word) return value;
+    }
+    refuse(unknown(what, word, names));
+  }
+
+ private:
+  const Json* json_;
+  std::string path_;
+};
+
+Value value_of(const Field& field) {
+  const Json& json = field.json();
+  if (json.is_null()) return {};
+  if (json.is_boolean()) return field.truth();
+  if (json.is_number_integer()) return field.whole();
+  if (json.is_number()) return field.figure();
+  if (json.is_string()) return field.text();
+  if (json.is_object()) return field["real"].figure();
+  std::vector<std::int64_t> list;
+  for (const Field& item : field.items()) list.push_back(item.whole());
+  return list;
+}
+
+Values values_of(const Field& field) {
+  Values values;
+  for (const std::string& key : field.keys()) values[key] = value_of(field[key]);
+  return values;
+}
+
+std::optional<Interval> interval_of(const Field& field) {
+  if (!field) return std::nullopt;
+  const std::vector<Field> ends = field.items();
+  field.expect(ends.size() == 2, "a list of two numbers");
+  return Interval{.low = ends[0].figure(), .high = ends[1].figure()};
+}
+
+Round round_of(const Field& field) {
+  Round round{.iterations = field["iterations"].whole(),
+              .elapsed_ns = field["elapsed_ns"].figure(),
+              .best_ns = field["best_ns"].figure_or_zero(),
+              .median_ns = field["median_ns"].figure_or_zero(),
+              .spike_share = field["spike_share"].figure_or_zero(),
+              .at_s = field["at_s"].figure_or_zero()};
+  for (const Field& batch : field["batches_ns"].items()) {
+    round.batches_ns.push_back(static_cast<float>(batch.figure()));
+  }
+  if (const Field pairing = field["pairing"]) {
+    round.pairing = Pairing{.to = pairing["to"].text(),
+                            .median_ratio = pairing["median_ratio"].figure(),
+                            .summed_ratio = pairing["summed_ratio"].figure()};
+  }
+  return round;
+}
+
+Check check_of(const Field& field) {
+  Check check{.max_error = field["max_error"].figure(),
+              .bound = field["bound"].figure(),
+              .unit = field["unit"].text(),
+              .elements = field["elements"].whole_or_zero()};
+  const Field seed = field["seed"];
+  check.seed = seed.json().is_number_unsigned() ? seed.json().get<std::uint64_t>()
+                                                : static_cast<std::uint64_t>(seed.whole_or_zero());
+  if (const Field bad = field["first_bad"]) {
+    check.first_bad = BadElement{.tensor = bad["tensor"].text(),
+                                 .index = bad["index"].whole(),
+                                 .expected = bad["expected"].figure(),
+                                 .actual = bad["actual"].figure()};
+  }
+  return check;
+}
+
+Timing timing_of(const Field& entry) {
+  return {.time_ns = entry["time_ns"].figure(),
+          .interval_ns = interval_of(entry["interval_ns"]),
+          .significant = entry["significant"] && entry["significant"].truth(),
+          .mean_ns = entry["mean_ns"].figure_or_zero(),
+          .median_ns = entry["median_ns"].figure_or_zero()};
+}
+
+Ratio ratio_of(const Field& field) {
+  return {.to = field["to"].text(),
+          .value = field["value"].figure(),
+          .interval = interval_of(field["interval"]),
+          .verdict = field["verdict"].one_of("verdict", all_verdicts)};
+}
+
+Result result_of(const Field& entry) {
+  Result result;
+  result.id = entry["id"].text();
+  result.op = entry["op"].text();
+  result.backend = entry["backend"].text();
+  result.dtype = entry["dtype"].one_of("dtype", all_dtypes);
+  result.device = entry["device"].one_of("device", all_devices);
+  result.pass = entry["pass"].one_of("pass", all_passes);
+  result.params = values_of(entry["params"]);
+  for (const Field& tag : entry["tags"].items()) result.tags.push_back(tag.text());
+  if (const Field calls = entry["calls"]) result.calls = calls.whole();
+  result.context = static_cast<std::size_t>(entry["context"].whole_or_zero());
+  if (const Field spec = entry["case"]) {
+    spec.expect(spec.json().is_object(), "an object");
+    result.spec_entry = dump(spec.json());
+  }
+  result.source = entry["source"].text_or_empty();
+  result.status = entry["status"].one_of("status", all_statuses);
+  result.reason = entry["reason"].text_or_empty();
+  result.output = entry["output"].text_or_empty();
+  result.note = entry["note"].text_or_empty();
+  for (const Field& word : entry["flags"].items()) result.flags.insert(word.text());
+  if (entry["time_ns"]) result.timing = timing_of(entry);
+  result.setup_ns = entry["setup_ns"].figure_or_zero();
+  for (const Field& round : entry["rounds"].items()) result.rounds.push_back(round_of(round));
+  result.bytes = entry["bytes"].figure_or_zero();
+  result.flops = entry["flops"].figure_or_zero();
+  if (const Field share = entry["fraction_of_limit"]) result.fraction_of_limit = share.figure();
+  if (const Field check = entry["check"]) result.check = check_of(check);
+  if (const Field ratio = entry["ratio"]) result.ratio = ratio_of(ratio);
+  return result;
+}
+
+Context context_of(const Field& field) {
+  Context context;
+  context.machine = field["machine"].text();
+  context.started = field["started"].text_or_empty();
+  context.opbench = field["opbench"].text_or_empty();
+  context.cpu = values_of(field["cpu"]);
+  context.gpu = values_of(field["gpu"]);
+  context.build = values_of(field["build"]);
+  const Field backends = field["backends"];
+  for (const std::string& name : backends.keys())
+    context.backends[name] = values_of(backends[name]);
+  context.settings = values_of(field["settings"]);
+  return context;
+}
+
+/// Converts each entry as the parser finishes it: a whole file's tree is many times its size.
+class FileReader {
+ public:
+  Results read(std::istream& in) {
+    const Json rest = Json::parse(
+        in, [this](int depth, Event event, const Json& json) { return keep(depth, event, json); });
+    const Field file(rest);
+    if (!rest.is_object() || file["format"].json() != "opbench-result") {
+      file.refuse(R"(it lacks "format": "opbench-result")");
+    }
+    version_ = file["version"].whole();
+    file["version"].expect(version_ >= 1, "1 or more");
+    if (is_newer()) return {};
+    if (!fault_.empty()) file.refuse(fault_);
+    file["results"].expect(file["results"].json().is_array(), "a list");
+    for (const Field& item : file["contexts"].items())
+      results_.contexts.push_back(context_of(item));
+    for (std::size_t i = 0; i < results_.results.size(); ++i) {
+      if (results_.results[i].context < results_.contexts.size()) continue;
+      file.refuse(fmt::format("results[{}].context: there is no such entry in contexts", i));
+    }
+    return std::move(results_);
+  }
+
+  std::int64_t version() const { return version_; }
+  bool is_newer() const { return version_ > result_version; }
+
+ private:
+  using Event = Json::parse_event_t;
+
+  bool keep(int depth, Event event, const Json& json) {
+    if (depth > deepest) throw InputError(fmt::format("it is nested over {} deep", deepest));
+    if (depth == 1 && event == Event::key) in_results_ = json == "results";
+    const bool finished =
+        event == Event::object_end || event == Event::array_end || event == Event::value;
+    if (!in_results_ || depth != 2 || !finished) return true;
+    if (fault_.empty()) add(Field(json, fmt::format("results[{}]", results_.results.size())));
+    return false;
+  }
+
+  /// A fault waits for the version, which may come last and would explain it.
+  void add(const Field& entry) {
+    try {
+      const Result& result = results_.results.emplace_back(result_of(entry));
+      const bool ok = result.status == Status::ok;
+      entry["time_ns"].expect(ok == result.timing.has_value(),
+                              ok ? "a number" : "null, as the status is not ok");
+    } catch (const InputError& error) {
+      fault_ = error.what();
+    }
+  }
+
+  Results results_;
+  std::int64_t version_ = 0;
+  bool in_results_ = false;
+  std::string fault_;
+};
+
+/// Drops the library's "[json.exception.parse_error.101] ".
+std::string cause_of(const Json::exception& error) {
+  const std::string what = error.what();
+  return shortened(what.substr(what.find("] ") + 2), 200);
+}
+
+}  // namespace
+
+Values read_values(const Json& json) { return values_of(Field(json)); }
+Round read_round(const Json& json) { return round_of(Field(json)); }
+Check read_check(const Json& json) { return check_of(Field(json)); }
+Result read_result(const Json& json) { return result_of(Field(json)); }
+Context read_context(const Json& json) { return context_of(Field(json)); }
+
+Results read_results(const std::filesystem::path& file) {
+  const auto refusal = [&](const std::string& cause) {
+    return InputError(fmt::format(
+        "{}: {}. Give a result file, in UTF-8, as `opbench run SPEC -o FILE.json` writes it",
+        file.string(), cause));
+  };
+  std::ifstream in(file, std::ios::binary);
+  if (!in) throw refusal(std::generic_category().message(errno));
+  FileReader reader;
+  Results results;
+  try {
+    results = reader.read(in);
+  } catch (const Json::exception& error) {
+    throw refusal("not valid JSON: " + cause_of(error));
+  } catch (const InputError& error) {
+    throw refusal(error.what());
+  } catch (const std::ios::failure& error) {
+    throw refusal(error.code().message());
+  }
+  if (reader.is_newer()) {
+    throw InputError(
+        fmt::format("{}: this result file has version {}, and this opbench reads up to version {}. "
+                    "Update opbench",
+                    file.string(), reader.version(), result_version));
+  }
+  return results;
+}
+
+}  // namespace opbench::engine

@@ -1,0 +1,188 @@
+#include <fmt/format.h>
+
+#include <charconv>
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <ostream>
+
+#include "engine/core/names.hpp"
+#include "engine/result/json.hpp"
+
+namespace opbench::engine {
+namespace {
+
+/// An ordered object deep-copies its members whenever it grows, so it starts with room.
+Json object_with_room(std::size_t keys) {
+  Json json = Json::object();
+  json.get_ref<Json::object_t&>().reserve(keys);
+  return json;
+}
+
+Json figure(double x) {
+  if (std::isnan(x)) return "nan";
+  if (std::isinf(x)) return x > 0 ? "inf" : "-inf";
+  return x;
+}
+
+/// Widened plainly, 0.1F would be written as 0.10000000149011612.
+Json short_figure(float x) {
+  const std::string digits = fmt::format("{}", x);
+  double wide = x;
+  std::from_chars(std::to_address(digits.begin()), std::to_address(digits.end()), wide);
+  return figure(static_cast<float>(wide) == x ? wide : x);
+}
+
+Json count(double x) {
+  return x >= 0 && x < 0x1p53 && x == std::floor(x) ? Json(static_cast<std::int64_t>(x))
+                                                    : figure(x);
+}
+
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json interval_json(const std::optional<Interval>& interval) {
+  return interval ? Json::array({figure(interval->low), figure(interval->high)}) : Json();
+}
+
+Json value_json(std::monostate /*none*/) { return nullptr; }
+Json value_json(double x) { return std::isfinite(x) ? Json(x) : Json{{"real", figure(x)}}; }
+Json value_json(const auto& plain) { return Json(plain); }
+
+Json ratio_json(const Ratio& ratio) {
+  return {{"to", ratio.to},
+          {"value", figure(ratio.value)},
+          {"interval", interval_json(ratio.interval)},
+          {"verdict", name_of(ratio.verdict)}};
+}
+
+void add_timing(Json& json, const std::optional<Timing>& timing) {
+  json["time_ns"] = timing ? figure(timing->time_ns) : Json();
+  json["interval_ns"] = timing ? interval_json(timing->interval_ns) : Json();
+  json["significant"] = timing && timing->significant;
+  json["mean_ns"] = timing ? figure(timing->mean_ns) : Json();
+  json["median_ns"] = timing ? figure(timing->median_ns) : Json();
+}
+
+Json stored(const Context& context) { return to_json(context); }
+
+Json stored(const Result& result) {
+  Json json = to_json(result);
+  if (result.status == Status::pending) {
+    json["status"] = name_of(Status::skipped);
+    if (result.reason.empty()) json["reason"] = "the sweep was interrupted first";
+  }
+  return json;
+}
+
+template <class Entry>
+void write_entries(std::ostream& out, const char* key, const std::vector<Entry>& entries) {
+  out << ",\n\"" << key << "\": [";
+  const char* separator = "\n";
+  for (const Entry& entry : entries) out << std::exchange(separator, ",\n") << dump(stored(entry));
+  out << "\n]";
+}
+
+}  // namespace
+
+std::string name_of(Status status) {
+  constexpr std::array names{"ok", "wrong", "failed", "crashed", "timeout", "skipped", "pending"};
+  return names.at(static_cast<std::size_t>(status));
+}
+
+std::string name_of(Verdict verdict) {
+  constexpr std::array names{"same", "faster", "slower", "inconclusive"};
+  return names.at(static_cast<std::size_t>(verdict));
+}
+
+Json to_json(const Values& values) {
+  Json json = object_with_room(values.size());
+  for (const auto& [name, value] : values) {
+    json[name] = std::visit([](const auto& held) { return value_json(held); }, value);
+  }
+  return json;
+}
+
+Json to_json(const Round& round) {
+  Json json = object_with_room(8);
+  json["iterations"] = round.iterations;
+  json["elapsed_ns"] = figure(round.elapsed_ns);
+  json["best_ns"] = figure(round.best_ns);
+  json["median_ns"] = figure(round.median_ns);
+  json["spike_share"] = figure(round.spike_share);
+  json["at_s"] = figure(round.at_s);
+  if (round.pairing) {
+    json["pairing"] = {{"to", round.pairing->to},
+                       {"median_ratio", figure(round.pairing->median_ratio)},
+                       {"summed_ratio", figure(round.pairing->summed_ratio)}};
+  }
+  Json& batches = json["batches_ns"] = Json::array();
+  for (const float batch : round.batches_ns) batches.push_back(short_figure(batch));
+  return json;
+}
+
+Json to_json(const Check& check) {
+  Json json{{"max_error", figure(check.max_error)},
+            {"bound", figure(check.bound)},
+            {"unit", check.unit},
+            {"elements", check.elements},
+            {"seed", check.seed}};
+  if (const auto& bad = check.first_bad) {
+    json["first_bad"] = {{"tensor", bad->tensor},
+                         {"index", bad->index},
+                         {"expected", figure(bad->expected)},
+                         {"actual", figure(bad->actual)}};
+  }
+  return json;
+}
+
+Json to_json(const Result& result) {
+  Json json = object_with_room(32);
+  json["id"] = result.id;
+  json["op"] = result.op;
+  json["backend"] = result.backend;
+  json["dtype"] = name_of(result.dtype);
+  json["device"] = name_of(result.device);
+  json["pass"] = name_of(result.pass);
+  json["params"] = to_json(result.params);
+  json["tags"] = result.tags;
+  json["calls"] = result.calls ? Json(*result.calls) : Json();
+  json["context"] = result.context;
+  json["case"] = result.spec_entry.empty() ? Json() : Json::parse(result.spec_entry);
+  json["source"] = result.source;
+  json["status"] = name_of(result.status);
+  json["reason"] = text_or_null(result.reason);
+  json["output"] = text_or_null(result.output);
+  json["note"] = text_or_null(result.note);
+  json["flags"] = result.flags;
+  add_timing(json, result.timing);
+  json["setup_ns"] = figure(result.setup_ns);
+  json["bytes"] = count(result.bytes);
+  json["flops"] = count(result.flops);
+  json["fraction_of_limit"] = result.fraction_of_limit ? figure(*result.fraction_of_limit) : Json();
+  json["check"] = result.check ? to_json(*result.check) : Json();
+  json["ratio"] = result.ratio ? ratio_json(*result.ratio) : Json();
+  Json& rounds = json["rounds"] = Json::array();
+  for (const Round& round : result.rounds) rounds.push_back(to_json(round));
+  return json;
+}
+
+Json to_json(const Context& context) {
+  Json backends = Json::object();
+  for (const auto& [name, details] : context.backends) backends[name] = to_json(details);
+  return {{"machine", context.machine},      {"started", context.started},
+          {"opbench", context.opbench},      {"cpu", to_json(context.cpu)},
+          {"gpu", to_json(context.gpu)},     {"build", to_json(context.build)},
+          {"backends", std::move(backends)}, {"settings", to_json(context.settings)}};
+}
+
+std::string dump(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+void write_results(std::ostream& out, const Results& results) {
+  out << fmt::format(R"({{"format": "opbench-result", "version": {})", result_version);
+  write_entries(out, "contexts", results.contexts);
+  write_entries(out, "results", results.results);
+  out << "}\n";
+}
+
+}  // namespace opbench::engine
