@@ -25,6 +25,9 @@ endif()
 # The program looks for modules here, relative to itself.
 set(OPBENCH_MODULE_DIR "${PROJECT_BINARY_DIR}/lib/opbench")
 
+# The program and its modules, without the tests and examples.
+add_custom_target(product)
+
 # opbench_module(TARGET FILE SOURCES...) builds a module on the plugin ABI as FILE.so.
 function(opbench_module target file)
   add_library(${target} MODULE ${ARGN})
@@ -35,6 +38,9 @@ function(opbench_module target file)
   set_target_properties(${target} PROPERTIES
     PREFIX "" OUTPUT_NAME "${name}" LIBRARY_OUTPUT_DIRECTORY "${folder}"
     C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  if(folder STREQUAL OPBENCH_MODULE_DIR)
+    add_dependencies(product ${target})
+  endif()
 endfunction()
 
 # opbench_sources(VARIABLE) lists the C++ files in this folder and below.

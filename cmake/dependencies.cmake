@@ -1,3 +1,9 @@
+if(OPBENCH_CONDA_ENV)
+  list(PREPEND CMAKE_PREFIX_PATH "${OPBENCH_CONDA_ENV}")
+  # Its libraries need its libstdc++, which may be newer than the compiler's.
+  link_directories("${OPBENCH_CONDA_ENV}/lib")
+endif()
+
 find_package(Threads REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(yaml-cpp REQUIRED)
