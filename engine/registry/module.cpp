@@ -4,7 +4,9 @@
 #include <fmt/format.h>
 
 #include "engine/core/error.hpp"
+#include "engine/core/names.hpp"
 #include "engine/registry/abi_reading.hpp"
+#include "engine/registry/manifest.hpp"
 
 namespace opbench::engine {
 
@@ -42,6 +44,36 @@ void add_ops(const opbench_module& module, Ops& ops) {
     const Op op(*raw);
     ops.try_emplace(op.name, op);
   }
+}
+
+KernelInfo info_of(const opbench_kernel& kernel) {
+  return {lower(read_text(kernel.op)), static_cast<Device>(kernel.device),
+          static_cast<Pass>(kernel.pass), DTypes(kernel.dtypes)};
+}
+
+Manifest manifest_of(const opbench_module& module) {
+  Manifest manifest;
+  manifest.name = read_text(module.name);
+  manifest.version = read_text(module.version);
+  manifest.unavailable = read_text(module.unavailable);
+  manifest.knobs = read_parameters(module.knobs, module.knob_count);
+  for (const opbench_kernel* raw : std::span(module.kernels, module.kernel_count)) {
+    const opbench_kernel kernel = read_sized(*raw);
+    if (kernel.run == nullptr || kernel.device < 0 || kernel.device > OPBENCH_CUDA ||
+        kernel.pass < 0 || kernel.pass > OPBENCH_COMPILE) {
+      throw InputError(fmt::format(
+          "its kernel for '{}' needs a `struct_size`, a `run`, and a valid `device` and `pass`",
+          read_text(raw->op)));
+    }
+    manifest.kernels.push_back(info_of(kernel));
+  }
+  for (const opbench_op* raw : std::span(module.ops, module.op_count)) {
+    manifest.ops.push_back(Op(*raw).name);
+  }
+  for (const opbench_value& detail : std::span(module.details, module.detail_count)) {
+    manifest.details[read_text(detail.name)] = read_value(detail);
+  }
+  return manifest;
 }
 
 }  // namespace opbench::engine

@@ -18,7 +18,8 @@ inline constexpr const char* noisy = "noisy";                // the best rounds 
 inline constexpr const char* relaxed = "relaxed";            // the spec set its own tolerance
 inline constexpr const char* beyond_limit = "beyond-limit";  // faster than the machine allows
 inline constexpr const char* few_calls = "few-calls";        // too slow to call often
-inline constexpr const char* periodic = "periodic";  // slow calls recur, so whole runs count
+inline constexpr const char* periodic = "periodic";      // slow calls recur, so whole runs count
+inline constexpr const char* unfinished = "unfinished";  // the sweep stopped before its last check
 }  // namespace flag
 
 struct Interval {

@@ -1,0 +1,59 @@
+#include "cli/common.hpp"
+
+#include <spdlog/spdlog.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <utility>
+
+#include "engine/core/error.hpp"
+#include "engine/machine/machine.hpp"
+#include "engine/run/worker.hpp"
+#include "engine/spec/spec.hpp"
+
+namespace opbench::cli {
+
+std::filesystem::path module_folder() {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib" /
+         "opbench";
+}
+
+engine::Catalogue open_catalogue(const Options& options) {
+  engine::Catalogue catalogue(module_folder(), options.plugins,
+                              [timeout = options.settings.timeout](const auto& file) {
+                                return engine::inspect(module_folder(), file, timeout);
+                              });
+  for (const std::string& orphan : catalogue.orphans()) spdlog::warn("{}", orphan);
+  return catalogue;
+}
+
+std::vector<engine::Case> selected_cases(const Options& options,
+                                         const engine::Catalogue& catalogue) {
+  const engine::SpecContext context{.ops = &catalogue.ops(),
+                                    .usable_cpus = engine::usable_cpus(),
+                                    .set = options.set,
+                                    .threads = options.threads,
+                                    .cache = options.cache,
+                                    .graph = options.graph};
+  engine::Selection selection = options.selection;
+  if (!options.paths.empty()) {
+    if (!options.inputs.empty()) {
+      throw engine::InputError("--inputs goes with --op and no spec; with a spec, use --set");
+    }
+    return engine::select(engine::load_cases(options.paths, context), selection);
+  }
+  if (selection.ops.empty()) {
+    throw engine::InputError("name a spec or an op, as in `specs/unary.yaml` or `--op exp`");
+  }
+  const engine::AdHoc request{
+      std::exchange(selection.ops, {}), options.inputs, std::exchange(selection.dtypes, {}),
+      std::exchange(selection.devices, {}), std::exchange(selection.passes, {})};
+  return engine::select(engine::ad_hoc_cases(request, context), selection);
+}
+
+bool wants_colour(int descriptor) {
+  const char* refused = std::getenv("NO_COLOR");
+  return isatty(descriptor) != 0 && (refused == nullptr || *refused == '\0');
+}
+
+}  // namespace opbench::cli

@@ -1,0 +1,62 @@
+// The command line as plain values, and what the commands share.
+#pragma once
+
+#include <filesystem>
+
+#include "engine/measure/settings.hpp"
+#include "engine/registry/catalogue.hpp"
+#include "engine/spec/select.hpp"
+
+namespace opbench::cli {
+
+enum Exit : std::uint8_t { all_well = 0, trouble = 1, bad_input = 2, interrupted = 130 };
+
+/// Each command reads the options that `main` declares for it.
+struct Options {
+  std::vector<std::filesystem::path> paths;  ///< Specs, folders or result files.
+  engine::Selection selection;
+  std::string inputs;
+
+  std::vector<std::string> set;
+  std::vector<std::string> threads;
+  std::vector<std::string> cache;
+  bool graph = false;
+
+  std::vector<std::string> backends;
+  std::vector<std::string> plugins;
+  std::string machine;
+
+  engine::Settings settings;
+  bool resume = false;
+  std::optional<double> max_slowdown;
+
+  std::vector<std::filesystem::path> outputs;
+  std::string format;  ///< Empty: the command's default.
+
+  std::string op;  ///< `describe`
+  bool list_backends = false;
+  bool list_tags = false;
+  bool list_uncovered = false;
+};
+
+// Bad input throws engine::InputError. Data goes to std::cout, and everything else to spdlog.
+Exit run(const Options& options);
+Exit list(const Options& options);
+Exit describe(const Options& options);
+Exit report(const Options& options);
+Exit doctor(const Options& options);
+
+/// Where the built-in modules lie, relative to this program.
+std::filesystem::path module_folder();
+
+/// With the options' plugins. Warns of kernels for ops that nobody defines.
+engine::Catalogue open_catalogue(const Options& options);
+
+/// The selected cases of the options' specs or, with no spec, those of `--op`.
+std::vector<engine::Case> selected_cases(const Options& options,
+                                         const engine::Catalogue& catalogue);
+
+/// Whether this file descriptor is a terminal, and NO_COLOR is not set.
+bool wants_colour(int descriptor);
+
+}  // namespace opbench::cli

@@ -1,0 +1,30 @@
+// How a sweep measures.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+
+#include "engine/core/case.hpp"
+
+namespace opbench::engine {
+
+using Seconds = std::chrono::duration<double>;
+
+struct Settings {
+  Seconds min_time{0.010};
+  double precision = 0.01;
+  Seconds timeout{60};  ///< For one call or one preparation.
+  Seconds spread{3};    ///< The least time that a case's rounds span.
+  std::optional<int> rounds;
+  std::optional<std::int64_t> iterations;
+  std::optional<std::int64_t> warmup;
+  std::optional<Seconds> budget;
+  std::uint64_t seed = 1;
+  std::optional<double> memory_limit;  ///< In bytes. Unset: most of what is free.
+};
+
+/// As a result's context records them.
+Values values_of(const Settings& settings);
+
+}  // namespace opbench::engine

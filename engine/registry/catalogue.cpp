@@ -1,0 +1,111 @@
+#include "engine/registry/catalogue.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <fstream>
+#include <set>
+
+#include "engine/core/error.hpp"
+#include "engine/core/names.hpp"
+#include "engine/registry/module.hpp"
+
+namespace opbench::engine {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Names stand in comma lists and before a knob's colon.
+bool is_label(std::string_view word) {
+  return !word.empty() &&
+         lower(word).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_.+-") == word.npos;
+}
+
+}  // namespace
+
+Catalogue::Catalogue(const fs::path& module_folder, std::span<const std::string> plugins,
+                     Inspector inspect)
+    : inspect_(std::move(inspect)) {
+  add_ops(load_module(module_folder / "ops.so"), ops_);
+  add_built_ins(module_folder);
+  for (const std::string& plugin : plugins) add_plugin(plugin);
+}
+
+/// NAME.so is a back end; NAME.missing says how to get one that was not built.
+void Catalogue::add_built_ins(const fs::path& folder) {
+  std::map<std::string, BackendInfo> found;
+  for (const fs::path& file : fs::directory_iterator(folder)) {
+    const std::string name = file.stem();
+    if (file.extension() == ".so" && name != "ops") {
+      found[name] = {name, file, false, {}};
+    } else if (file.extension() == ".missing" && !found.contains(name)) {
+      found[name].name = name;
+      std::getline(std::ifstream(file), found[name].manifest.unavailable);
+    }
+  }
+  for (auto& [name, backend] : found) backends_.push_back(std::move(backend));
+}
+
+void Catalogue::add_plugin(const std::string& argument) {
+  const std::string label = argument.substr(0, argument.find('='));
+  const bool labelled = label != argument && is_label(label) && !fs::exists(argument);
+  const fs::path file = labelled ? argument.substr(label.size() + 1) : argument;
+  Manifest manifest = inspect_(file);
+  const std::string name = labelled ? label : manifest.name;
+  const auto taken = [&](const BackendInfo& other) { return lower(other.name) == lower(name); };
+  if (!is_label(name) || std::ranges::any_of(backends_, taken)) {
+    throw InputError(fmt::format(
+        "{0}: the back end's name '{1}' {2}; label it, as in `--plugin new={0}`", file.string(),
+        name, is_label(name) ? "is taken" : "may hold only letters, digits and _.+-"));
+  }
+  if (!std::ranges::all_of(manifest.ops, [&](const auto& op) { return ops_.contains(op); })) {
+    add_ops(load_module(file), ops_);
+  }
+  backends_.push_back({name, fs::absolute(file).lexically_normal(), true, std::move(manifest)});
+}
+
+std::vector<std::string> Catalogue::backend_names() const {
+  std::vector<std::string> names;
+  names.reserve(backends_.size());
+  for (const BackendInfo& backend : backends_) names.push_back(backend.name);
+  return names;
+}
+
+std::vector<std::string> Catalogue::plugin_names() const {
+  std::vector<std::string> names;
+  for (const BackendInfo& backend : backends_) {
+    if (backend.plugin) names.push_back(backend.name);
+  }
+  return names;
+}
+
+const BackendInfo* Catalogue::find(std::string_view name) {
+  for (BackendInfo& backend : backends_) {
+    if (lower(backend.name) != lower(name)) continue;
+    if (!backend.plugin && backend.manifest.name.empty() && backend.manifest.unavailable.empty()) {
+      try {
+        backend.manifest = inspect_(backend.file);
+      } catch (const InputError& error) {
+        backend.manifest.unavailable = error.what();
+      }
+    }
+    return &backend;
+  }
+  return nullptr;
+}
+
+std::vector<std::string> Catalogue::orphans() const {
+  std::vector<std::string> known;
+  for (const auto& [name, op] : ops_) known.push_back(name);
+  std::set<std::string> messages;
+  for (const BackendInfo& backend : backends_) {
+    for (const KernelInfo& kernel : backend.manifest.kernels) {
+      if (!backend.plugin || ops_.contains(kernel.op)) continue;
+      messages.insert(fmt::format("plugin '{}' has a kernel for an {}", backend.name,
+                                  unknown("op", kernel.op, known)));
+    }
+  }
+  return {messages.begin(), messages.end()};
+}
+
+}  // namespace opbench::engine
