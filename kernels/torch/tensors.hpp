@@ -1,0 +1,39 @@
+// ATen tensors over the engine's buffers.
+#pragma once
+
+#include <ATen/core/Tensor.h>
+#include <ATen/ops/from_blob.h>
+
+#include <array>
+#include <opbench/views.hpp>
+
+namespace opbench::torch {
+
+inline at::ScalarType scalar_type(DType dtype) {
+  constexpr std::array types{at::kHalf, at::kBFloat16, at::kFloat, at::kDouble, at::kChar,
+                             at::kByte, at::kInt,      at::kLong,  at::kBool};
+  return types.at(static_cast<std::size_t>(dtype));
+}
+
+inline at::Device device_of(const Tensor& tensor) {
+  const DLDevice device = tensor.raw().dl.device;
+  if (device.device_type == kDLCPU) return at::kCPU;
+  return {at::kCUDA, static_cast<at::DeviceIndex>(device.device_id)};
+}
+
+inline at::Tensor wrap(const Tensor& tensor) {
+  return at::from_blob(tensor.raw().dl.data, {tensor.shape().data(), tensor.rank()},
+                       {tensor.strides().data(), tensor.rank()},
+                       at::device(device_of(tensor)).dtype(scalar_type(tensor.dtype())));
+}
+
+/// `copy_` alone would broadcast and convert, and so hide a disagreement with the op.
+inline void copy_out(const at::Tensor& result, const at::Tensor& output) {
+  if (result.sizes() != output.sizes() || result.scalar_type() != output.scalar_type()) {
+    throw std::runtime_error(c10::str("PyTorch gave ", result.scalar_type(), result.sizes(),
+                                      " where the op has ", output.scalar_type(), output.sizes()));
+  }
+  output.copy_(result);
+}
+
+}  // namespace opbench::torch
