@@ -14,6 +14,9 @@ using Json = nlohmann::ordered_json;
 /// Rises only when a reader of the version before would misread a file. New keys don't raise it.
 inline constexpr int result_version = 1;
 
+/// Stands in for the reason of a `pending` result that gives none.
+inline constexpr const char* unfinished_reason = "the sweep was interrupted first";
+
 std::string name_of(Status status);
 std::string name_of(Verdict verdict);
 

@@ -68,7 +68,7 @@ Json stored(const Result& result) {
   Json json = to_json(result);
   if (result.status == Status::pending) {
     json["status"] = name_of(Status::skipped);
-    if (result.reason.empty()) json["reason"] = "the sweep was interrupted first";
+    if (result.reason.empty()) json["reason"] = unfinished_reason;
   }
   return json;
 }

@@ -1,0 +1,133 @@
+// Results as CSV: a row for each case and back end, with every digit.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <ostream>
+
+#include "engine/core/names.hpp"
+#include "engine/report/formats.hpp"
+#include "engine/report/text.hpp"
+#include "engine/result/json.hpp"
+
+namespace opbench::engine {
+namespace {
+
+/// A spreadsheet runs a cell that starts with one of `=+-@`, unless an apostrophe comes first.
+/// Where the decimal mark is a comma, it also starts a cell at each semicolon.
+std::string defused(const std::string& text) {
+  std::string safe;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (i == 0 || text[i - 1] == ';') {
+      const std::size_t first = text.find_first_not_of(" \"", i);
+      if (first != std::string::npos &&
+          std::string_view("=+-@").find(text[first]) != std::string_view::npos) {
+        safe += '\'';
+      }
+    }
+    safe += text[i];
+  }
+  return safe;
+}
+
+class CsvRow {
+ public:
+  void text(const char* title, const std::string& raw) {
+    std::string safe = defused(printable(raw));
+    if (safe.find_first_of(",;\"") == std::string::npos) {
+      add(title, std::move(safe));
+      return;
+    }
+    std::string quoted = "\"";
+    for (const char c : safe) quoted.append(c == '"' ? 2 : 1, c);
+    add(title, quoted + '"');
+  }
+
+  void figure(const char* title, std::optional<double> x) {
+    add(title, x ? fmt::format("{}", *x) : "");
+  }
+
+  void interval(const char* low, const char* high, const std::optional<Interval>& range) {
+    figure(low, range ? std::optional(range->low) : std::nullopt);
+    figure(high, range ? std::optional(range->high) : std::nullopt);
+  }
+
+  std::string titles() const { return fmt::format("{}\n", fmt::join(titles_, ",")); }
+  std::string cells() const { return fmt::format("{}\n", fmt::join(cells_, ",")); }
+
+ private:
+  void add(const char* title, std::string cell) {
+    titles_.push_back(title);
+    cells_.push_back(std::move(cell));
+  }
+
+  std::vector<const char*> titles_;
+  std::vector<std::string> cells_;
+};
+
+template <class Whole, class Part>
+std::optional<Part> part(const std::optional<Whole>& whole, Part Whole::* member) {
+  return whole ? std::optional((*whole).*member) : std::nullopt;
+}
+
+std::optional<double> per_ns(double amount, const std::optional<Timing>& timing) {
+  if (!timing || amount <= 0 || timing->time_ns <= 0) return std::nullopt;
+  return amount / timing->time_ns;
+}
+
+std::string params_text(const Values& params) {
+  std::vector<std::string> pairs;
+  for (const auto& [name, value] : params) pairs.push_back(name + "=" + value_text(value));
+  return fmt::format("{}", fmt::join(pairs, " "));
+}
+
+/// Scripts may count columns, so new ones go at the end.
+CsvRow row_of(const Result& r, const Context& context) {
+  CsvRow row;
+  row.text("id", r.id);
+  row.text("backend", r.backend);
+  row.text("status", name_of(r.status == Status::pending ? Status::skipped : r.status));
+  row.text("flags", fmt::format("{}", fmt::join(r.flags, " ")));
+  row.figure("time_ns", part(r.timing, &Timing::time_ns));
+  row.interval("time_low_ns", "time_high_ns", r.timing ? r.timing->interval_ns : std::nullopt);
+  row.text("significant", r.timing ? fmt::format("{}", r.timing->significant) : "");
+  row.figure("mean_ns", part(r.timing, &Timing::mean_ns));
+  row.figure("median_ns", part(r.timing, &Timing::median_ns));
+  row.figure("setup_ns", r.timing ? std::optional(r.setup_ns) : std::nullopt);
+  row.figure("rounds", static_cast<double>(r.rounds.size()));
+  row.figure("bytes", r.bytes);
+  row.figure("flops", r.flops);
+  row.figure("gb_per_s", per_ns(r.bytes, r.timing));
+  row.figure("gflop_per_s", per_ns(r.flops, r.timing));
+  row.figure("fraction_of_limit", r.fraction_of_limit);
+  row.figure("max_error", part(r.check, &Check::max_error));
+  row.figure("error_bound", part(r.check, &Check::bound));
+  row.text("error_unit", r.check ? r.check->unit : "");
+  row.text("ratio_to", r.ratio ? r.ratio->to : "");
+  row.figure("ratio", part(r.ratio, &Ratio::value));
+  row.interval("ratio_low", "ratio_high", r.ratio ? r.ratio->interval : std::nullopt);
+  row.text("verdict", r.ratio ? name_of(r.ratio->verdict) : "");
+  row.text("op", r.op);
+  row.text("dtype", name_of(r.dtype));
+  row.text("device", name_of(r.device));
+  row.text("pass", name_of(r.pass));
+  row.text("params", params_text(r.params));
+  row.text("tags", fmt::format("{}", fmt::join(r.tags, ",")));
+  row.text("calls", r.calls ? std::to_string(*r.calls) : "");
+  row.text("machine", context.machine);
+  row.text("started", context.started);
+  row.text("source", r.source);
+  row.text("note", r.note);
+  row.text("reason", r.reason);
+  return row;
+}
+
+}  // namespace
+
+void write_csv(std::ostream& out, const Results& results) {
+  out << row_of({}, {}).titles();
+  for (const Result& result : results.results) {
+    out << row_of(result, results.contexts.at(result.context)).cells();
+  }
+}
+
+}  // namespace opbench::engine

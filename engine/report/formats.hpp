@@ -1,0 +1,34 @@
+// The formats that results can be written in.
+#pragma once
+
+#include <filesystem>
+
+#include "engine/report/document.hpp"
+#include "engine/result/result.hpp"
+
+namespace opbench::engine {
+
+/// What a report cannot learn from the results.
+struct ReportOptions {
+  Screen screen{};
+  /// For each context, the arguments that give `opbench run` its cases. Without any, a command to
+  /// rerun a case names the case's own spec.
+  std::vector<std::vector<std::string>> origins{};
+};
+
+struct Format {
+  std::string_view name;
+  std::string_view extension;  ///< Empty if only `--format` chooses it.
+  void (*write)(std::ostream& out, const Results& results, const ReportOptions& options);
+};
+
+/// These ignore letter case, and throw InputError with the choices.
+const Format& format_named(std::string_view name);
+const Format& format_of(const std::filesystem::path& file);
+
+/// Tables, failures, notes and totals, arranged for a page of this many columns.
+Document report_of(const Results& results, const ReportOptions& options);
+
+void write_csv(std::ostream& out, const Results& results);
+
+}  // namespace opbench::engine

@@ -1,0 +1,243 @@
+// The prose of a report: where it ran, what failed, what its flags mean and what was skipped.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/report/sections.hpp"
+#include "engine/report/text.hpp"
+#include "engine/result/json.hpp"
+
+namespace opbench::engine {
+namespace {
+
+constexpr std::size_t most_failures_in_full = 20;
+constexpr std::size_t most_output_lines = 8;
+constexpr std::size_t longest_output_line = 300;
+constexpr std::size_t most_skip_reasons = 10;
+
+/// Our own prose, with code between backticks.
+void add_prose(Paragraph& paragraph, std::string_view text) {
+  for (bool code = false; !text.empty(); code = !code) {
+    const std::size_t end = std::min(text.find('`'), text.size());
+    paragraph.spans.push_back({std::string(text.substr(0, end)), code ? Tone::code : Tone::plain});
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+}
+
+/// "2026-12-31T19:00:00Z" reads "2026-12-31 19:00 UTC".
+std::string readable_time(const std::string& iso) {
+  if (iso.size() < 17 || iso[10] != 'T' || iso.back() != 'Z') return iso;
+  return fmt::format("{} {} UTC", iso.substr(0, 10), iso.substr(11, 5));
+}
+
+/// The last lines that hold anything.
+std::vector<std::string> tail_of(std::string_view output) {
+  std::vector<std::string> lines;
+  while (lines.size() < most_output_lines) {
+    output = output.substr(0, output.find_last_not_of(" \t\r\n") + 1);
+    if (output.empty()) break;
+    const std::size_t start = output.rfind('\n') + 1;
+    const std::string_view line = output.substr(start);
+    lines.push_back(line.size() > longest_output_line
+                        ? fmt::format("...{}", line.substr(line.size() - longest_output_line))
+                        : std::string(line));
+    output = output.substr(0, start);
+  }
+  std::ranges::reverse(lines);
+  return lines;
+}
+
+/// All the digits that tell two values of the dtype apart.
+std::string element_text(double x, DType dtype) {
+  const bool is_narrow = dtype == f16 || dtype == bf16 || dtype == f32;
+  return is_narrow ? fmt::format("{:.9g}", x) : fmt::format("{}", x);
+}
+
+std::string mismatch_text(const Result& r) {
+  const Check& check = *r.check;
+  const BadElement& bad = *check.first_bad;
+  std::string text = fmt::format("First bad element: {} at index {}, expected {}, actual {}.",
+                                 bad.tensor, bad.index, element_text(bad.expected, r.dtype),
+                                 element_text(bad.actual, r.dtype));
+  if (check.unit != "valid" && check.max_error > check.bound) {
+    text += fmt::format(" The largest error is {} {}; the bound is {:.3g}.",
+                        with_digits(check.max_error, 3), check.unit, check.bound);
+  }
+  return text;
+}
+
+std::string rerun_command(const Result& r, const Context& context, std::vector<std::string> words) {
+  if (words.empty()) {
+    const std::size_t colon = r.source.rfind(':');
+    words = colon == std::string::npos ? std::vector<std::string>{"--op", r.op}
+                                       : std::vector{path_argument(r.source.substr(0, colon))};
+  }
+  words.insert(words.end(), {"--case", r.id});
+  // Any of the plugins may define the op, and a spec may name them all.
+  for (const auto& [name, details] : context.backends) {
+    if (const auto file = details.find("plugin"); file != details.end()) {
+      words.insert(words.end(), {"--plugin", name + "=" + value_text(file->second)});
+    }
+  }
+  words.insert(words.end(), {"--backend", without_knobs(r.backend)});
+  if (const auto seed = context.settings.find("seed"); seed != context.settings.end()) {
+    if (r.status == Status::wrong) words.insert(words.end(), {"--seed", value_text(seed->second)});
+  }
+  std::string command = "opbench run";
+  for (const std::string& word : words) command.append(" ").append(shell_word(word));
+  return command;
+}
+
+Paragraph failure_headline(const Result& r) {
+  return {
+      {{name_of(r.status), Tone::bad},
+       {fmt::format(": {} on {}{}{}", r.id, r.backend, r.reason.empty() ? "" : ": ", r.reason)}}};
+}
+
+std::string_view meaning_of(const std::string& word) {
+  static const std::map<std::string, std::string_view> meanings{
+      {flag::noisy,
+       "the best rounds never agreed within `--precision`, so a rerun may differ. Try `opbench "
+       "doctor`, more `--rounds` or a longer `--spread`."},
+      {flag::few_calls, "too slow to call often, so the time rests on few calls."},
+      {flag::periodic, "slow calls recur in every round, so the time includes them."},
+      {flag::relaxed, "checked against the spec's own tolerance as well as the op's bound."},
+      {flag::beyond_limit,
+       "faster than this machine's measured limits allow; the kernel may be skipping work."},
+      {flag::unfinished, "the sweep stopped before the last check; `--resume` finishes it."},
+      {"unchecked", "not compared with a reference, so the answer may be wrong."},
+  };
+  const auto found = meanings.find(word);
+  return found == meanings.end() ? "a flag that this opbench does not know." : found->second;
+}
+
+}  // namespace
+
+void add_heading(Document& document, const Results& results) {
+  std::map<std::size_t, std::set<std::string>> backends_by_context;
+  for (const Result& r : results.results) {
+    if (ran(r)) backends_by_context[r.context].insert(without_knobs(r.backend));
+  }
+  Table sweeps{{{"sweep"}, {"started"}, {"machine"}}};
+  for (const auto& [index, backends] : backends_by_context) {
+    const Context& context = results.contexts.at(index);
+    const std::string started = readable_time(context.started);
+    if (backends_by_context.size() == 1) {
+      document.emplace_back(
+          Paragraph{{{fmt::format("{} on {}{}{}", fmt::join(backends, ", "), context.machine,
+                                  started.empty() ? "" : ", ", started)}}});
+    } else {
+      sweeps.rows.push_back({{std::to_string(index + 1)}, {started}, {context.machine}});
+    }
+  }
+  if (!sweeps.rows.empty()) document.emplace_back(std::move(sweeps));
+}
+
+void add_failures(Document& document, const Results& results,
+                  std::span<const std::vector<std::string>> origins) {
+  std::size_t shown = 0;
+  for (const Result& r : results.results) {
+    if (!is_failure(r)) continue;
+    Paragraph headline = failure_headline(r);
+    if (shown == most_failures_in_full) {
+      Paragraph notice;
+      add_prose(notice, "The other failures in brief; `--case` selects one to show in full:");
+      document.emplace_back(std::move(notice));
+    }
+    if (++shown > most_failures_in_full) headline.joint = Joint::next_line;
+    document.emplace_back(std::move(headline));
+    if (shown > most_failures_in_full) continue;
+
+    if (r.check && r.check->first_bad) {
+      document.emplace_back(Paragraph{.spans = {{mismatch_text(r)}}, .joint = Joint::indented});
+    }
+    if (auto lines = tail_of(r.output); !lines.empty()) {
+      document.emplace_back(Verbatim{.lines = std::move(lines), .quoted = true});
+    }
+    auto origin = r.context < origins.size() ? origins[r.context] : std::vector<std::string>{};
+    document.emplace_back(
+        Verbatim{{rerun_command(r, results.contexts.at(r.context), std::move(origin))}});
+  }
+}
+
+void add_flag_notes(Document& document, const Results& results) {
+  std::map<std::string, std::set<std::string_view>> cases_by_flag;
+  for (const Result& r : results.results) {
+    if (!ran(r)) continue;
+    for (const std::string& word : r.flags) cases_by_flag[word].insert(r.id);
+  }
+  Joint joint = Joint::apart;
+  for (const auto& [word, ids] : cases_by_flag) {
+    Paragraph note{{{word, Tone::warning}, {fmt::format(" ({}): ", counted(ids.size(), "case"))}}};
+    add_prose(note, meaning_of(word));
+    note.joint = std::exchange(joint, Joint::next_line);
+    document.emplace_back(std::move(note));
+  }
+}
+
+void add_skips(Document& document, std::span<const CaseResults> cases) {
+  struct Skip {
+    std::string backend;  ///< Named only where the case has several.
+    std::string reason;
+    std::string_view first_id;
+    std::size_t count = 0;
+  };
+  std::vector<Skip> skips;
+  std::map<std::pair<std::string, std::string>, std::size_t> places;
+  for (const CaseResults results : cases) {
+    const bool alike = std::ranges::all_of(
+        results, [&](const Result& r) { return !ran(r) && r.reason == results[0].reason; });
+    for (const Result& r : alike ? results.first(1) : results) {
+      if (ran(r)) continue;
+      const bool is_unfinished = r.status == Status::pending && r.reason.empty();
+      const Skip skip{.backend = alike ? "" : r.backend,
+                      .reason = is_unfinished ? unfinished_reason : r.reason,
+                      .first_id = r.id};
+      const auto [place, is_new] =
+          places.emplace(std::pair(skip.backend, skip.reason), skips.size());
+      if (is_new) skips.push_back(skip);
+      ++skips[place->second].count;
+    }
+  }
+  std::ranges::stable_sort(skips, std::greater{}, &Skip::count);
+
+  const std::size_t shown = std::min(skips.size(), most_skip_reasons);
+  Joint joint = Joint::apart;
+  for (const Skip& skip : std::span(skips).first(shown)) {
+    document.emplace_back(Paragraph{
+        {{"skipped", Tone::faint},
+         {fmt::format(" ({}{}{}): {}",
+                      skip.count == 1 ? std::string(skip.first_id) : counted(skip.count, "case"),
+                      skip.backend.empty() ? "" : " on ", skip.backend, skip.reason)}},
+        std::exchange(joint, Joint::next_line)});
+  }
+  if (shown < skips.size()) {
+    Paragraph rest{{{"skipped", Tone::faint}}, joint};
+    add_prose(rest, fmt::format(" for {}, which `--format csv` lists.",
+                                counted(skips.size() - shown, "other reason")));
+    document.emplace_back(std::move(rest));
+  }
+}
+
+void add_totals(Document& document, std::span<const CaseResults> cases) {
+  std::map<Status, std::size_t> counts;
+  std::size_t total = 0;
+  for (const CaseResults results : cases) {
+    total += results.size();
+    for (const Result& r : results) ++counts[ran(r) ? r.status : Status::skipped];
+  }
+  Paragraph totals{{{counted(cases.size(), "case")}}};
+  if (total > cases.size()) totals.spans.push_back({", " + counted(total, "result")});
+  const char* separator = ": ";
+  for (const auto& [status, count] : counts) {
+    const bool is_bad = status != Status::ok && status != Status::skipped;
+    totals.spans.push_back({std::exchange(separator, ", ")});
+    totals.spans.push_back(
+        {fmt::format("{} {}", count, name_of(status)), is_bad ? Tone::bad : Tone::plain});
+  }
+  document.emplace_back(std::move(totals));
+}
+
+}  // namespace opbench::engine

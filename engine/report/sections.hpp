@@ -1,0 +1,40 @@
+// The parts of a report. Each adds nothing if it has nothing to say.
+#pragma once
+
+#include <span>
+
+#include "engine/report/document.hpp"
+#include "engine/result/result.hpp"
+
+namespace opbench::engine {
+
+/// One case on each of its back ends.
+using CaseResults = std::span<const Result>;
+
+std::vector<CaseResults> by_case(const Results& results);
+
+inline bool ran(const Result& result) {
+  return result.status != Status::skipped && result.status != Status::pending;
+}
+
+inline bool is_failure(const Result& result) { return ran(result) && result.status != Status::ok; }
+
+/// "mine" of "mine:tile=64".
+inline std::string without_knobs(const std::string& backend) {
+  return backend.substr(0, backend.find(':'));
+}
+
+// tables.cpp
+void add_tables(Document& document, std::span<const CaseResults> cases, std::size_t width);
+void add_best_knobs(Document& document, std::span<const CaseResults> cases);
+void add_geometric_means(Document& document, std::span<const CaseResults> cases);
+
+// notes.cpp
+void add_heading(Document& document, const Results& results);
+void add_failures(Document& document, const Results& results,
+                  std::span<const std::vector<std::string>> origins);
+void add_flag_notes(Document& document, const Results& results);
+void add_skips(Document& document, std::span<const CaseResults> cases);
+void add_totals(Document& document, std::span<const CaseResults> cases);
+
+}  // namespace opbench::engine

@@ -1,0 +1,35 @@
+// Figures and users' text as people read them. Nothing here depends on the locale.
+#pragma once
+
+#include <opbench/value.hpp>
+#include <string>
+#include <string_view>
+
+namespace opbench::engine {
+
+/// Spells out control characters, direction overrides and bytes that are not UTF-8 (`\n`, `\x1b`,
+/// `\u202e`), so that the text stays on its line and cannot drive a terminal.
+std::string printable(std::string_view text);
+
+/// The terminal columns that printable text takes.
+std::size_t display_width(std::string_view text);
+
+/// One printable word that a shell reads back as `word`.
+std::string shell_word(std::string_view word);
+
+/// A path that cannot be taken for an option.
+std::string path_argument(const std::string& path);
+
+/// "0.0123", "12.3", "12300"; very large and very small figures take an exponent.
+std::string with_digits(double x, int significant);
+
+/// "91.02 µs"
+std::string time_text(double ns);
+
+/// "1 case", "2 cases"
+std::string counted(std::size_t count, std::string_view noun);
+
+/// As a spec would spell it.
+std::string value_text(const Value& value);
+
+}  // namespace opbench::engine

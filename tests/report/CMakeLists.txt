@@ -1,0 +1,1 @@
+opbench_test(report json_test.cpp report_test.cpp)

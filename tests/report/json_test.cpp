@@ -1,0 +1,234 @@
+#include "engine/result/json.hpp"
+
+#include <unistd.h>
+
+#include <bit>
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <sstream>
+#include <valijson/adapters/nlohmann_json_adapter.hpp>
+#include <valijson/schema_parser.hpp>
+#include <valijson/validator.hpp>
+
+#include "engine/core/error.hpp"
+#include "engine/core/random.hpp"
+#include "tests/report/samples.hpp"
+#include "tests/support/catch.hpp"
+
+using namespace opbench;
+using namespace opbench::engine;
+using namespace opbench::engine::samples;
+
+namespace {
+
+std::string text_of(const Results& results) {
+  std::ostringstream out;
+  write_results(out, results);
+  return out.str();
+}
+
+Results read_text(const std::string& text) {
+  struct Scratch {
+    std::filesystem::path file = std::filesystem::temp_directory_path() /
+                                 ("opbench-" + std::to_string(getpid()) + "-stored.json");
+    ~Scratch() { std::filesystem::remove(file); }
+  };
+  const Scratch scratch;
+  std::ofstream(scratch.file, std::ios::binary) << text;
+  return read_results(scratch.file);
+}
+
+nlohmann::json load(const std::string& path) {
+  return nlohmann::json::parse(std::ifstream(OPBENCH_SOURCE_DIR "/" + path));
+}
+
+bool follows_schema(const nlohmann::json& json) {
+  using valijson::adapters::NlohmannJsonAdapter;
+  const nlohmann::json text = load("schemas/result.schema.json");
+  valijson::Schema schema;
+  valijson::SchemaParser().populateSchema(NlohmannJsonAdapter(text), schema);
+  return valijson::Validator().validate(schema, NlohmannJsonAdapter(json), nullptr);
+}
+
+/// Every member is set, each to a value of its own.
+Results everything() {
+  Result full = compared("topk/8x8/k=2/bf16/cuda/backward", "mine:tile=64", 0.75, Verdict::faster);
+  full.dtype = bf16;
+  full.device = cuda;
+  full.pass = Pass::backward;
+  full.params = {{"none", {}},
+                 {"flag", true},
+                 {"whole", std::int64_t{INT64_MIN}},
+                 {"real", 2.0},
+                 {"endless", -double{INFINITY}},
+                 {"shape", Shape{8, 8}},
+                 {"scalar", Shape{}},
+                 {"word", std::string("inf")}};
+  full.tags = {"café", "</script>"};
+  full.calls = 12;
+  full.context = 1;
+  full.spec_entry = R"({"ops":["topk"],"inputs":[[8,8]],"args":{"k":2}})";
+  full.note = "radix";
+  full.flags = {flag::noisy, flag::relaxed};
+  full.setup_ns = 17.5;
+  full.rounds = {{.iterations = 128,
+                  .elapsed_ns = 1.24e7,
+                  .batches_ns = {0.1F, 91000.5F},
+                  .best_ns = 91000,
+                  .median_ns = 93000,
+                  .spike_share = 0.125,
+                  .at_s = 2.5,
+                  .pairing = Pairing{.to = "eigen", .median_ratio = 0.74, .summed_ratio = 0.76}}};
+  Result once = timed("exp/1/f32/cpu", 1e-3);
+  once.timing->interval_ns.reset();
+  once.timing->significant = false;
+  Result failure = wrong("abs/8/f32/cpu");
+  failure.output = "a\n\x1b[31m\"b\"\n";
+  Results results = sweep({full, once, failure, skipped("abs/8/f32/cuda", "no GPU")});
+  results.contexts.push_back({.machine = "other",
+                              .started = "2026-02-03T04:05:06Z",
+                              .opbench = "0.1.0",
+                              .cpu = {{"model", std::string("Z80")}},
+                              .gpu = {{"count", std::int64_t{1}}},
+                              .build = {{"compiler", std::string("g++")}},
+                              .backends = {{"mine", {{"version", std::string("7")}}}},
+                              .settings = {{"precision", 0.01}}});
+  return results;
+}
+
+std::string edited(const char* pointer, const nlohmann::json& value) {
+  auto json = nlohmann::json::parse(text_of(everything()));
+  json[nlohmann::json::json_pointer(pointer)] = value;
+  return json.dump(2);
+}
+
+}  // namespace
+
+TEST_CASE("a file of version 1 opens, and is what the writer still writes") {
+  const Results stored = read_results(OPBENCH_SOURCE_DIR "/tests/report/version-1.json");
+  CHECK(text_of(stored) == text_of(everything()));
+  const auto then = load("tests/report/version-1.json").flatten();
+  const auto now = nlohmann::json::parse(text_of(everything())).flatten();
+  for (const auto& item : then.items()) {
+    INFO(item.key());
+    CHECK(now.at(item.key()).dump() == item.value().dump());
+  }
+}
+
+TEST_CASE("results come back as they were written") {
+  const Results before = everything();
+  const Results after = read_text(text_of(before));
+  REQUIRE(after.results.size() == 4);
+  CHECK(text_of(after) == text_of(before));
+  CHECK((after.results[0].params == before.results[0].params));
+  CHECK((after.results[0].rounds == before.results[0].rounds));
+  CHECK(after.results[0].spec_entry == before.results[0].spec_entry);
+  CHECK_FALSE(after.results[1].timing->interval_ns.has_value());
+  CHECK(std::isnan(after.results[2].check->first_bad->actual));
+  CHECK(after.results[2].check->max_error == INFINITY);
+  CHECK(after.results[2].output == before.results[2].output);
+}
+
+TEST_CASE("any double or float survives bit for bit") {
+  Random random(1);
+  for (int i = 0; i < 2000; ++i) {
+    Round round{.elapsed_ns = std::bit_cast<double>(random.next()),
+                // Its shortest digits, read as a double, round to the float next door.
+                .batches_ns = {7.038531e-26F,
+                               std::bit_cast<float>(static_cast<std::uint32_t>(random.next()))}};
+    if (std::isnan(round.elapsed_ns) || std::isnan(round.batches_ns[1])) continue;
+    REQUIRE((read_round(Json::parse(dump(to_json(round)))) == round));
+  }
+  const Values nan = read_values(Json::parse(dump(to_json(Values{{"x", double{NAN}}}))));
+  CHECK(std::isnan(std::get<double>(nan.at("x"))));
+}
+
+TEST_CASE("the schema takes what the writer writes, and describes all of it") {
+  const auto written = nlohmann::json::parse(text_of(everything()));
+  CHECK(follows_schema(written));
+  CHECK(follows_schema(nlohmann::json::parse(text_of({}))));
+  const auto definitions = load("schemas/result.schema.json")["definitions"];
+  for (const auto& [name, pointer] : {std::pair{"context", "/contexts/1"},
+                                      {"result", "/results/0"},
+                                      {"round", "/results/0/rounds/0"},
+                                      {"ratio", "/results/0/ratio"},
+                                      {"check", "/results/2/check"}}) {
+    const auto& object = written.at(nlohmann::json::json_pointer(pointer));
+    INFO(name);
+    CHECK(object.size() == definitions[name]["properties"].size());
+    for (const auto& item : object.items())
+      CHECK(definitions[name]["properties"].contains(item.key()));
+  }
+}
+
+TEST_CASE("the reader and the schema refuse the same faults, and the reader says where") {
+  const std::vector<std::tuple<const char*, nlohmann::json, const char*>> faults{
+      {"/format", "other", R"(lacks "format")"},
+      {"/version", 2, "has version 2, and this opbench reads up to version 1. Update"},
+      {"/version", "one", "version: expected a whole number"},
+      {"/results", 7, "results: expected a list"},
+      {"/results/1", 7, "results[1]: expected an object"},
+      {"/results/1/id", nullptr, "results[1].id: expected text, but found nothing"},
+      {"/results/1/status", "okay", "results[1].status: unknown status 'okay'; did you mean 'ok'?"},
+      {"/results/1/time_ns", "1,5", R"(results[1].time_ns: expected a number, but found "1,5")"},
+      {"/results/1/time_ns", nullptr, "results[1].time_ns: expected a number"},
+      {"/results/2/time_ns", 5, "results[2].time_ns: expected null, as the status is not ok"},
+      {"/results/0/interval_ns", {1, 2, 3}, "results[0].interval_ns: expected a list of two"},
+      {"/results/0/context", -1, "results[0].context: there is no such entry"},
+      {"/results/0/rounds/0/iterations", 1.5, "results[0].rounds[0].iterations: expected a whole"},
+      {"/contexts/1/cpu", "Z80", "contexts[1].cpu: expected an object"},
+  };
+  for (const auto& [pointer, value, message] : faults) {
+    INFO(pointer);
+    const std::string text = edited(pointer, value);
+    CHECK_FALSE(follows_schema(nlohmann::json::parse(text)));
+    CHECK_THROWS_WITH(read_text(text),
+                      ContainsSubstring("stored.json: ") && ContainsSubstring(message));
+  }
+}
+
+TEST_CASE("a newer version is named even when its entries come first and make no sense") {
+  CHECK_THROWS_WITH(
+      read_text(R"({"format": "opbench-result", "results": [{"x": 1}], "version": 3})"),
+      ContainsSubstring("has version 3"));
+}
+
+TEST_CASE("a file as other tools save it reads the same") {
+  const std::string clean = text_of(everything());
+  std::string windows = "\xef\xbb\xbf";
+  for (const char c : clean) windows += c == '\n' ? std::string("\r\n") : std::string(1, c);
+  CHECK(text_of(read_text(windows)) == clean);
+  CHECK(
+      read_text(edited("/results/0/rounds/0/iterations", 128.0)).results[0].rounds[0].iterations ==
+      128);
+  const std::string extended = edited("/results/0/added_later", {{"a", {1, 2}}});
+  CHECK(follows_schema(nlohmann::json::parse(extended)));
+  CHECK(read_text(extended).results[0].timing->time_ns == 75000);
+}
+
+TEST_CASE("what is not a result file is refused with its cause") {
+  const std::string whole = text_of(everything());
+  CHECK_THROWS_WITH(read_text(whole.substr(0, whole.size() - 10)),
+                    ContainsSubstring("line 10") && ContainsSubstring("opbench run SPEC -o"));
+  CHECK_THROWS_AS(read_text(""), InputError);
+  CHECK_THROWS_AS(read_text(whole + whole), InputError);
+  CHECK_THROWS_WITH(read_text(std::string(100'000, '[')), ContainsSubstring("nested over 64"));
+  CHECK_THROWS_WITH(read_results("absent.json"), ContainsSubstring("absent.json: No such file"));
+  CHECK_THROWS_AS(read_results(OPBENCH_SOURCE_DIR), InputError);
+}
+
+TEST_CASE("bytes that are not UTF-8 leave the file valid") {
+  Result failure = wrong("abs/8/f32/cpu");
+  failure.output =
+      "a\xff"
+      "b";
+  CHECK(read_text(text_of(sweep({failure}))).results[0].output == "a\uFFFDb");
+}
+
+TEST_CASE("a pending result stays so between processes, and is stored as skipped") {
+  const Result pending = entry("abs/8/f32/cpu", "eigen", Status::pending);
+  CHECK(read_result(to_json(pending)).status == Status::pending);
+  const Result stored = read_text(text_of(sweep({pending}))).results[0];
+  CHECK(stored.status == Status::skipped);
+  CHECK(stored.reason == "the sweep was interrupted first");
+}
