@@ -2,19 +2,39 @@
 #pragma once
 
 #include "cli/common.hpp"
-#include "engine/result/result.hpp"
+#include "engine/report/formats.hpp"
 
 namespace opbench::cli {
+
+/// The terminal behind a file descriptor. A pipe or a file is as wide as $COLUMNS, or 100.
+engine::Screen screen_of(int descriptor);
 
 class Outputs {
  public:
   /// Throws InputError if a format is unknown or a file could not be written.
   explicit Outputs(const Options& options);
 
+  /// For results that are not of this run: see ReportOptions::origins.
+  void set_origins(std::vector<std::vector<std::string>> origins) { origins_ = std::move(origins); }
+
   /// Writes standard output alone.
   void print(const engine::Results& results) const;
   /// Replaces the files. Logs each one that fails, and returns whether all were written.
   bool save(const engine::Results& results) const;
+
+ private:
+  struct File {
+    std::filesystem::path name;    ///< As typed.
+    std::filesystem::path target;  ///< With links followed, so that they stay links.
+    const engine::Format* format;
+  };
+
+  std::vector<std::vector<std::string>> origins_of(const engine::Results& results) const;
+
+  const engine::Format* format_;
+  std::vector<File> files_;
+  std::vector<std::string> case_arguments_;
+  std::vector<std::vector<std::string>> origins_;
 };
 
 }  // namespace opbench::cli
