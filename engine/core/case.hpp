@@ -37,6 +37,8 @@ struct Input {
   std::optional<Fill> fill{};  ///< Unset: the op chooses.
   bool grad = true;
   bool constant = false;
+  /// Only in a refused case, in place of `shapes`: the count, then the sizes, such as "10/3".
+  std::vector<std::string> unresolved{};
 
   bool operator==(const Input&) const = default;
 };
