@@ -1,0 +1,240 @@
+#include "engine/spec/expand.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "engine/core/names.hpp"
+#include "engine/spec/id.hpp"
+#include "engine/spec/limits.hpp"
+
+namespace opbench::engine::spec {
+namespace {
+
+Point with_defaults(Point point, const Subject& subject) {
+  point.insert(point.end(), subject.defaults.begin(), subject.defaults.end());
+  return point;
+}
+
+Value value_of(const Argument& argument, const Point& point, std::string& refusal) {
+  const Parameter& attribute = *argument.attribute;
+  if (!argument.axis.empty()) return convert(*find_axis(point, argument.axis), attribute);
+  if (argument.terms.empty()) return argument.constant;
+  if (attribute.kind == Kind::integer_list) {
+    Shape list;
+    for (const Expression& term : argument.terms) list.push_back(term.whole(point));
+    return list;
+  }
+  const Fraction value = argument.terms[0].evaluate(point);
+  if (attribute.kind == Kind::real && value.bottom != 0) return value.real();
+  if (value.whole()) return value.top;
+  refusal = fmt::format("the division {}/{} for '{}' is inexact", value.top, value.bottom,
+                        attribute.name);
+  return value.text();
+}
+
+/// The case at one point, but for its dtype, device, pass, threads and cache.
+Case case_at(const Block& block, const Subject& subject, const Point& point) {
+  Case c = block.shared;
+  c.op = subject.op;
+  c.name = subject.name;
+  c.inputs.reserve(subject.inputs->patterns.size());
+  for (const TensorPattern& pattern : subject.inputs->patterns) {
+    c.inputs.push_back(pattern.resolve(point, c.refusal));
+  }
+  for (const Argument& argument : subject.arguments) {
+    Value value = value_of(argument, point, c.refusal);
+    if (argument.attribute->dimension && !resolve_dimensions(value, c.inputs) &&
+        c.refusal.empty()) {
+      c.refusal =
+          fmt::format("'{}' names a dimension that the input lacks", argument.attribute->name);
+    }
+    c.args[argument.attribute->name] = std::move(value);
+  }
+  for (const auto& use : subject.uses) c.params[use.first] = find_axis(point, use.first)->value;
+  return c;
+}
+
+void set_dtype(Case& c, DType dtype, const Subject& subject) {
+  c.dtype = dtype;
+  for (std::size_t i = 0; i < c.inputs.size(); ++i) {
+    Input& input = c.inputs[i];
+    const bool absent = input.shapes.empty() && input.unresolved.empty();
+    input.dtype = absent ? dtype : subject.inputs->patterns[i].dtype().value_or(dtype);
+  }
+}
+
+/// Whatever the pass, `outputs` states the forward pass's.
+void check_outputs(Case c, const Tensors& outputs, const Point& point) {
+  c.pass = Pass::forward;
+  std::vector<Operand> inferred;
+  try {
+    inferred = c.op->plan(c).signature.outputs;
+  } catch (const Unsupported&) {
+    return;
+  }
+  std::size_t count = 0;
+  for (const TensorPattern& pattern : outputs.patterns) {
+    std::string impossible;
+    const Input stated = pattern.resolve(point, impossible);
+    if (!impossible.empty()) pattern.node().refuse("for {}, {}", id_of(c), impossible);
+    for (const Shape& shape : stated.shapes) {
+      if (++count > inferred.size()) continue;
+      const Geometry& actual = inferred[count - 1].geometry;
+      const DType dtype = pattern.dtype().value_or(actual.dtype);
+      if (shape != actual.shape || dtype != actual.dtype) {
+        pattern.node().refuse("this output is [{}] of {}, but {} gives [{}] of {}; correct it",
+                              fmt::join(shape, ", "), name_of(dtype), id_of(c),
+                              fmt::join(actual.shape, ", "), name_of(actual.dtype));
+      }
+    }
+  }
+  if (count != inferred.size()) {
+    outputs.patterns[0].node().refuse("`outputs` lists {}, but {} gives {}; list them all", count,
+                                      id_of(c), inferred.size());
+  }
+}
+
+std::optional<Tolerance> stricter(const std::optional<Tolerance>& a,
+                                  const std::optional<Tolerance>& b) {
+  if (!a || !b) return std::nullopt;
+  return Tolerance{std::min(a->abs, b->abs), std::min(a->rel, b->rel), std::min(a->ulp, b->ulp)};
+}
+
+template <class T>
+void append(std::vector<T>& to, const std::vector<T>& more) {
+  if (to != more) to.insert(to.end(), more.begin(), more.end());
+}
+
+template <class T, class Key>
+void drop_repeats(std::vector<T>& items, Key key) {
+  std::set<std::string> seen;
+  std::vector<T> kept;
+  for (T& item : items) {
+    if (seen.insert(key(item)).second) kept.push_back(std::move(item));
+  }
+  items = std::move(kept);
+}
+
+}  // namespace
+
+void Tally::add(const Block& block) {
+  const auto variants =
+      static_cast<double>(block.dtypes.size() * block.devices.size() * block.passes.size() *
+                          block.threads.size() * block.cold.size());
+  const double cases = block.space.size() * variants * static_cast<double>(block.subjects.size());
+  cases_ += cases;
+  if (cases_ > limit::cases) {
+    block.node->refuse(
+        "this brings the cases to {:.15g}, past the limit of {}; shrink the grid, or take a "
+        "`sample` of it",
+        cases_, limit::cases);
+  }
+  const auto add_parts = [&](double parts) {
+    parts_ += parts;
+    if (parts_ > limit::parts) {
+      block.node->refuse(
+          "the cases hold more than the limit of {} tensors, tags and back ends in all; shrink "
+          "the grid or the lists",
+          limit::parts);
+    }
+  };
+  const Case& shared = block.shared;
+  add_parts(cases * static_cast<double>(shared.tags.size() + shared.backends.size() +
+                                        shared.params.size()));
+  for (const Subject& subject : block.subjects) {
+    for (const TensorPattern& pattern : subject.inputs->patterns) {
+      if (pattern.node().find("count") == nullptr) {
+        add_parts(block.space.size() * variants * static_cast<double>(pattern.tensors({})));
+        continue;
+      }
+      block.space.for_each([&](const Point& point) {
+        add_parts(variants * static_cast<double>(pattern.tensors(with_defaults(point, subject))));
+      });
+    }
+  }
+}
+
+Expansion::Expansion(std::size_t expected_cases) {
+  cases_.reserve(expected_cases);
+  by_id_.reserve(expected_cases);
+}
+
+void Expansion::add(const Block& block, std::size_t origin) {
+  for (const Subject& subject : block.subjects) {
+    // An axis that is there for another op repeats this one's cases, but not their calls.
+    const bool repeats = std::ranges::any_of(
+        block.space.axes(), [&](const Axis& axis) { return !subject.uses.contains(axis.name()); });
+    const std::size_t own_origin = origin == 0 && repeats ? new_origin() : origin;
+    block.space.for_each([&](const Point& bare) {
+      const Point point = with_defaults(bare, subject);
+      add_variants(case_at(block, subject, point), block, subject, point, own_origin);
+    });
+  }
+}
+
+void Expansion::add_variants(Case c, const Block& block, const Subject& subject, const Point& point,
+                             std::size_t origin) {
+  for (const DType dtype : block.dtypes) {
+    set_dtype(c, dtype, subject);
+    for (const Device device : block.devices) {
+      c.device = device;
+      if (block.outputs && c.refusal.empty()) check_outputs(c, *block.outputs, point);
+      for (const Pass pass : block.passes) {
+        for (const int threads : block.threads) {
+          for (const bool cold : block.cold) {
+            Case variant = c;
+            variant.pass = pass;
+            variant.threads = threads;
+            variant.cold = cold;
+            add_case(std::move(variant), block, origin);
+          }
+        }
+      }
+    }
+  }
+}
+
+void Expansion::add_case(Case c, const Block& block, std::size_t origin) {
+  c.id = id_of(c);
+  const auto [found, added] = by_id_.try_emplace(c.id, Entry{cases_.size(), origin});
+  if (added) {
+    try {
+      if (c.refusal.empty()) c.op->plan(c);
+    } catch (const Unsupported& refusal) {
+      c.refusal = *refusal.what() == '\0' ? c.op->name + " cannot take this case" : refusal.what();
+    }
+    cases_.push_back(std::move(c));
+    return;
+  }
+
+  Entry& entry = found->second;
+  Case& first = cases_[entry.index];
+  if (c.id.find('@') != std::string::npos && unhashed_id_of(c) != unhashed_id_of(first)) {
+    block.node->refuse(
+        "by a rare accident of hashing, different work here and at {} would share the id {}; "
+        "change either a little",
+        first.source, c.id);
+  }
+  if (c.calls && (origin == 0 || origin != entry.origin || !first.calls)) {
+    first.calls = first.calls.value_or(0) + *c.calls;
+    if (first.calls > limit::calls) {
+      block.node->refuse("the calls of {} add up to more than the limit of 2^53", c.id);
+    }
+  }
+  entry.origin = origin;
+  first.tolerance = stricter(first.tolerance, c.tolerance);
+  append(first.tags, c.tags);
+  append(first.backends, c.backends);
+  merged_.insert(entry.index);
+}
+
+std::vector<Case> Expansion::finish() && {
+  for (const std::size_t index : merged_) {
+    drop_repeats(cases_[index].tags, std::identity());
+    drop_repeats(cases_[index].backends, label_of);
+  }
+  return std::move(cases_);
+}
+
+}  // namespace opbench::engine::spec

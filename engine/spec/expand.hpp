@@ -1,0 +1,49 @@
+// Blocks to cases.
+#pragma once
+
+#include <unordered_map>
+
+#include "engine/spec/block.hpp"
+
+namespace opbench::engine::spec {
+
+/// Adds up what blocks would expand to, and refuses the one that passes a limit.
+class Tally {
+ public:
+  void add(const Block& block);
+  std::size_t cases() const { return static_cast<std::size_t>(cases_); }
+
+ private:
+  double cases_ = 0;
+  double parts_ = 0;
+};
+
+/// Collects cases in order, and makes one of those that share an id.
+class Expansion {
+ public:
+  explicit Expansion(std::size_t expected_cases);
+
+  /// Blocks with the same nonzero `origin` repeat one another, so their `calls` are not added.
+  void add(const Block& block, std::size_t origin = 0);
+  /// A number that no other origin has.
+  std::size_t new_origin() { return ++origins_; }
+  std::size_t size() const { return cases_.size(); }
+  std::vector<Case> finish() &&;
+
+ private:
+  struct Entry {
+    std::size_t index;
+    std::size_t origin;
+  };
+
+  void add_variants(Case c, const Block& block, const Subject& subject, const Point& point,
+                    std::size_t origin);
+  void add_case(Case c, const Block& block, std::size_t origin);
+
+  std::vector<Case> cases_;
+  std::unordered_map<std::string, Entry> by_id_;
+  std::set<std::size_t> merged_;
+  std::size_t origins_ = 0;
+};
+
+}  // namespace opbench::engine::spec

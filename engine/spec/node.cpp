@@ -1,0 +1,234 @@
+#include "engine/spec/node.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "engine/core/error.hpp"
+#include "engine/core/names.hpp"
+#include "engine/spec/limits.hpp"
+
+namespace opbench::engine::spec {
+namespace {
+
+/// The length of the UTF-8 character that starts the text, or 0 if there is none.
+std::size_t character_length(std::string_view text) {
+  const auto byte = [&](std::size_t i) -> unsigned {
+    return i < text.size() ? static_cast<unsigned char>(text[i]) : 0;
+  };
+  const unsigned lead = byte(0);
+  if (lead < 0x80) return 1;
+  if (lead < 0xc2 || lead > 0xf4) return 0;
+  // Overlong forms, surrogates, and what lies beyond U+10FFFF.
+  if ((lead == 0xe0 && byte(1) < 0xa0) || (lead == 0xed && byte(1) > 0x9f) ||
+      (lead == 0xf0 && byte(1) < 0x90) || (lead == 0xf4 && byte(1) > 0x8f)) {
+    return 0;
+  }
+  const std::size_t length = 2U + (lead >= 0xe0 ? 1 : 0) + (lead >= 0xf0 ? 1 : 0);
+  for (std::size_t i = 1; i < length; ++i) {
+    if ((byte(i) & 0xc0) != 0x80) return 0;
+  }
+  return length;
+}
+
+bool is_utf8(std::string_view text) {
+  while (!text.empty()) {
+    const std::size_t length = character_length(text);
+    if (length == 0) return false;
+    text.remove_prefix(length);
+  }
+  return true;
+}
+
+bool is_merge_key(const Node& key) { return key.text == "<<" && !key.quoted; }
+
+/// A map's own keys beat merged ones, and an earlier merged map beats a later one.
+void resolve_keys(Node& map) {
+  std::unordered_map<std::string_view, const Node*> seen;
+  for (const auto& [key, value] : map.fields("a map")) {
+    if (!key.is_scalar()) key.expected("a word as a key");
+    if (value.is_null() && key.text.find_first_of(":=") != std::string::npos) {
+      key.refuse("{} has no value; write `key: value`, with a space after the colon", key.shown());
+    }
+    const auto [first, added] = seen.emplace(key.text, &key);
+    if (!added) {
+      key.refuse("the key {} is repeated (first on line {}); keep one{}", key.shown(),
+                 first->second->place.line,
+                 is_merge_key(key) ? ", and merge several maps with `<<: [*a, *b]`" : "");
+    }
+  }
+  if (!seen.contains("<<")) return;
+  std::vector<const Node*> merged;
+  for (const auto& [key, value] : map.fields("a map")) {
+    if (!is_merge_key(key)) {
+      merged.insert(merged.end(), {&key, &value});
+      continue;
+    }
+    for (const Node* source : value.items("a map to merge, as in `<<: *base`")) {
+      for (const Field& field : source->fields("a map to merge, as in `<<: *base`")) {
+        if (seen.emplace(field.key.text, &field.key).second) {
+          merged.insert(merged.end(), {&field.key, &field.value});
+        }
+      }
+    }
+  }
+  map.children = std::move(merged);
+}
+
+/// YAML reads `[10,000]` as 10 and 0, and both are valid sizes.
+void refuse_thousands(const Node& list) {
+  const auto digits = [](const Node& node) {
+    return node.is_scalar() && !node.quoted && node.text.size() <= 3 &&
+           node.text.find_first_not_of("0123456789") == std::string::npos;
+  };
+  for (std::size_t i = 1; i < list.children.size(); ++i) {
+    const Node& left = *list.children[i - 1];
+    const Node& right = *list.children[i];
+    if (digits(left) && digits(right) && right.text.size() == 3 && right.text[0] == '0' &&
+        left.place.line == right.place.line &&
+        right.place.column == left.place.column + std::ssize(left.text) + 1) {
+      left.refuse("'{0},{1}' could be one number or two; write {0}_{1}, or `{0}, {1}`", left.text,
+                  right.text);
+    }
+  }
+}
+
+[[noreturn]] void refuse_nesting(const Place& place) {
+  throw_at(place, fmt::format("lists and maps nest deeper than the limit of {}", limit::nesting));
+}
+
+}  // namespace
+
+std::string printable(std::string_view text) {
+  std::string shown;
+  while (!text.empty()) {
+    const auto lead = static_cast<unsigned char>(text[0]);
+    const std::size_t length = character_length(text);
+    if (length == 0 || lead < 0x20 || lead == 0x7f ||
+        (lead == 0xc2 && static_cast<unsigned char>(text[1]) < 0xa0)) {
+      shown += fmt::format("\\x{:02x}", lead);
+      text.remove_prefix(1);
+    } else {
+      shown += text.substr(0, length);
+      text.remove_prefix(length);
+    }
+  }
+  return shown;
+}
+
+void throw_at(const Place& place, std::string_view cause) {
+  const std::string numbers = place.line > 0 ? fmt::format(":{}:{}", place.line, place.column) : "";
+  throw InputError(printable(fmt::format("{}{}: {}", *place.file, numbers, cause)));
+}
+
+void Node::expected(std::string_view what) const {
+  refuse("expected {}, but found {}", what, shown());
+}
+
+std::string Node::shown() const {
+  constexpr std::size_t longest = 60;
+  switch (type) {
+    case Type::null: return "nothing";
+    case Type::list: return children.empty() ? "an empty list" : "a list";
+    case Type::map: return children.empty() ? "an empty map" : "a map";
+    case Type::scalar: break;
+  }
+  return fmt::format("'{}{}'", text.substr(0, longest), text.size() > longest ? "..." : "");
+}
+
+const std::string& Node::word(std::string_view what) const {
+  if (!is_scalar()) expected(what);
+  return text;
+}
+
+std::vector<Field> Node::fields(std::string_view what) const {
+  if (!is_map()) expected(what);
+  std::vector<Field> all;
+  all.reserve(children.size() / 2);
+  for (std::size_t i = 0; i + 1 < children.size(); i += 2) {
+    all.push_back({*children[i], *children[i + 1]});
+  }
+  return all;
+}
+
+std::vector<const Node*> Node::items(std::string_view what) const {
+  if (is_null() || (is_list() && children.empty())) expected(what);
+  return is_list() ? children : std::vector{this};
+}
+
+void Node::allow_keys(std::string_view what, std::span<const std::string_view> keys) const {
+  for (const Field& field : fields(what)) {
+    if (std::ranges::find(keys, field.key.text) == keys.end()) {
+      const std::vector<std::string> valid(keys.begin(), keys.end());
+      field.key.refuse("{}", unknown("key", field.key.text, valid));
+    }
+  }
+}
+
+const Node* Node::find(std::string_view key) const {
+  for (std::size_t i = 0; is_map() && i + 1 < children.size(); i += 2) {
+    if (children[i]->text == key) return children[i + 1];
+  }
+  return nullptr;
+}
+
+const Node& Node::require(std::string_view key, std::string_view example) const {
+  const Node* value = find(key);
+  if (value == nullptr) refuse("'{0}' is missing; add it, as in `{0}: {1}`", key, example);
+  return *value;
+}
+
+const Node& Document::attach(const Node& node) {
+  if (open_.empty()) {
+    root_ = &node;
+  } else {
+    Node& parent = *open_.back();
+    parent.children.push_back(&node);
+    parent.weight += node.weight;
+    parent.depth = std::max(parent.depth, static_cast<std::uint8_t>(node.depth + 1));
+  }
+  return node;
+}
+
+const Node& Document::add_null(const Place& place) {
+  return attach(nodes_->emplace_back(Node{.place = place}));
+}
+
+const Node& Document::add_scalar(const Place& place, const std::string& text, bool quoted) {
+  if (text.size() > limit::text_bytes) {
+    throw_at(place, fmt::format("this value is longer than the limit of {} bytes; is a quote or a "
+                                "comma missing?",
+                                limit::text_bytes));
+  }
+  if (!is_utf8(text)) throw_at(place, "this text is not UTF-8; save the file as UTF-8");
+  return attach(nodes_->emplace_back(
+      Node{.type = Node::Type::scalar, .quoted = quoted, .place = place, .text = text}));
+}
+
+void Document::add_alias(const Place& place, const Node& target) {
+  aliased_ += target.weight;
+  if (aliased_ > limit::aliased_nodes) {
+    throw_at(place, fmt::format("aliases add more than the limit of {} nodes; use fewer, or "
+                                "split the spec",
+                                limit::aliased_nodes));
+  }
+  if (open_.size() + target.depth > limit::nesting) refuse_nesting(place);
+  attach(target);
+}
+
+void Document::open(const Place& place, Node::Type type) {
+  if (open_.size() == limit::nesting) refuse_nesting(place);
+  open_.push_back(&nodes_->emplace_back(Node{.type = type, .depth = 1, .place = place}));
+}
+
+const Node& Document::close() {
+  Node& node = *open_.back();
+  open_.pop_back();
+  if (node.is_map()) {
+    resolve_keys(node);
+  } else {
+    refuse_thousands(node);
+  }
+  return attach(node);
+}
+
+}  // namespace opbench::engine::spec

@@ -1,0 +1,121 @@
+#include "engine/spec/options.hpp"
+
+#include <algorithm>
+
+#include "engine/core/names.hpp"
+#include "engine/spec/limits.hpp"
+
+namespace opbench::engine::spec {
+namespace {
+
+template <class Map>
+std::vector<std::string> keys_of(const Map& map) {
+  std::vector<std::string> keys;
+  keys.reserve(map.size());
+  for (const auto& item : map) keys.push_back(item.first);
+  return keys;
+}
+
+/// The back end's own spelling of its name, and its knobs if they are known.
+std::pair<std::string, const std::vector<Parameter>*> find_backend(const Node& node,
+                                                                   const SpecContext& context) {
+  const std::string& name = node.word("a back end's name");
+  if (name.empty() || name != printable(name)) node.expected("a back end's name");
+  if (context.backends == nullptr) return {name, nullptr};
+  auto found = context.backends->find(name);
+  if (found == context.backends->end()) {
+    found = std::ranges::find(*context.backends, lower(name),
+                              [](const auto& backend) { return lower(backend.first); });
+  }
+  if (found == context.backends->end()) {
+    node.refuse("{} (a plugin's back end needs --plugin)",
+                unknown("back end", name, keys_of(*context.backends)));
+  }
+  return {found->first, &found->second};
+}
+
+const Parameter& find_knob(const Node& key, const std::vector<Parameter>& knobs) {
+  std::vector<std::string> names;
+  for (const Parameter& knob : knobs) {
+    if (knob.name == key.text) return knob;
+    names.push_back(knob.name);
+  }
+  key.refuse("{}", unknown("knob", key.text, names));
+}
+
+}  // namespace
+
+std::vector<int> read_threads(const Node& list, int usable_cpus) {
+  return read_distinct(list, "a number of threads, or `all`", [&](const Node& item) {
+    if (lower(item.text) == "all") return usable_cpus;
+    return static_cast<int>(read_whole(item, "`threads`, unless it is `all`,", 1, limit::threads));
+  });
+}
+
+std::vector<bool> read_cache(const Node& list) {
+  return read_distinct(list, "hot or cold", [](const Node& item) {
+    return read_choice(item, "cache state", {"hot", "cold"}) == 1;
+  });
+}
+
+std::vector<std::string> read_tags(const Node& list) {
+  return read_distinct(list, "a tag", [](const Node& item) {
+    const std::string& tag = item.word("a tag");
+    if (tag.empty() || tag != printable(tag)) item.expected("a tag, on one line");
+    if (!item.quoted && tag.find(',') != std::string::npos) {
+      item.refuse("this is one tag with a comma in it; for several, write [{}]", tag);
+    }
+    return tag;
+  });
+}
+
+Tolerance read_tolerance(const Node& map) {
+  constexpr std::string_view wanted = "a tolerance, as in {abs: 1e-3}";
+  map.allow_keys(wanted, {"abs", "rel", "ulp"});
+  if (map.children.empty()) map.expected(wanted);
+  const auto part = [&](std::string_view key) {
+    const Node* value = map.find(key);
+    return value == nullptr ? 0 : read_non_negative(*value, "a tolerance");
+  };
+  return {part("abs"), part("rel"), part("ulp")};
+}
+
+std::vector<BackendChoice> read_backends(const Node& list, const SpecContext& context) {
+  std::vector<BackendChoice> choices;
+  std::set<std::string> labels;
+  double count = 0;
+  for (const Node* item : list.items("a back end")) {
+    if (item->is_map()) item->allow_keys("a back end", {"name", "grid"});
+    const auto backend =
+        find_backend(item->is_map() ? item->require("name", "mine") : *item, context);
+    const Space space(nullptr, item->find("grid"));
+    count += space.size();
+    if (count > limit::backends) {
+      item->refuse("more back ends than the limit of {}, counting each point of a knob grid",
+                   limit::backends);
+    }
+    space.for_each([&](const Point& point) {
+      BackendChoice choice{backend.first};
+      for (const auto& [knob, setting] : point) {
+        choice.knobs[std::string(knob)] =
+            backend.second == nullptr
+                ? setting.value
+                : convert(setting, find_knob(*space.find(knob)->key, *backend.second));
+      }
+      if (labels.insert(label_of(choice)).second) choices.push_back(std::move(choice));
+    });
+  }
+  return choices;
+}
+
+const Op& read_op(const Node& name, const Ops& ops) {
+  const auto found = ops.find(lower(name.word("an op's name")));
+  if (found != ops.end()) return found->second;
+  if (name.text.find(',') != std::string::npos) {
+    name.refuse("this is one name with a comma in it; for several ops, write [{}]", name.text);
+  }
+  name.refuse("{} (`opbench list` shows the ops; a plugin's own need --plugin)",
+              unknown("op", name.text, keys_of(ops)));
+}
+
+}  // namespace opbench::engine::spec

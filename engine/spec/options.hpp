@@ -1,0 +1,46 @@
+// The keys of an entry that don't depend on its axes, and what the command line puts in their
+// place.
+#pragma once
+
+#include "engine/spec/space.hpp"
+#include "engine/spec/spec.hpp"
+
+namespace opbench::engine::spec {
+
+/// Reads each item of a list, and keeps the first of equal ones.
+template <class Read>
+auto read_distinct(const Node& list, std::string_view what, Read read) {
+  std::vector<decltype(read(list))> values;
+  std::set<decltype(read(list))> seen;
+  for (const Node* item : list.items(what)) {
+    auto value = read(*item);
+    if (seen.insert(value).second) values.push_back(std::move(value));
+  }
+  return values;
+}
+
+std::vector<int> read_threads(const Node& list, int usable_cpus);
+/// True for cold.
+std::vector<bool> read_cache(const Node& list);
+std::vector<std::string> read_tags(const Node& list);
+Tolerance read_tolerance(const Node& map);
+std::vector<BackendChoice> read_backends(const Node& list, const SpecContext& context);
+/// The op of that name, whatever its letter case.
+const Op& read_op(const Node& name, const Ops& ops);
+
+/// `--set`, `--threads` and `--cache`.
+struct Overrides {
+  explicit Overrides(const SpecContext& context);
+
+  const Axis* find(std::string_view name) const;
+
+  std::vector<Document> documents;
+  std::vector<Axis> axes;
+  std::vector<int> threads;
+  std::vector<bool> cold;
+};
+
+/// The entry that `run --op` stands for.
+Document ad_hoc_entry(const AdHoc& request, const Ops& ops);
+
+}  // namespace opbench::engine::spec

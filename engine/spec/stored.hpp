@@ -1,0 +1,19 @@
+// Cases as result files store them. `spec_entry` is the writing half.
+#pragma once
+
+#include <functional>
+#include <iosfwd>
+
+#include "engine/spec/node.hpp"
+
+namespace opbench::engine::spec {
+
+/// Whether a file that starts with this text is a result file.
+bool is_result_file(std::string_view head);
+
+/// Visits each result's `case`, holding one at a time. The file's text is `head`, then `rest`,
+/// which may be null.
+void read_stored_cases(std::string_view head, std::streambuf* rest, const std::string& file,
+                       const std::function<void(const Node& entry)>& visit);
+
+}  // namespace opbench::engine::spec

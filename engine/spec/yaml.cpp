@@ -1,0 +1,169 @@
+// YAML text to a Document. yaml-cpp's own tree hides repeated keys and the cost of aliases, so
+// this takes its parser's events.
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/parser.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "engine/spec/limits.hpp"
+#include "engine/spec/node.hpp"
+
+namespace opbench::engine::spec {
+namespace {
+
+class Reader : public YAML::EventHandler {
+ public:
+  Reader(Document& document, bool numbered) : document_(&document), numbered_(numbered) {}
+
+  Place place(int line, int column) const { return document_->place(numbered_ ? line : 0, column); }
+  Place place(const YAML::Mark& mark) const {
+    return place(std::max(mark.line, 0) + 1, std::max(mark.column, 0) + 1);
+  }
+
+  /// An empty document may follow the first, as a closing `---` makes one. A stray comma makes
+  /// yaml-cpp report empty documents for ever.
+  void OnDocumentStart(const YAML::Mark& mark) override {
+    if (++documents_ > 2) refuse_second_document(mark);
+  }
+  void OnDocumentEnd() override {}
+
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    if (documents_ == 1) define(anchor, document_->add_null(place(mark)));
+  }
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                const std::string& text) override {
+    admit(mark, tag);
+    const bool quoted = tag == "!" || tag.ends_with(":str");
+    define(anchor, document_->add_scalar(place(mark), text, quoted));
+  }
+  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    if (anchor >= anchors_.size() || anchors_[anchor] == nullptr) {
+      throw_at(place(mark), "this alias refers to a list or map that contains it");
+    }
+    document_->add_alias(place(mark), *anchors_[anchor]);
+  }
+  void OnSequenceStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                       YAML::EmitterStyle::value /*style*/) override {
+    open(mark, tag, anchor, Node::Type::list);
+  }
+  void OnMapStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                  YAML::EmitterStyle::value /*style*/) override {
+    open(mark, tag, anchor, Node::Type::map);
+  }
+  void OnSequenceEnd() override { close(); }
+  void OnMapEnd() override { close(); }
+
+ private:
+  [[noreturn]] void refuse_second_document(const YAML::Mark& mark) const {
+    throw_at(place(mark),
+             "a second document, or stray text, follows the first; a spec is one document, with "
+             "all of its entries under one `benchmarks`");
+  }
+
+  void admit(const YAML::Mark& mark, const std::string& tag) const {
+    if (documents_ > 1) refuse_second_document(mark);
+    if (tag.size() > 1 && !tag.starts_with("tag:yaml.org,2002:")) {
+      throw_at(place(mark),
+               fmt::format("YAML reads '{:.60}' as a type; if it is text, put it in quotes", tag));
+    }
+  }
+
+  void define(YAML::anchor_t anchor, const Node& node) {
+    if (anchor == YAML::NullAnchor) return;
+    if (anchor >= anchors_.size()) anchors_.resize(anchor + 1);
+    anchors_[anchor] = &node;
+  }
+
+  void open(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+            Node::Type type) {
+    admit(mark, tag);
+    document_->open(place(mark), type);
+    open_anchors_.push_back(anchor);
+  }
+
+  void close() {
+    define(open_anchors_.back(), document_->close());
+    open_anchors_.pop_back();
+  }
+
+  Document* document_;
+  bool numbered_;
+  int documents_ = 0;
+  std::vector<const Node*> anchors_;
+  std::vector<YAML::anchor_t> open_anchors_;
+};
+
+/// Deals with what yaml-cpp mishandles: it ends no line at a lone CR, takes some control characters
+/// for the end of the text, and scans any number of open brackets before its first event.
+void screen(std::string& text, const Reader& reader) {
+  constexpr int far_too_deep = 1000;  // Brackets in quotes count here, so this is not the limit.
+  int line = 1;
+  int column = 0;
+  int depth = 0;
+  bool comment = false;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    char& c = text[i];
+    ++column;
+    if (c == '\r' && text[i + 1] != '\n') c = '\n';
+    if (c == '\n') {
+      ++line;
+      column = 0;
+      comment = false;
+    } else if (static_cast<unsigned char>(c) < ' ' && c != '\t' && c != '\r') {
+      throw_at(reader.place(line, column),
+               fmt::format("found the control character 0x{:02x}; a spec is text, saved as UTF-8",
+                           static_cast<int>(c)));
+    }
+    comment = comment || (c == '#' && (column == 1 || text[i - 1] == ' '));
+    if (comment) continue;
+    if ((c == ']' || c == '}') && depth > 0) --depth;
+    if ((c == '[' || c == '{') && ++depth > far_too_deep) {
+      throw_at(reader.place(line, column),
+               fmt::format("lists and maps nest deeper than the limit of {}", limit::nesting));
+    }
+  }
+}
+
+std::string_view line_of(std::string_view text, int index) {
+  for (; index > 0 && text.find('\n') != std::string_view::npos; --index) {
+    text.remove_prefix(text.find('\n') + 1);
+  }
+  return text.substr(0, text.find('\n'));
+}
+
+std::string explain(const YAML::Exception& error, std::string_view line) {
+  if (line.substr(0, line.find_first_not_of(" \t")).find('\t') != std::string_view::npos) {
+    return "this line is indented with a tab; YAML needs spaces";
+  }
+  if (line.find("\u00a0") != std::string_view::npos) {
+    return "this line holds a no-break space (U+00A0); YAML needs plain spaces";
+  }
+  const char* remedy = "check the indentation, brackets and quotes here and just before";
+  if (error.msg.starts_with(YAML::ErrorMsg::UNKNOWN_ANCHOR)) {
+    remedy = "define it above with `&name`, or put text that starts with `*` in quotes";
+  }
+  return fmt::format("not valid YAML ({}); {}", error.msg, remedy);
+}
+
+}  // namespace
+
+Document parse_yaml(std::string text, const std::string& file, bool numbered) {
+  Document document(file);
+  Reader reader(document, numbered);
+  const bool utf16 = text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff");
+  if (!utf16) screen(text, reader);
+  std::istringstream stream(text);
+  try {
+    YAML::Parser parser(stream);
+    while (parser.HandleNextDocument(reader)) {
+    }
+  } catch (const YAML::Exception& error) {
+    throw_at(reader.place(error.mark), explain(error, line_of(text, error.mark.line)));
+  }
+  if (document.root() == nullptr) document.add_null(reader.place(1, 1));
+  return document;
+}
+
+}  // namespace opbench::engine::spec
