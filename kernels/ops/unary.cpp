@@ -54,6 +54,7 @@ constexpr Bound faithful{1, 1, "1 ulp: either neighbour of the true value"};
 constexpr Bound two_steps{2, 2, "2 ulp: a root, then a division"};
 constexpr Bound library{4, 1, "4 ulp, as vector maths libraries promise; 1 ulp in f16 and bf16"};
 constexpr Bound hard{6, 1, "6 ulp, as GPU maths libraries need; 1 ulp in f16 and bf16"};
+constexpr Bound sigmoid_bound{4, 1, "4 ulp, and a denormal may be 0; 1 ulp in f16 and bf16"};
 constexpr Bound gelu_bound{4, 1, "4 ulp of |x|, since 1 + erf cancels; 1 ulp in f16 and bf16"};
 constexpr Bound logit_bound{4, 2, "4 ulp of max(|y|, 1), since logs cancel; 2 ulp in f16 and bf16"};
 constexpr Bound lgamma_bound{
@@ -108,6 +109,13 @@ constexpr auto digamma = []<class T>(T x) {
   constexpr T pi = std::numbers::pi_v<T>;
   const T mirrored = boost::math::digamma(1 - x, Quick());
   return scaled(mirrored - pi / std::tan(pi * (x - std::nearbyint(x))), std::max<T>(1, mirrored));
+};
+
+/// e^-x overflows before the result underflows. The scale makes 1 ulp the least normal number.
+constexpr auto sigmoid = []<class T>(T x) {
+  using Limits = std::numeric_limits<std::conditional_t<std::is_same_v<T, double>, float, double>>;
+  const T y = 1 / (1 + std::exp(-x));
+  return scaled(y, y < Limits::min() ? Limits::min() / Limits::epsilon() : 0);
 };
 
 Settings read_gelu(const Problem& problem) {
@@ -201,7 +209,7 @@ std::vector<Row> rows() {
       {"round", both, "round to nearest, halves to even", {-20, 20}, exact, [](auto x) { return std::rint(x); }},
       {"rsqrt", both, "1 / sqrt(x)", {0.001, 10}, two_steps, [](auto x) { return 1 / std::sqrt(x); }},
       {"sgn", plain, "the same as sign, for real numbers", {-1, 1}, exact, sign},
-      {"sigmoid", both, "1 / (1 + e^-x)", {-9, 9}, library, [](auto x) { return 1 / (1 + std::exp(-x)); }},
+      {"sigmoid", both, "1 / (1 + e^-x)", {-9, 9}, sigmoid_bound, sigmoid},
       {"sign", both, "-1, 0 or 1; 0 for NaN", {-1, 1}, exact, sign},
       {"sin", both, "sine", {-10, 10}, library, [](auto x) { return std::sin(x); }},
       {"sinh", plain, "hyperbolic sine", {-9, 9}, library, [](auto x) { return std::sinh(x); }},
