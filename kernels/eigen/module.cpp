@@ -1,0 +1,26 @@
+#include <gnu/libc-version.h>
+
+#include "kernels/eigen/families.hpp"
+#include "kernels/eigen/packet.hpp"
+
+#define OPBENCH_DOTTED(a, b, c) #a "." #b "." #c
+#define OPBENCH_EXPANDED(...) OPBENCH_DOTTED(__VA_ARGS__)
+
+OPBENCH_BACKEND(eigen, backend) {
+  backend.version(OPBENCH_VERSION);
+  backend.record("flags", OPBENCH_FLAGS);
+  backend.record("instruction_set", Eigen::SimdInstructionSetsInUse());
+#ifdef EIGEN_VERSION_STRING
+  backend.record("eigen", EIGEN_VERSION_STRING);
+#else
+  backend.record("eigen",
+                 OPBENCH_EXPANDED(EIGEN_WORLD_VERSION, EIGEN_MAJOR_VERSION, EIGEN_MINOR_VERSION));
+#endif
+  backend.record("highway", OPBENCH_HIGHWAY);
+  backend.record("libc", std::string("glibc ") + gnu_get_libc_version());
+  opbench::eigen::add_unary(backend);
+  opbench::eigen::add_binary(backend);
+  opbench::eigen::add_matmul(backend);
+  opbench::eigen::add_sort(backend);
+  opbench::eigen::add_random(backend);
+}
