@@ -1,9 +1,11 @@
 find_package(Catch2 REQUIRED)
-find_path(VALIJSON_INCLUDE_DIR valijson/validator.hpp REQUIRED)
+find_path(VALIJSON_INCLUDE_DIR valijson/validator.hpp)  # Optional: conda-forge has none.
 
 add_library(opbench_test_support STATIC support/main.cpp)
 target_link_libraries(opbench_test_support PUBLIC opbench_engine Catch2::Catch2)
-target_include_directories(opbench_test_support SYSTEM PUBLIC "${VALIJSON_INCLUDE_DIR}")
+if(VALIJSON_INCLUDE_DIR)
+  target_include_directories(opbench_test_support SYSTEM PUBLIC "${VALIJSON_INCLUDE_DIR}")
+endif()
 target_compile_options(opbench_test_support PRIVATE -O0)
 target_compile_definitions(opbench_test_support PUBLIC
   OPBENCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}" OPBENCH_BINARY_DIR="${PROJECT_BINARY_DIR}")

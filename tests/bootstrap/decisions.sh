@@ -5,6 +5,7 @@ here=$(dirname "$(realpath "$0")")
 scratch=$(realpath "$(mktemp -d)")
 trap 'rm -rf "$scratch"' EXIT
 export FAKE=$here/fake REAL_PATH=$PATH REAL_CXX=${1:-c++} FAKE_UID=0 FAKE_CMAKE=3.25.1
+export XDG_CACHE_HOME=$scratch/cache
 unset CXX MAMBA_EXE CONDA_EXE OPBENCH_TORCH OPBENCH_CMAKE_ARGS CPATH CPLUS_INCLUDE_PATH
 
 tools=(g++ cmake ninja)
@@ -14,6 +15,7 @@ libraries=(yaml-cpp cli11 fmt spdlog eigen nlohmann dlpack boost)
 machine() {
   export WORLD="$scratch/$test/a machine"
   checkout="$WORLD/my checkout"
+  deps=$XDG_CACHE_HOME/opbench/${checkout//[^[:alnum:]]/_}
   mkdir -p "$WORLD/bin" "$checkout"
   cp "$here/../../bootstrap" "$checkout"
   for tool in bash sh env cat dirname realpath sed mkdir rm ln; do
@@ -88,9 +90,10 @@ test_without_root_every_library_comes_from_conda() {
   machine apt-get sudo conda "${tools[@]}" "${libraries[@]:1}"
   FAKE_UID=1000 FAKE_BROKEN='sudo -n' bootstrap 0 list
   lacks "$log" apt-get
-  has "$log" "conda create --yes --quiet --prefix $checkout/.deps/env"
+  has "$log" "conda create --yes --prefix $deps/env"
   has "$log" 'conda-forge yaml-cpp cli11 fmt'
-  has "$log" "-DOPBENCH_CONDA_ENV=$checkout/.deps/env"
+  has "$log" $'catch2\n'
+  has "$log" "-DOPBENCH_CONDA_ENV=$deps/env"
   FAKE_UID=1000 bootstrap 0 test
   lacks "$log" 'conda '
 }
@@ -99,6 +102,14 @@ test_a_bare_machine_gets_its_tools_from_conda() {
   machine mamba
   bootstrap 0 list
   has "$log" 'conda-forge gxx cmake ninja yaml-cpp'
+}
+
+test_without_a_space_in_its_path_the_checkout_holds_the_environment() {
+  machine mamba
+  mv "$checkout" ../checkout
+  checkout=$scratch/$test/checkout
+  bootstrap 0 list
+  has "$log" "--prefix $checkout/.deps/env"
 }
 
 test_conda_makes_up_for_apt() {
@@ -133,7 +144,7 @@ test_torch_is_installed_remembered_and_dropped() {
   is "$out" "[$WORLD][list][input]"
   rm -r "$checkout/build"
   bootstrap 0 list
-  has "$log" "-DOPBENCH_TORCH=$checkout/.deps/torch"
+  has "$log" "-DOPBENCH_TORCH=$deps/torch"
   lacks "$log" micromamba
   bootstrap 0 --without=torch
   has "$log" $'-DOPBENCH_TORCH=\n'
