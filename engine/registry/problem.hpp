@@ -39,6 +39,7 @@ class AbiProblem {
   const opbench_problem& raw() const { return raw_; }
   /// The inputs, then the outputs. Their data is null until the caller sets it.
   std::vector<opbench_tensor>& tensors() { return tensors_; }
+  const std::vector<opbench_tensor>& tensors() const { return tensors_; }
 
  private:
   Signature signature_;

@@ -1,0 +1,17 @@
+// opbench-worker: the process in which one back end's kernels run. It is a program of its own so
+// that a plugin meets none of the libraries that opbench itself links.
+#include <iostream>
+
+#include "engine/run/protocol.hpp"
+
+int main(int argc, char** argv) try {
+  if (argc != 2) {
+    std::cerr << "opbench starts this program itself; run `opbench --help`\n";
+    return 2;
+  }
+  opbench::engine::serve(argv[1]);
+  return 0;
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}

@@ -1,0 +1,36 @@
+// What Linux says about this machine, and about this process's share of it.
+#pragma once
+
+#include <filesystem>
+
+#include "engine/core/case.hpp"
+
+namespace opbench::engine {
+
+/// Data caches, in bytes, as one core sees them.
+struct Caches {
+  std::size_t l1 = std::size_t{32} << 10;
+  std::size_t l2 = std::size_t{1} << 20;
+  std::size_t last = std::size_t{32} << 20;
+};
+
+/// The defaults stand for levels that the system does not describe.
+Caches caches();
+
+/// The CPUs that this process could use when it started; separate cores come first.
+const std::vector<int>& allowed_cpus();
+
+/// The allowed CPUs, capped by the cgroups' quotas. Tests give a `root` of their own.
+int usable_cpus(const std::filesystem::path& root = "/");
+
+/// The bytes that this process could still take, by the system and by its cgroups.
+double free_memory(const std::filesystem::path& root = "/");
+
+/// For a result's context.
+Values describe_cpu();
+Values describe_build();
+
+/// From the CPU's model and count: "amd-epyc-26-2-x2".
+std::string machine_label(const Values& cpu);
+
+}  // namespace opbench::engine

@@ -1,0 +1,74 @@
+#include "engine/machine/system.hpp"
+
+#include <sched.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <thread>
+
+#include "engine/machine/machine.hpp"
+
+namespace opbench::engine {
+namespace {
+
+constexpr std::size_t huge_page = std::size_t{2} << 20;
+constexpr int collapse = 25;  // MADV_COLLAPSE, which glibc names only from 2.37.
+
+std::size_t whole_pages(std::size_t bytes) { return (bytes + huge_page - 1) / huge_page * huge_page; }
+
+void* mapped(void* address) {
+  if (address == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "mmap");
+  return address;
+}
+
+}  // namespace
+
+SharedMemory::SharedMemory(int descriptor, std::size_t bytes)
+    : reserved_bytes_(whole_pages(bytes) + (3 * huge_page)),
+      reserved_(mapped(mmap(nullptr, reserved_bytes_, PROT_NONE,
+                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0))) {
+  const auto start = reinterpret_cast<std::uintptr_t>(reserved_);
+  data_ = static_cast<std::byte*>(reserved_) + (whole_pages(start) - start) + huge_page;
+  bytes = whole_pages(bytes);
+  mapped(mmap(data_, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, descriptor, 0));
+  // Small pages land in the caches' sets by chance, and so change a case's time from round to
+  // round. A kernel before Linux 6.1 refuses this, and the pages stay small.
+  for (std::size_t at = 0; at < bytes; at += huge_page) {
+    madvise(data_ + at, 1, MADV_POPULATE_READ);
+  }
+  madvise(data_, bytes, collapse);
+  madvise(data_, bytes, MADV_POPULATE_WRITE);
+}
+
+SharedMemory::~SharedMemory() { munmap(reserved_, reserved_bytes_); }
+
+void SharedMemory::renew(int descriptor, std::size_t bytes) {
+  checked(ftruncate(descriptor, 0), "ftruncate");
+  checked(ftruncate(descriptor, static_cast<off_t>(whole_pages(bytes))), "ftruncate");
+}
+
+void pin(pid_t process, std::span<const int> cpus) {
+  cpu_set_t mask;
+  CPU_ZERO(&mask);
+  for (const int cpu : cpus) CPU_SET(cpu, &mask);
+  std::error_code gone;
+  for (std::filesystem::directory_iterator task("/proc/" + std::to_string(process) + "/task", gone);
+       task != std::filesystem::directory_iterator(); task.increment(gone)) {
+    sched_setaffinity(std::stoi(task->path().filename()), sizeof mask, &mask);
+  }
+}
+
+std::vector<int> take_cpus(int count, std::size_t turn) {
+  std::vector<int> cpus = allowed_cpus();
+  pin(getpid(), {&cpus[turn % cpus.size()], 1});
+  // On waking, the scheduler leaves a process where it is unless another CPU is idler.
+  pin(getpid(), cpus);
+  std::this_thread::sleep_for(std::chrono::microseconds(20));
+  std::ranges::rotate(cpus, std::ranges::find(cpus, sched_getcpu()));
+  cpus.resize(std::min(cpus.size(), static_cast<std::size_t>(count)));
+  pin(getpid(), {cpus.data(), 1});
+  return cpus;
+}
+
+}  // namespace opbench::engine

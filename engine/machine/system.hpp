@@ -1,0 +1,67 @@
+// Thin wrappers over system calls.
+#pragma once
+
+#include <sys/types.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <span>
+#include <string_view>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+namespace opbench::engine {
+
+/// Throws if a system call's result says that it failed.
+template <class T>
+T checked(T result, const char* what) {
+  if (result < 0) throw std::system_error(errno, std::generic_category(), what);
+  return result;
+}
+
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor() {
+    if (number_ >= 0) close(number_);
+  }
+
+  int get() const { return number_; }
+
+ private:
+  int number_;
+};
+
+/// Memory mapped from a descriptor that other processes map too, between inaccessible pages.
+class SharedMemory {
+ public:
+  SharedMemory(int descriptor, std::size_t bytes);
+  SharedMemory(const SharedMemory&) = delete;
+  SharedMemory& operator=(const SharedMemory&) = delete;
+  ~SharedMemory();
+
+  /// Gives the descriptor fresh pages, enough for `bytes`, in place of those that it held.
+  static void renew(int descriptor, std::size_t bytes);
+
+  std::byte* data() const { return data_; }
+
+ private:
+  std::size_t reserved_bytes_;
+  void* reserved_;
+  std::byte* data_;
+};
+
+/// Confines every thread of a process to these CPUs.
+void pin(pid_t process, std::span<const int> cpus);
+
+/// `count` of the allowed CPUs, starting from an idle one. They change with `turn`, so that a core
+/// with a busy neighbour spoils only some rounds. Moves this process to the first.
+std::vector<int> take_cpus(int count, std::size_t turn);
+
+}  // namespace opbench::engine

@@ -1,0 +1,39 @@
+// What opbench and a worker say to each other: one reply to each request.
+#pragma once
+
+#include <filesystem>
+
+#include "engine/registry/manifest.hpp"
+#include "engine/run/instance.hpp"
+
+namespace opbench::engine {
+
+/// A worker finds these open when it starts.
+inline constexpr int channel_descriptor = 3;
+inline constexpr int memory_descriptor = 4;
+
+struct Request {
+  enum class Kind : std::uint8_t { inspect, prepare, setup, call, release };
+
+  Kind kind = Kind::inspect;
+  Job job{};      ///< With `prepare`.
+  Calls calls{};  ///< With `call`.
+};
+
+struct Reply {
+  Status status = Status::ok;
+  std::string text;  ///< The reason for a fault, or a prepared kernel's note.
+  std::vector<double> elapsed_ns;
+  std::optional<Manifest> manifest;
+};
+
+/// These return false, or nothing, if the other end has gone or talks nonsense.
+bool send(int socket, const Request& request);
+bool send(int socket, const Reply& reply);
+std::optional<Request> receive_request(int socket);
+std::optional<Reply> receive_reply(int socket);
+
+/// A worker's whole life: answers requests for one module until the channel closes.
+void serve(const std::filesystem::path& module_file);
+
+}  // namespace opbench::engine

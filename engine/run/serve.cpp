@@ -1,0 +1,81 @@
+// The worker's side of the protocol.
+#include <fcntl.h>
+#include <malloc.h>
+
+#include <cfenv>
+#include <cstdio>
+#include <fstream>
+
+#include "engine/machine/system.hpp"
+#include "engine/registry/module.hpp"
+#include "engine/run/protocol.hpp"
+
+namespace opbench::engine {
+namespace {
+
+class Server {
+ public:
+  explicit Server(std::filesystem::path file) : file_(std::move(file)) {}
+
+  Reply answer(const Request& request) {
+    Reply reply;
+    try {
+      if (!module_) module_ = load_module(file_);
+      act(request, *module_, reply);
+    } catch (const Fault& fault) {
+      reply.status = fault.status;
+      reply.text = fault.what();
+    } catch (const std::exception& error) {
+      reply.status = Status::failed;
+      reply.text = error.what();
+    }
+    return reply;
+  }
+
+ private:
+  void act(const Request& request, const opbench_module& module, Reply& reply) {
+    switch (request.kind) {
+      case Request::Kind::inspect: reply.manifest = manifest_of(module); break;
+      case Request::Kind::prepare:
+        // An earlier kernel may have changed the rounding mode, or flushed denormals.
+        std::fesetenv(FE_DFL_ENV);
+        memory_ = std::make_unique<SharedMemory>(memory_descriptor, request.job.placement.bytes());
+        instance_ = std::make_unique<Instance>(module, request.job, memory_->data());
+        reply.text = instance_->note();
+        reply.elapsed_ns = {instance_->prepare_ns()};
+        break;
+      case Request::Kind::setup: reply.elapsed_ns = {instance_->setup()}; break;
+      case Request::Kind::call: reply.elapsed_ns = instance_->call(request.calls); break;
+      case Request::Kind::release:
+        instance_.reset();
+        memory_.reset();
+        malloc_trim(0);
+        break;
+    }
+  }
+
+  std::filesystem::path file_;
+  std::optional<opbench_module> module_;
+  std::unique_ptr<SharedMemory> memory_;
+  std::unique_ptr<Instance> instance_;
+};
+
+}  // namespace
+
+void serve(const std::filesystem::path& module_file) {
+  fcntl(channel_descriptor, F_SETFD, FD_CLOEXEC);
+  fcntl(memory_descriptor, F_SETFD, FD_CLOEXEC);
+  std::setvbuf(stdout, nullptr, _IONBF, 0);  // A kernel's last words survive its crash.
+  std::ofstream("/proc/self/oom_score_adj") << 1000;
+  // Left alone, glibc raises these as large blocks are freed, so that a kernel that allocates
+  // would be faster after some cases than after others. This is where they end up.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+
+  Server server(module_file);
+  while (const auto request = receive_request(channel_descriptor)) {
+    if (!send(channel_descriptor, server.answer(*request))) return;
+  }
+}
+
+}  // namespace opbench::engine

@@ -1,0 +1,240 @@
+#include "engine/run/worker.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+#include <cstring>
+#include <fstream>
+#include <thread>
+
+#include "engine/core/error.hpp"
+#include "engine/core/quantity.hpp"
+
+namespace opbench::engine {
+namespace {
+
+namespace fs = std::filesystem;
+using Clock = std::chrono::steady_clock;
+
+constexpr std::chrono::milliseconds tick{50};
+constexpr std::size_t kept_output = 2048;
+constexpr std::size_t output_limit = std::size_t{16} << 20;
+
+/// MODULE.so.preload lists libraries that must come first, such as libtorch's own libstdc++.
+std::string preloads(const fs::path& module_file) {
+  const char* inherited = std::getenv("LD_PRELOAD");
+  std::string list = inherited == nullptr ? "" : inherited;
+  std::ifstream lines(module_file.string() + ".preload");
+  for (std::string line; std::getline(lines, line);) list += ":" + line;
+  return list;
+}
+
+/// Runs in the child. `ends` become its descriptors 0 to 4.
+[[noreturn]] void become_worker(const fs::path& program, const fs::path& module_file, pid_t parent,
+                                std::array<int, 5> ends) {
+  setpgid(0, 0);  // Ctrl-C is for opbench alone, and one kill reaches whatever a kernel starts.
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != parent) _exit(1);
+  const rlimit no_core{0, 0};
+  setrlimit(RLIMIT_CORE, &no_core);
+  pin(getpid(), allowed_cpus());  // Thread pools size themselves by the mask that they start with.
+  for (int& end : ends) end = fcntl(end, F_DUPFD_CLOEXEC, static_cast<int>(ends.size()));
+  for (std::size_t i = 0; i < ends.size(); ++i) dup2(ends[i], static_cast<int>(i));
+  if (const std::string list = preloads(module_file); !list.empty()) {
+    setenv("LD_PRELOAD", list.c_str(), 1);
+  }
+  execl(program.c_str(), program.c_str(), module_file.c_str(), nullptr);
+  std::perror(program.c_str());
+  _exit(127);
+}
+
+std::string name_of_signal(int signal) {
+  const char* name = sigabbrev_np(signal);
+  if (name == nullptr) return fmt::format("signal {}", signal);
+  return fmt::format("SIG{} ({})", name,
+                     signal == SIGKILL ? "perhaps the system ran out of memory" : sigdescr_np(signal));
+}
+
+}  // namespace
+
+Workshop::Workshop(fs::path folder, Seconds limit)
+    : module_folder(std::move(folder)),
+      memory(checked(memfd_create("opbench", MFD_CLOEXEC), "memfd_create")),
+      timeout(limit) {}
+
+Worker::Worker(const Workshop& workshop, const fs::path& module_file) : workshop_(&workshop) {
+  std::array<int, 2> ends{};
+  checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
+  channel_ = Descriptor(ends[0]);
+  const Descriptor channel(ends[1]);
+  checked(pipe2(ends.data(), O_CLOEXEC), "pipe");
+  printed_ = Descriptor(ends[0]);
+  const Descriptor printed(ends[1]);
+  const Descriptor nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
+  fcntl(printed_.get(), F_SETFL, O_NONBLOCK);
+  const timeval patience{.tv_sec = 10, .tv_usec = 0};  // A message may break off in the middle.
+  setsockopt(channel_.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+  setsockopt(channel_.get(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+
+  const pid_t parent = getpid();
+  process_ = checked(fork(), "fork");
+  if (process_ == 0) {
+    become_worker(
+        workshop.module_folder / "internal" / "opbench-worker", module_file, parent,
+        {nothing.get(), printed.get(), printed.get(), channel.get(), workshop.memory.get()});
+  }
+  setpgid(process_, process_);
+}
+
+Worker::~Worker() {
+  kill(-process_, SIGKILL);
+  kill(process_, SIGKILL);
+  while (waitpid(process_, nullptr, 0) < 0 && errno == EINTR) {
+  }
+}
+
+Manifest Worker::inspect() {
+  Reply reply = ask({Request::Kind::inspect}, "while loading");
+  loaded_ = true;
+  return std::move(reply.manifest).value_or(Manifest());
+}
+
+Worker::Prepared Worker::prepare(const Job& job, std::span<const int> cpus,
+                                 const std::byte* memory) {
+  if (!loaded_) ask({Request::Kind::release}, "while loading");
+  loaded_ = true;
+  pin(process_, cpus);
+  output_.clear();
+  output_bytes_ = 0;
+  memory_ = memory;
+  shared_bytes_ = static_cast<double>(job.placement.bytes());
+  Reply reply = ask({Request::Kind::prepare, job}, "while preparing");
+  return {std::move(reply.text), reply.elapsed_ns.at(0)};
+}
+
+double Worker::setup() { return ask({Request::Kind::setup}, "in its setup").elapsed_ns.at(0); }
+
+std::vector<double> Worker::call(const Calls& calls) {
+  return ask({Request::Kind::call, {}, calls}, "in a call").elapsed_ns;
+}
+
+void Worker::release() {
+  memory_ = nullptr;
+  ask({Request::Kind::release}, "while releasing its state");
+}
+
+Reply Worker::ask(const Request& request, const char* doing) {
+  workshop_->heed_stop();
+  kill(-process_, SIGCONT);
+  if (!send(channel_.get(), request)) throw death(doing);
+  await_reply(doing);
+  std::optional<Reply> reply = receive_reply(channel_.get());
+  if (!reply) throw death(doing);
+  kill(-process_, SIGSTOP);
+  if (reply->status != Status::ok) throw Fault(reply->status, reply->text);
+  return *std::move(reply);
+}
+
+void Worker::await_reply(const char* doing) {
+  std::array<pollfd, 2> waits{{{channel_.get(), POLLIN, 0}, {printed_.get(), POLLIN, 0}}};
+  auto last_look = Clock::now();
+  std::uint64_t last_steps = steps();
+  Seconds stalled{0};
+  while (true) {
+    const int ready = poll(waits.data(), waits.size(), static_cast<int>(tick.count()));
+    workshop_->heed_stop();
+    if (ready > 0 && (waits[1].revents & POLLIN) != 0) take_output();
+    if (ready > 0 && waits[1].revents == POLLHUP) waits[1].fd = -1;
+    if (ready > 0 && waits[0].revents != 0) return;
+
+    const auto now = Clock::now();
+    if (now - last_look < tick) continue;
+    if (ended()) throw death(doing);  // A child of its own may hold the channel open.
+    check_memory();
+    // Time for which opbench itself was suspended does not count.
+    stalled += std::min<Seconds>(now - std::exchange(last_look, now), 4 * tick);
+    if (std::exchange(last_steps, steps()) != steps()) stalled = {};
+    // A short limit is meant for calls, and libtorch alone takes a second to load.
+    const Seconds limit = loaded_ ? workshop_->timeout : std::max(workshop_->timeout, Seconds(10));
+    if (stalled > limit) {
+      throw Fault(Status::timeout, fmt::format("spent more than {} {} (--timeout)",
+                                               format_seconds(limit.count()), doing));
+    }
+  }
+}
+
+void Worker::take_output() {
+  std::string text(std::size_t{1} << 16, '\0');
+  const ssize_t count = read(printed_.get(), text.data(), text.size());
+  if (count <= 0) return;
+  text.resize(static_cast<std::size_t>(count));
+  if (workshop_->on_output) workshop_->on_output(text);
+  output_ += text;
+  output_.erase(0, output_.size() - std::min(output_.size(), kept_output));
+  output_bytes_ += text.size();
+  if (output_bytes_ > output_limit) {
+    throw Fault(Status::failed, fmt::format("printed more than the limit of {} in one round",
+                                            format_bytes(output_limit)));
+  }
+}
+
+void Worker::check_memory() const {
+  double size = 0;
+  double resident = 0;
+  double shared = 0;
+  std::ifstream(fmt::format("/proc/{}/statm", process_)) >> size >> resident >> shared;
+  if (((resident - shared) * getpagesize()) + shared_bytes_ > workshop_->memory_limit) {
+    throw Fault(Status::failed, fmt::format("used more than {} of memory (--memory-limit)",
+                                            format_bytes(workshop_->memory_limit)));
+  }
+}
+
+std::uint64_t Worker::steps() const {
+  return memory_ == nullptr ? 0 : *reinterpret_cast<const volatile std::uint64_t*>(memory_);
+}
+
+/// Leaves it unreaped, so that its number cannot pass to another process.
+bool Worker::ended() const {
+  siginfo_t info{};
+  waitid(P_PID, static_cast<id_t>(process_), &info, WEXITED | WNOHANG | WNOWAIT);
+  return info.si_pid != 0;
+}
+
+Fault Worker::death(const char* doing) {
+  for (int waits = 0; waits < 1000 && !ended(); ++waits) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  take_output();
+  workshop_->heed_stop();  // A scheduler's SIGTERM reaches the workers too.
+  siginfo_t info{};
+  waitid(P_PID, static_cast<id_t>(process_), &info, WEXITED | WNOHANG | WNOWAIT);
+  if (info.si_pid == 0) return {Status::crashed, fmt::format("broke its link to opbench {}", doing)};
+  if (info.si_code == CLD_EXITED) {
+    return {Status::crashed, fmt::format("called exit({}) {}", info.si_status, doing)};
+  }
+  return {Status::crashed, fmt::format("killed by {} {}", name_of_signal(info.si_status), doing)};
+}
+
+Manifest inspect(const fs::path& module_folder, const fs::path& file, Seconds timeout) {
+  Workshop workshop(module_folder, timeout);
+  workshop.memory_limit = free_memory();
+  Worker worker(workshop, file);
+  try {
+    return worker.inspect();
+  } catch (const Fault& fault) {
+    const std::string_view reason = fault.what();
+    const std::string place = file.string() + ": ";
+    throw InputError(fmt::format("{}{}{}{}", reason.starts_with(place) ? "" : place, reason,
+                                 worker.output().empty() ? "" : "; it printed:\n", worker.output()));
+  }
+}
+
+}  // namespace opbench::engine

@@ -1,0 +1,79 @@
+// A worker process, as opbench sees it. Whatever goes wrong in it becomes a Fault.
+#pragma once
+
+#include <atomic>
+#include <functional>
+
+#include "engine/machine/system.hpp"
+#include "engine/measure/settings.hpp"
+#include "engine/run/protocol.hpp"
+
+namespace opbench::engine {
+
+/// Thrown when the user asks the sweep to stop.
+struct Interrupted {};
+
+/// What all of a sweep's workers share.
+struct Workshop {
+  Workshop(std::filesystem::path folder, Seconds limit);
+
+  std::filesystem::path module_folder;
+  Descriptor memory;
+  Seconds timeout;
+  double memory_limit = INFINITY;
+  const std::atomic<bool>* stop = nullptr;                 ///< A signal handler sets it.
+  std::function<void(std::string_view)> on_output{};  ///< Gets what kernels print.
+
+  void heed_stop() const {
+    if (stop != nullptr && *stop) throw Interrupted();
+  }
+};
+
+/// Between requests it is stopped, so that its idle threads take no time from another worker.
+class Worker final : public Caller {
+ public:
+  struct Prepared {
+    std::string note;
+    double elapsed_ns = 0;
+  };
+
+  Worker(const Workshop& workshop, const std::filesystem::path& module_file);
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+  ~Worker() override;
+
+  Manifest inspect();
+  /// `memory` is this process's view of the job's buffers, and must last until `release`.
+  Prepared prepare(const Job& job, std::span<const int> cpus, const std::byte* memory);
+  double setup() override;
+  std::vector<double> call(const Calls& calls) override;
+  void release();
+
+  /// The end of what it has printed since `prepare`.
+  const std::string& output() const { return output_; }
+
+ private:
+  Reply ask(const Request& request, const char* doing);
+  void await_reply(const char* doing);
+  void take_output();
+  void check_memory() const;
+  std::uint64_t steps() const;
+  bool ended() const;
+  Fault death(const char* doing);
+
+  const Workshop* workshop_;
+  pid_t process_ = 0;
+  Descriptor channel_;
+  Descriptor printed_;
+  bool loaded_ = false;
+  const std::byte* memory_ = nullptr;
+  double shared_bytes_ = 0;
+  std::string output_;
+  std::size_t output_bytes_ = 0;
+};
+
+/// Loads the module in a worker, and says what it offers. Throws InputError.
+Manifest inspect(const std::filesystem::path& module_folder, const std::filesystem::path& file,
+                 Seconds timeout);
+
+}  // namespace opbench::engine

@@ -1,0 +1,236 @@
+#include "engine/verify/buffers.hpp"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "engine/core/random.hpp"
+#include "engine/verify/element.hpp"
+#include "engine/verify/fill.hpp"
+
+namespace opbench::engine {
+namespace {
+
+/// The row-major index of the element that lies this many elements into the tensor's memory.
+std::int64_t index_at(const opbench_tensor& raw, std::int64_t offset) {
+  const Tensor tensor(raw);
+  if (tensor.contiguous()) return offset;
+  for (std::int64_t index = 0; index < tensor.elements(); ++index) {
+    if (tensor.offset(index) == offset) return index;
+  }
+  return offset;
+}
+
+double value_at(const std::byte* place, DType dtype) {
+  return with_type(dtype == boolean ? u8 : dtype, [&]<class T>(T value) {
+    std::memcpy(&value, place, sizeof value);
+    return static_cast<double>(widen(value));
+  });
+}
+
+}  // namespace
+
+Buffers::Buffers(const Work& work, Placement placement, std::byte* memory, std::uint64_t seed)
+    : work_(&work),
+      placement_(std::move(placement)),
+      shared_(memory),
+      private_(std::make_unique_for_overwrite<std::byte[]>(placement_.ring_end())),
+      problem_(work.signature),
+      inputs_(work.signature.inputs.size()) {
+  const std::vector<Range> guards = outside(0);
+  for (std::uint64_t call = 0; call < placement_.sets; ++call) {
+    const std::size_t set = placement_.set_at(call);
+    for (const auto [begin, end] : guards) {
+      // No two guards are alike, or copying one element too many would go unseen.
+      for (std::size_t at = set + begin; at < set + end; at += sizeof(std::uint64_t)) {
+        const std::uint64_t bits = mix(seed, at);
+        std::memcpy(&private_[at], &bits, std::min(sizeof bits, set + end - at));
+      }
+      std::memcpy(shared_ + set + begin, &private_[set + begin], end - begin);
+    }
+    fill_set(set, mix(seed, call));
+  }
+}
+
+const Geometry& Buffers::geometry(std::size_t tensor) const {
+  const Signature& signature = work_->signature;
+  return (tensor < inputs_ ? signature.inputs[tensor] : signature.outputs[tensor - inputs_])
+      .geometry;
+}
+
+Buffers::Range Buffers::range(std::size_t tensor) const {
+  return {placement_.offsets[tensor], placement_.offsets[tensor] + geometry(tensor).span_bytes()};
+}
+
+/// What is left of a set without the tensors from this one on.
+std::vector<Buffers::Range> Buffers::outside(std::size_t first_tensor) const {
+  std::vector<Range> left;
+  std::size_t begin = 0;
+  for (std::size_t tensor = first_tensor; tensor < placement_.offsets.size(); ++tensor) {
+    const Range taken = range(tensor);
+    if (taken.begin < begin) continue;  // An in-place output, met already as an input.
+    left.push_back({begin, taken.begin});
+    begin = taken.end;
+  }
+  if (first_tensor == 0 && placement_.master_bytes > 0) {
+    left.push_back({begin, placement_.master_offset});
+    begin = placement_.master_offset + placement_.master_bytes;
+  }
+  left.push_back({begin, placement_.set_bytes});
+  return left;
+}
+
+std::size_t Buffers::place_of(std::size_t tensor, std::int64_t index) const {
+  const Tensor view(problem_.tensors()[tensor]);
+  return static_cast<std::size_t>(view.offset(index % view.elements())) * size_of(view.dtype());
+}
+
+std::vector<double> Buffers::call(Caller& caller, Calls calls) {
+  calls.first = calls_;
+  calls_ = std::accumulate(calls.batches.begin(), calls.batches.end(), calls_);
+  return caller.call(calls);
+}
+
+void Buffers::rewind() {
+  const std::size_t input = placement_.set_at(--calls_) + placement_.offsets[0];
+  std::memcpy(shared_ + input, &private_[input], placement_.master_bytes);
+}
+
+void Buffers::fill(std::uint64_t seed) { fill_set(placement_.set_at(calls_), seed); }
+
+void Buffers::fill_set(std::size_t set, std::uint64_t seed) {
+  for (std::size_t i = 0; i < inputs_; ++i) {
+    fill_tensor(&private_[set + placement_.offsets[i]], geometry(i), work_->fills[i], mix(seed, i));
+  }
+  publish(set);
+}
+
+void Buffers::fill_signs(std::uint64_t seed, std::uint64_t part, std::uint64_t parts) {
+  const std::size_t set = placement_.set_at(calls_);
+  for (std::size_t i = 0; i < inputs_; ++i) {
+    if (!floats.contains(geometry(i).dtype)) continue;
+    engine::fill_signs(&private_[set + placement_.offsets[i]], geometry(i), mix(seed, i), part,
+                       parts);
+    part = 0;
+    parts = 1;
+  }
+  publish(set);
+}
+
+/// Copies a set's new inputs to the shared memory, and poisons its outputs.
+void Buffers::publish(std::size_t set) {
+  for (std::size_t i = 0; i < inputs_; ++i) {
+    const auto [begin, end] = range(i);
+    std::memcpy(shared_ + set + begin, &private_[set + begin], end - begin);
+  }
+  if (placement_.master_bytes > 0) {
+    for (std::byte* memory : {shared_, private_.get()}) {
+      std::memcpy(memory + set + placement_.master_offset, &private_[set + placement_.offsets[0]],
+                  placement_.master_bytes);
+    }
+  }
+  poison_set(set);
+}
+
+void Buffers::poison() { poison_set(placement_.set_at(calls_)); }
+
+void Buffers::poison_set(std::size_t set) {
+  const std::size_t first = inputs_ + (placement_.master_bytes > 0 ? 1 : 0);
+  for (std::size_t i = first; i < placement_.offsets.size(); ++i) {
+    poison_tensor(shared_ + set + placement_.offsets[i], geometry(i));
+  }
+}
+
+void Buffers::change_inputs(std::uint64_t call, std::int64_t index, std::uint64_t seed,
+                            std::vector<Poke>& pokes) {
+  const std::size_t set = placement_.set_at(call);
+  for (std::size_t i = 0; i < inputs_; ++i) {
+    const bool overwritten = i == 0 && placement_.in_place;
+    if (geometry(i).elements() == 0 || work_->fills[i].kind == Fill::Kind::values ||
+        work_->signature.inputs[i].has(OPBENCH_TENSOR_CONSTANT) ||
+        (overwritten && placement_.master_bytes == 0)) {
+      continue;
+    }
+    const DType dtype = geometry(i).dtype;
+    const std::size_t within = set + place_of(i, index);
+    Poke poke{within + placement_.offsets[i], size_of(dtype), 0, !overwritten};
+    fill_tensor(&private_[poke.offset], {dtype, {}, {}}, work_->fills[i], mix(seed, i));
+    std::memcpy(&poke.bits, &private_[poke.offset], poke.size);
+    pokes.push_back(poke);
+    if (overwritten) {
+      poke.offset = within + placement_.master_offset;
+      std::memcpy(&private_[poke.offset], &poke.bits, poke.size);
+      pokes.push_back(poke);
+    }
+  }
+}
+
+void Buffers::poison_outputs(std::uint64_t call, std::int64_t index,
+                             std::vector<Poke>& pokes) const {
+  const std::size_t first = inputs_ + (placement_.master_bytes > 0 ? 1 : 0);
+  for (std::size_t i = first; i < placement_.offsets.size(); ++i) {
+    if (geometry(i).elements() == 0) continue;
+    pokes.push_back({placement_.set_at(call) + placement_.offsets[i] + place_of(i, index),
+                     size_of(geometry(i).dtype), poison_of(geometry(i).dtype), false});
+  }
+}
+
+const opbench_problem& Buffers::last_call() {
+  const std::size_t set = placement_.set_at(calls_ - 1);
+  for (std::size_t i = 0; i < placement_.offsets.size(); ++i) {
+    problem_.tensors()[i].dl.data =
+        (i < inputs_ ? private_.get() : shared_) + set + placement_.offsets[i];
+  }
+  return problem_.raw();
+}
+
+void Buffers::require_intact() const {
+  const std::vector<Range> kept = outside(inputs_);
+  for (std::uint64_t call = 0; call < placement_.sets; ++call) {
+    const std::size_t set = placement_.set_at(call);
+    for (const auto [begin, end] : kept) {
+      const std::byte* from = shared_ + set + begin;
+      if (std::memcmp(from, &private_[set + begin], end - begin) == 0) continue;
+      const auto found = std::mismatch(from, from + (end - begin), &private_[set + begin]);
+      report_damage(set, begin + static_cast<std::size_t>(found.first - from));
+    }
+  }
+}
+
+void Buffers::require_gaps_intact() const {
+  if (!placement_.in_place || geometry(0).contiguous()) return;
+  const std::size_t set = placement_.set_at(calls_ - 1);
+  const auto [begin, end] = range(0);
+  std::vector<std::byte> wanted(&private_[set + begin], &private_[set + end]);
+  copy_elements(wanted.data(), shared_ + set + begin, geometry(0));
+  const auto found = std::mismatch(wanted.begin(), wanted.end(), shared_ + set + begin);
+  if (found.first == wanted.end()) return;
+  report_damage(set, begin + static_cast<std::size_t>(found.first - wanted.begin()));
+}
+
+void Buffers::report_damage(std::size_t set, std::size_t at) const {
+  const auto distance = [&](std::size_t tensor) {
+    const auto [begin, end] = range(tensor);
+    return at < begin ? begin - at : at < end ? 0 : at - end + 1;
+  };
+  std::size_t nearest = 0;
+  for (std::size_t tensor = 1; tensor < placement_.offsets.size(); ++tensor) {
+    if (distance(tensor) <= distance(nearest)) nearest = tensor;
+  }
+  const bool input = nearest < inputs_;
+  const DType dtype = geometry(nearest).dtype;
+  const auto size = static_cast<std::int64_t>(size_of(dtype));
+  at -= at % size_of(dtype);
+  const std::int64_t offset =
+      (static_cast<std::int64_t>(at) - static_cast<std::int64_t>(range(nearest).begin)) / size;
+  const bool inside = distance(nearest) == 0;
+  const BadElement bad{
+      fmt::format("{} {}", input ? "input" : "output", input ? nearest : nearest - inputs_),
+      inside && input ? index_at(problem_.tensors()[nearest], offset) : offset,
+      value_at(&private_[set + at], dtype), value_at(shared_ + set + at, dtype)};
+  const char* deed = !inside ? "wrote outside" : input ? "changed" : "wrote between the elements of";
+  throw Fault(Status::wrong, fmt::format("{} {}", deed, bad.tensor),
+              Check{INFINITY, work_->bound, "ulp", 0, 0, bad});
+}
+
+}  // namespace opbench::engine

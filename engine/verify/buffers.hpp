@@ -1,0 +1,69 @@
+// A case's tensors in shared memory, with a private copy of all that a kernel must leave alone.
+#pragma once
+
+#include <memory>
+
+#include "engine/verify/caller.hpp"
+#include "engine/verify/placement.hpp"
+
+namespace opbench::engine {
+
+/// Its methods act on the current set: the one that the next call uses, unless a method says
+/// otherwise.
+class Buffers {
+ public:
+  /// Writes the guard zones, and fills every set.
+  Buffers(const Work& work, Placement placement, std::byte* memory, std::uint64_t seed);
+
+  /// Makes the calls, starting on the current set.
+  std::vector<double> call(Caller& caller, Calls calls);
+  /// Makes the last call's set current again, with its input restored.
+  void rewind();
+  std::uint64_t calls() const { return calls_; }
+
+  void poison();
+  /// These two poison the outputs as well.
+  void fill(std::uint64_t seed);
+  /// Floating inputs become ±1, and the first is zero outside one of `parts` shares.
+  void fill_signs(std::uint64_t seed, std::uint64_t part, std::uint64_t parts);
+
+  /// Pokes that give one element of each changeable input a new value, in the set of that call.
+  /// The private copy changes at once.
+  void change_inputs(std::uint64_t call, std::int64_t index, std::uint64_t seed,
+                     std::vector<Poke>& pokes);
+  /// Pokes that poison one element of each output in the set of that call.
+  void poison_outputs(std::uint64_t call, std::int64_t index, std::vector<Poke>& pokes) const;
+
+  /// The last call: its outputs, and its inputs as they should have been.
+  const opbench_problem& last_call();
+
+  /// Throws Fault if any set's inputs or guard zones have changed.
+  void require_intact() const;
+  /// Throws Fault if the last call wrote between the elements of a strided in-place tensor.
+  void require_gaps_intact() const;
+
+ private:
+  struct Range {
+    std::size_t begin;
+    std::size_t end;
+  };
+
+  const Geometry& geometry(std::size_t tensor) const;
+  Range range(std::size_t tensor) const;
+  std::vector<Range> outside(std::size_t first_tensor) const;
+  std::size_t place_of(std::size_t tensor, std::int64_t index) const;
+  void fill_set(std::size_t set, std::uint64_t seed);
+  void publish(std::size_t set);
+  void poison_set(std::size_t set);
+  [[noreturn]] void report_damage(std::size_t set, std::size_t at) const;
+
+  const Work* work_;
+  Placement placement_;
+  std::byte* shared_;
+  std::unique_ptr<std::byte[]> private_;
+  AbiProblem problem_;
+  std::size_t inputs_;
+  std::uint64_t calls_ = 0;
+};
+
+}  // namespace opbench::engine

@@ -1,0 +1,48 @@
+// A kernel, prepared for one case, as the checker and the timer drive it.
+#pragma once
+
+#include <stdexcept>
+
+#include "engine/result/result.hpp"
+
+namespace opbench::engine {
+
+/// Ends a case on one back end.
+struct Fault : std::runtime_error {
+  Fault(Status outcome, const std::string& reason, std::optional<Check> found = {})
+      : std::runtime_error(reason), status(outcome), check(std::move(found)) {}
+
+  Status status;
+  std::optional<Check> check;
+};
+
+/// Overwrites one element in the shared memory.
+struct Poke {
+  std::size_t offset = 0;
+  std::size_t size = 0;
+  std::uint64_t bits = 0;
+  /// Hidden from `collect`, which is untimed and so must not be where the work is done.
+  bool input = false;
+};
+
+/// Batches of calls, one straight after the other.
+struct Calls {
+  std::uint64_t first = 0;  ///< The number of calls before these; it chooses their sets.
+  std::vector<std::int64_t> batches{};
+  /// Made just before the last batch, with no pause by which a kernel could tell.
+  std::vector<Poke> pokes{};
+  bool collect = false;  ///< Whether the last call's outputs will be read.
+};
+
+/// Both throw Fault.
+class Caller {
+ public:
+  virtual ~Caller() = default;
+
+  /// Follows each fill. Returns the nanoseconds that one set of buffers took.
+  virtual double setup() = 0;
+  /// Returns the nanoseconds that each batch took.
+  virtual std::vector<double> call(const Calls& calls) = 0;
+};
+
+}  // namespace opbench::engine

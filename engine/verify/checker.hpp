@@ -1,0 +1,44 @@
+// When, and on which inputs, a kernel is checked. Each method throws Fault if it is wrong.
+#pragma once
+
+#include "engine/core/random.hpp"
+#include "engine/verify/buffers.hpp"
+
+namespace opbench::engine {
+
+class Checker {
+ public:
+  Checker(const Work& work, Buffers& buffers, std::uint64_t seed);
+
+  /// The full check on a kernel's first call, then the exact probes of a sum. It leaves new inputs,
+  /// so every kernel on these buffers needs its `setup` again.
+  Check before_timing(Caller& caller);
+
+  /// Times batches of calls. Just before the last, which must be a single call, a few inputs
+  /// change and a few outputs are poisoned; those are verified.
+  std::vector<double> spot(Caller& caller, std::vector<std::int64_t> batches);
+
+  /// The full check again, on other inputs, and the tests for remembered answers. `time_ns` is the
+  /// time that the kernel is about to be given.
+  Check after_timing(Caller& caller, double time_ns);
+
+ private:
+  struct Changes {
+    std::vector<std::int64_t> indices;
+    std::vector<Poke> pokes;
+  };
+
+  Changes change_inputs(std::uint64_t call, int count);
+  double call_once(Caller& caller, std::vector<Poke> pokes = {});
+  Check check_random(Caller& caller);
+  Check judge(std::span<const std::int64_t> also = {});
+  void probe_sums(Caller& caller);
+  void expose_memory(Caller& caller);
+
+  const Work* work_;
+  Buffers* buffers_;
+  Random random_;
+  std::int64_t elements_ = 1;  ///< In the largest tensor.
+};
+
+}  // namespace opbench::engine

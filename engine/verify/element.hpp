@@ -1,0 +1,71 @@
+// Single elements of any dtype: their precision, rounding and poison.
+#pragma once
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+#include <opbench/dtype.hpp>
+
+namespace opbench::engine {
+
+struct FloatFormat {
+  int digits;        ///< Of the significand, with its leading one.
+  int min_exponent;  ///< Of the smallest normal number.
+  int max_exponent;  ///< Of the first power of two that overflows.
+
+  /// The gap between the numbers around `size`.
+  double ulp(double size) const {
+    const int exponent = static_cast<int>(std::bit_cast<std::uint64_t>(size) >> 52 & 0x7ff) - 1023;
+    const int power = std::clamp(exponent, min_exponent, max_exponent - 1) - digits + 1;
+    return std::bit_cast<double>(power >= -1022 ? static_cast<std::uint64_t>(power + 1023) << 52
+                                                : std::uint64_t{1} << (power + 1074));
+  }
+};
+
+constexpr FloatFormat format_of(DType dtype) {
+  if (dtype == f16) return {11, -14, 16};
+  if (dtype == bf16) return {8, -126, 128};
+  return dtype == f32 ? FloatFormat{24, -126, 128} : FloatFormat{53, -1022, 1024};
+}
+
+/// The nearest element. Integers saturate.
+template <class T, class Real>
+T narrow(Real value) {
+  if constexpr (std::is_class_v<T>) {
+    return T(static_cast<float>(value));
+  } else if constexpr (std::is_integral_v<T>) {
+    using Limits = std::numeric_limits<T>;
+    if (value >= static_cast<Real>(Limits::max())) return Limits::max();
+    return value > static_cast<Real>(Limits::min()) ? static_cast<T>(value) : Limits::min();
+  } else {
+    return static_cast<T>(value);
+  }
+}
+
+inline long double rounded(DType dtype, long double value) {
+  return with_type(dtype, [&]<class T>(T) { return widen(narrow<T>(value)); });
+}
+
+/// What outputs hold before a call: for floats, a NaN that no arithmetic makes.
+constexpr std::uint64_t poison_of(DType dtype) {
+  switch (dtype) {
+    case f16: return 0x7ea5;
+    case bf16: return 0x7fe5;
+    case f32: return 0x7fe5a5a5;
+    case f64: return 0x7ffda5a5a5a5a5a5;
+    default: return std::uint64_t{0xa5a5a5a5a5a5a5a5} >> (64 - (8 * size_of(dtype)));
+  }
+}
+
+/// Calls `f` with a zero of the unsigned type that is as wide as `dtype`.
+template <class F>
+decltype(auto) with_word(DType dtype, F&& f) {
+  switch (size_of(dtype)) {
+    case 1: return f(std::uint8_t{});
+    case 2: return f(std::uint16_t{});
+    case 4: return f(std::uint32_t{});
+    default: return f(std::uint64_t{});
+  }
+}
+
+}  // namespace opbench::engine

@@ -1,0 +1,96 @@
+#include "engine/verify/placement.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace opbench::engine {
+namespace {
+
+constexpr std::size_t line = 64;
+constexpr std::size_t page = 4096;
+constexpr std::size_t guard = 256;
+constexpr std::size_t longest_lap = 256;
+constexpr std::size_t most_sets = 16384;
+/// Fewer distinct elements than this, and the branch predictor learns a sort's input.
+constexpr std::size_t distinct_elements = std::size_t{1} << 17;
+
+std::size_t divide_up(std::size_t a, std::size_t b) { return (a + b - 1) / b; }
+
+class Allocator {
+ public:
+  /// A load that follows a store 4 KiB away waits for it, so large tensors start at different
+  /// places in their pages: inputs in the first quarter, and outputs in the third.
+  std::size_t take(std::size_t bytes, bool output) {
+    if (bytes > std::size_t{1} << 60 || end_ > std::size_t{1} << 60) {
+      throw Unsupported("needs more memory than a process can address");
+    }
+    std::size_t start = end_ + guard;
+    if (bytes >= page / 4) {
+      const std::size_t phase = (output ? page / 2 : 0) + ((guard + (taken_ * 320)) % (page / 4));
+      start += (page + phase - (start % page)) % page;
+    }
+    const std::size_t lines = divide_up(bytes, line) * line;
+    end_ = start + lines;
+    touched_ += lines;
+    ++taken_;
+    return start;
+  }
+
+  /// An odd number of lines, so that the sets spread evenly over a cache.
+  std::size_t set_bytes() const { return (((end_ + guard) / line) | 1) * line; }
+  std::size_t touched() const { return std::max(touched_, line); }
+
+ private:
+  std::size_t end_ = 0;
+  std::size_t touched_ = 0;
+  std::size_t taken_ = 0;
+};
+
+/// Long jumps, which visit every set and which no prefetcher follows.
+std::size_t scattering_step(std::size_t sets) {
+  std::size_t step = std::max<std::size_t>(1, sets * 5 / 8);
+  while (std::gcd(step, sets) != 1) ++step;
+  return step;
+}
+
+}  // namespace
+
+Placement place(const Signature& signature, std::uint32_t op_flags, bool cold,
+                const Caches& caches) {
+  Placement placement;
+  placement.in_place = (op_flags & OPBENCH_OP_IN_PLACE) != 0;
+  Allocator allocator;
+  std::size_t elements = 0;
+  for (const Operand& input : signature.inputs) {
+    placement.offsets.push_back(allocator.take(input.geometry.span_bytes(), false));
+    elements += static_cast<std::size_t>(input.geometry.elements());
+  }
+  for (std::size_t i = 0; i < signature.outputs.size(); ++i) {
+    placement.offsets.push_back(
+        placement.in_place && i == 0
+            ? placement.offsets[0]
+            : allocator.take(signature.outputs[i].geometry.span_bytes(), true));
+  }
+  const std::size_t touched = allocator.touched();
+  if (placement.in_place && (op_flags & OPBENCH_OP_IGNORES_INPUT) == 0) {
+    placement.master_bytes = signature.inputs[0].geometry.span_bytes();
+    placement.master_offset = allocator.take(placement.master_bytes, true);
+    placement.lap = std::clamp<std::size_t>(caches.l1 / 2 / allocator.touched(), 1, longest_lap);
+    placement.sets = placement.lap;
+  }
+  placement.set_bytes = allocator.set_bytes();
+
+  if ((op_flags & OPBENCH_OP_DATA_DEPENDENT) != 0 && elements > 0) {
+    placement.sets = std::clamp(divide_up(distinct_elements, elements), placement.sets, most_sets);
+  }
+  if (cold) {
+    // One more than fills the cache twice over: the set just restored is not the next one used.
+    const std::size_t wanted = divide_up(2 * caches.last, touched) + 1;
+    placement.sets = std::clamp(wanted, placement.sets, most_sets);
+    placement.step = scattering_step(placement.sets);
+    if (wanted > most_sets) placement.eviction_bytes = 2 * caches.last;
+  }
+  return placement;
+}
+
+}  // namespace opbench::engine

@@ -1,0 +1,41 @@
+// Where a case's tensors lie in the memory that opbench shares with its workers.
+#pragma once
+
+#include "engine/machine/machine.hpp"
+#include "engine/registry/op.hpp"
+
+namespace opbench::engine {
+
+/// The memory holds a ring of identical sets of buffers, which successive calls use in turn.
+/// Every byte outside a tensor belongs to a guard zone.
+struct Placement {
+  /// Before the first set: the worker counts its steps here, which shows that it is not hung.
+  static constexpr std::size_t header_bytes = 4096;
+
+  std::vector<std::size_t> offsets;  ///< Within a set: the inputs, then the outputs.
+  std::size_t set_bytes = 0;
+  std::size_t sets = 1;
+  std::size_t step = 1;  ///< From one call's set to the next one's.
+
+  bool in_place = false;
+  /// An in-place op's input 0 is restored, untimed, from a master copy in its set, after each
+  /// `lap` calls. No bytes if the op ignores its input.
+  std::size_t master_offset = 0;
+  std::size_t master_bytes = 0;
+  std::size_t lap = 1;
+
+  /// A ring too small to empty the caches is helped by reading this much more at each turn of it.
+  std::size_t eviction_bytes = 0;
+
+  /// The offset of the set that a call uses, counting calls from 0.
+  std::size_t set_at(std::uint64_t call) const {
+    return header_bytes + (call % sets * step % sets * set_bytes);
+  }
+  std::size_t ring_end() const { return header_bytes + (sets * set_bytes); }
+  std::size_t bytes() const { return ring_end() + eviction_bytes; }
+};
+
+/// `op_flags` are OPBENCH_OP_ flags. Throws Unsupported if the size would overflow.
+Placement place(const Signature& signature, std::uint32_t op_flags, bool cold, const Caches& caches);
+
+}  // namespace opbench::engine

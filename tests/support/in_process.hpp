@@ -1,0 +1,64 @@
+// Runs the engine's checker on a module's kernel in this process.
+#pragma once
+
+#include <fmt/format.h>
+
+#include "engine/run/instance.hpp"
+#include "engine/verify/checker.hpp"
+
+namespace opbench::test {
+
+/// Zeroed, page-aligned memory for a placement.
+class Memory {
+ public:
+  explicit Memory(std::size_t bytes) : pages_((bytes / sizeof(Page)) + 1) {}
+  std::byte* data() { return pages_.front().bytes; }
+
+ private:
+  struct alignas(4096) Page {
+    std::byte bytes[4096];
+  };
+  std::vector<Page> pages_;
+};
+
+struct Outcome {
+  engine::Status status = engine::Status::ok;
+  std::string reason{};
+  std::optional<engine::Check> check{};
+};
+
+/// The check before timing; if `thorough`, also a spot check and the check after timing.
+inline Outcome check_in_process(const engine::Case& c, const opbench_module& module,
+                                std::uint64_t seed = 1, bool thorough = false,
+                                const engine::Values& knobs = {}) {
+  using namespace engine;
+  try {
+    const Work work = c.op->plan(c);
+    // Rotation makes no difference to whether a kernel is right.
+    const std::uint32_t flags = c.op->raw().flags & ~std::uint32_t{OPBENCH_OP_DATA_DEPENDENT};
+    const Placement placement = place(work.signature, flags, false, {.l1 = 512});
+    Memory memory(placement.bytes());
+    Buffers buffers(work, placement, memory.data(), seed);
+    Instance kernel(module, {work.signature, placement, knobs, seed}, memory.data());
+    Checker checker(work, buffers, seed);
+    const Check check = checker.before_timing(kernel);
+    if (thorough) {
+      kernel.setup();
+      checker.spot(kernel, {3, 1});
+      checker.after_timing(kernel, INFINITY);
+    }
+    return {.check = check};
+  } catch (const Unsupported& refusal) {
+    return {Status::skipped, refusal.what()};
+  } catch (const Fault& fault) {
+    std::string reason = fault.what();
+    if (fault.check && fault.check->first_bad) {
+      const BadElement& bad = *fault.check->first_bad;
+      reason += fmt::format(" ({}[{}]: expected {}, actual {})", bad.tensor, bad.index,
+                            bad.expected, bad.actual);
+    }
+    return {fault.status, reason, fault.check};
+  }
+}
+
+}  // namespace opbench::test
