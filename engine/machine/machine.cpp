@@ -83,9 +83,7 @@ std::string model_numbers() {
 
 Value text_or_none(const std::string& text) { return text.empty() ? Value() : Value(text); }
 
-}  // namespace
-
-Caches caches() {
+Caches read_caches() {
   Caches found;
   for (int index = 0;; ++index) {
     const fs::path folder = cpu_folder(allowed_cpus()[0]) / fmt::format("cache/index{}", index);
@@ -98,6 +96,13 @@ Caches caches() {
     if (level == "2") found.l2 = bytes;
     if (level != "1") found.last = bytes;
   }
+}
+
+}  // namespace
+
+const Caches& caches() {
+  static const Caches sizes = read_caches();
+  return sizes;
 }
 
 const std::vector<int>& allowed_cpus() {
@@ -147,7 +152,7 @@ double free_memory(const fs::path& root) {
 }
 
 Values describe_cpu() {
-  const Caches sizes = caches();
+  const Caches& sizes = caches();
   utsname system{};
   uname(&system);
   const std::string model = field("/proc/cpuinfo", "model name");

@@ -15,7 +15,7 @@ struct Caches {
 };
 
 /// The defaults stand for levels that the system does not describe.
-Caches caches();
+const Caches& caches();
 
 /// The CPUs that this process could use when it started; separate cores come first.
 const std::vector<int>& allowed_cpus();

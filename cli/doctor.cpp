@@ -1,0 +1,164 @@
+// opbench doctor
+#include <spdlog/spdlog.h>
+#include <unistd.h>
+
+#include <fstream>
+#include <iostream>
+#include <thread>
+
+#include "cli/output.hpp"
+#include "engine/core/quantity.hpp"
+#include "engine/measure/statistics.hpp"
+#include "engine/report/text.hpp"
+#include "engine/run/limits.hpp"
+
+namespace opbench::cli {
+namespace {
+
+using namespace engine;
+using Loop = Probe::Loop;
+
+void add_line(Document& document, std::string text, Joint joint = Joint::next_line) {
+  document.emplace_back(Paragraph{{{std::move(text)}}, joint});
+}
+
+void add_title(Document& document, std::string text) {
+  document.emplace_back(Paragraph{{{std::move(text), Tone::strong}}});
+}
+
+void add_machine(Document& document, const Values& cpu) {
+  const auto text = [&](const char* key) {
+    return kind_of(cpu.at(key)) == Kind::text ? std::get<std::string>(cpu.at(key)) : "unknown";
+  };
+  const auto size = [](std::size_t bytes) { return format_bytes(static_cast<double>(bytes)); };
+  add_title(document, "Machine " + machine_label(cpu));
+  add_line(document, fmt::format("{}, {} usable; {}", text("model"), counted(usable_cpus(), "CPU"),
+                                 text("instruction_sets")));
+  add_line(document, fmt::format("Caches: L1 {}, L2 {}, last level {}. Memory: {} free.",
+                                 size(caches().l1), size(caches().l2), size(caches().last),
+                                 format_bytes(free_memory())));
+  add_line(document, fmt::format("Clock: {}, {:.0f} ns a reading. Governor: {}.",
+                                 text("clock_source"), clock_cost(), text("governor")));
+}
+
+double best_of(Crew& crew, const Probe& probe, std::size_t turns) {
+  double best = 0;
+  for (std::size_t turn = 0; turn < turns; ++turn) best = std::max(best, run_probe(crew, probe, turn));
+  return best;
+}
+
+void add_limits(Document& document, Crew& crew) {
+  const Caches& sizes = caches();
+  const std::set<int> thread_counts{1, usable_cpus()};
+  Table table{{{"bandwidth, GB/s"},
+               {"working set", Align::right},
+               {"threads", Align::right},
+               {"read", Align::right},
+               {"write", Align::right},
+               {"copy", Align::right},
+               {"update", Align::right}}};
+  const std::array<std::pair<const char*, std::size_t>, 4> levels{
+      {{"L1", sizes.l1 / 2}, {"L2", sizes.l2 / 2}, {"last level", sizes.last / 4}, {"memory", sizes.last * 4}}};
+  for (const auto& [level, bytes] : levels) {
+    for (const int threads : thread_counts) {
+      const bool shared = bytes > sizes.l2;
+      if (threads > 1 && !shared) continue;
+      Row row{{level}, {format_bytes(static_cast<double>(bytes))}, {std::to_string(threads)}};
+      for (const Loop loop : {Loop::read, Loop::fill, Loop::copy, Loop::update}) {
+        const double rate = best_of(crew, {loop, bytes, threads}, bytes > sizes.last ? 1 : 3);
+        row.push_back({with_digits(rate, 3)});
+      }
+      table.rows.push_back(std::move(row));
+    }
+  }
+  document.emplace_back(std::move(table));
+  Joint joint = Joint::apart;
+  for (const int threads : thread_counts) {
+    add_line(document,
+             fmt::format("Peak f32 arithmetic on {}: {} GFLOP/s.", counted(threads, "thread"),
+                         with_digits(best_of(crew, {Loop::arithmetic, 0, threads}, 4), 3)),
+             std::exchange(joint, Joint::next_line));
+  }
+}
+
+/// Returns how much slower than its best the typical round of the noisier loop was.
+double add_noise(Document& document, Crew& crew) {
+  constexpr std::size_t turns = 40;
+  const std::array<std::pair<const char*, Probe>, 2> probes{
+      {{"arithmetic", {Loop::arithmetic}}, {"copying in the last level", {Loop::copy, caches().l2 * 4}}}};
+  std::array<std::vector<double>, 2> times;
+  for (std::size_t turn = 0; turn < turns; ++turn) {
+    for (std::size_t i = 0; i < probes.size(); ++i) {
+      times[i].push_back(1 / run_probe(crew, probes[i].second, turn));
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(35));
+  }
+  Table table{{{fmt::format("noise: {} rounds, over the best", turns)},
+               {"median", Align::right},
+               {"90th percentile", Align::right}}};
+  double worst = 0;
+  for (std::size_t i = 0; i < probes.size(); ++i) {
+    const auto excess = [&](double share) { return (quantile(times[i], share) / quantile(times[i], 0)) - 1; };
+    table.rows.push_back({{probes[i].first},
+                          {fmt::format("+{:.1f}%", 100 * excess(0.5))},
+                          {fmt::format("+{:.1f}%", 100 * excess(0.9))}});
+    worst = std::max(worst, excess(0.5));
+  }
+  document.emplace_back(std::move(table));
+  return worst;
+}
+
+void add_backends(Document& document, Catalogue& catalogue) {
+  Table table{{{"back end"}, {"state"}}};
+  for (const std::string& name : catalogue.backend_names()) {
+    const Manifest& manifest = catalogue.find(name)->manifest;
+    table.rows.push_back({{name},
+                          manifest.unavailable.empty()
+                              ? Span{"ready, with " + counted(manifest.kernels.size(), "kernel")}
+                              : Span{manifest.unavailable, Tone::faint}});
+  }
+  document.emplace_back(std::move(table));
+}
+
+void add_advice(Document& document, const Values& cpu, double load, double noise) {
+  add_title(document, noise > 0.01 ? "This machine is noisy now. To quieten it:"
+                                   : "This machine is quiet now. To keep it so:");
+  const auto advise = [&](bool applies, const std::string& text) {
+    if (applies) add_line(document, "- " + text, Joint::indented);
+  };
+  const auto is = [&](const char* key, const Value& value) { return cpu.at(key) == value; };
+  advise(true, load > 0.5 ? fmt::format("Stop other work: the load average is {:.1f}.", load)
+                          : "Run nothing else during a sweep.");
+  advise(!is("governor", Value()) && !is("governor", std::string("performance")),
+         "Fix the clock rate: `cpupower frequency-set -g performance`.");
+  advise(is("boost", true), "Turn off turbo boost, so that the clock does not follow the heat.");
+  advise(is("smt", true), "Leave each core's second thread idle, or turn SMT off.");
+  advise(clock_cost() > 200, "Use the CPU's own counter as the clock source: this one is slow.");
+  advise(is("virtual", true), "Prefer a whole host: in a virtual machine, unseen neighbours share "
+                              "the caches and the memory.");
+  advise(true, "Compare kernels in one paired run (`--backend A,B`), where noise falls on both. For "
+               "steadier times, raise `--spread` and `--rounds`.");
+}
+
+}  // namespace
+
+Exit doctor(const Options& options) {
+  double load = 0;
+  std::ifstream("/proc/loadavg") >> load;
+  Catalogue catalogue = open_catalogue(options);
+  const Workshop workshop(module_folder(), options.settings.timeout);
+  Crew crew(workshop);
+  const Values cpu = describe_cpu();
+  spdlog::info("measuring for a few seconds");
+
+  Document document;
+  add_machine(document, cpu);
+  add_limits(document, crew);
+  const double noise = add_noise(document, crew);
+  add_backends(document, catalogue);
+  add_advice(document, cpu, load, noise);
+  write_text(std::cout, document, screen_of(STDOUT_FILENO));
+  return all_well;
+}
+
+}  // namespace opbench::cli

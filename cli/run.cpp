@@ -1,0 +1,212 @@
+// opbench run
+#include <fmt/chrono.h>
+#include <spdlog/spdlog.h>
+
+#include <csignal>
+#include <iostream>
+
+#include "cli/output.hpp"
+#include "cli/progress.hpp"
+#include "cli/run_journal.hpp"
+#include "engine/core/error.hpp"
+#include "engine/core/names.hpp"
+#include "engine/core/quantity.hpp"
+#include "engine/measure/statistics.hpp"
+#include "engine/report/text.hpp"
+#include "engine/run/gate.hpp"
+#include "engine/run/sweep.hpp"
+
+namespace opbench::cli {
+namespace {
+
+using namespace engine;
+
+std::atomic<bool> stop_requested = false;
+
+/// A second signal ends the program at once; the journal is whole at every moment.
+void catch_signals() {
+  struct sigaction action{};
+  action.sa_handler = [](int) { stop_requested = true; };
+  action.sa_flags = SA_RESETHAND | SA_RESTART;
+  sigaction(SIGINT, &action, nullptr);
+  sigaction(SIGTERM, &action, nullptr);
+  action.sa_handler = [](int) {};  // Not SIG_IGN, which workers would inherit.
+  action.sa_flags = SA_RESTART;
+  sigaction(SIGPIPE, &action, nullptr);
+  sigaction(SIGXFSZ, &action, nullptr);
+  std::signal(SIGCHLD, SIG_DFL);  // If it came ignored, a worker's end could not be read.
+}
+
+Context context_of(const Options& options, const Lineup& lineup) {
+  Context context;
+  context.cpu = describe_cpu();
+  context.machine = options.machine.empty() ? machine_label(context.cpu) : options.machine;
+  context.started = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)));
+  context.opbench = OPBENCH_VERSION;
+  context.build = describe_build();
+  context.build["ops_hash"] = hash_of_file(module_folder() / "ops.so");
+  context.backends = lineup.backends;
+  context.settings = values_of(options.settings);
+  return context;
+}
+
+/// Passes on what kernels print, until there is more than anyone would read.
+class Echo {
+ public:
+  explicit Echo(ProgressBar& bar) : bar_(&bar) {}
+
+  void operator()(std::string_view text) {
+    if (left_ == 0) return;
+    bar_->clear();
+    text = text.substr(0, left_);
+    std::cerr << text;
+    left_ -= text.size();
+    if (left_ > 0) return;
+    std::cerr << '\n';
+    spdlog::warn("kernels have printed 64 KiB; the rest is not shown");
+  }
+
+ private:
+  ProgressBar* bar_;
+  std::size_t left_ = std::size_t{64} << 10;
+};
+
+/// Nothing if the sweep was interrupted.
+std::optional<SweepSummary> measure(Lineup& lineup, const Settings& settings, RunJournal& journal) {
+  ProgressBar bar;
+  Workshop workshop(module_folder(), settings.timeout);
+  workshop.memory_limit = settings.memory_limit.value_or(0.8 * free_memory());
+  workshop.stop = &stop_requested;
+  workshop.on_output = Echo(bar);
+  const SweepHooks hooks{
+      .before_visit = [&](const Progress& now) { bar.show(now.fraction, now.remaining, now.id); },
+      .after_visit = [&](std::size_t first, auto entries) { journal.append(first, entries); }};
+  try {
+    return sweep(lineup, settings, workshop, hooks);
+  } catch (const Interrupted&) {
+    return {};
+  }
+}
+
+void say_what_the_budget_bought(const Results& results, const SweepSummary& summary, Seconds budget) {
+  std::vector<double> rounds;
+  std::vector<double> reaches;
+  for (const Result& result : results.results) {
+    if (!result.timing) continue;
+    rounds.push_back(static_cast<double>(result.rounds.size()));
+    if (const auto& interval = result.timing->interval_ns) {
+      reaches.push_back(100 * ((interval->high / result.timing->time_ns) - 1));
+    }
+  }
+  if (rounds.empty()) return;
+  const std::string precision =
+      reaches.empty()
+          ? "one round gives no interval, so the precision is unknown"
+          : fmt::format("the precision is ±{:.1f}% in the median and ±{:.1f}% at worst{}",
+                        quantile(reaches, 0.5), quantile(reaches, 1),
+                        reaches.size() < rounds.size() ? ", and unknown after one round" : "");
+  spdlog::info("the sweep took {} of its budget of {}, which cut {} short; with {:.0f} to {:.0f} rounds, {}",
+               format_seconds(summary.elapsed.count()), format_seconds(budget.count()),
+               counted(summary.cut_short, "case"), quantile(rounds, 0), quantile(rounds, 1), precision);
+  if (summary.elapsed > 1.1 * budget && quantile(rounds, 0.5) == 1) {
+    spdlog::warn("the budget is too small for one round of every case; raise it, lower --min-time, "
+                 "or use --shard");
+  }
+}
+
+/// Whether each device and back end that the command line names timed something.
+bool named_ones_ran(const Options& options, const Catalogue& catalogue, const Results& results) {
+  bool all_ran = true;
+  const auto require = [&](const std::string& name, auto is_its) {
+    const Result* example = nullptr;
+    for (const Result& result : results.results) {
+      if (!is_its(result)) continue;
+      if (result.status == Status::ok) return;
+      if (example == nullptr || result.status != Status::skipped) example = &result;
+    }
+    all_ran = false;
+    spdlog::error("{} timed nothing{}", name,
+                  example == nullptr ? "" : ": " + printable(example->reason));
+  };
+  for (const std::string& name :
+       options.backends.empty() ? catalogue.plugin_names() : options.backends) {
+    require("back end " + name, [&](const Result& result) {
+      return lower(result.backend.substr(0, result.backend.find(':'))) == lower(name);
+    });
+  }
+  for (const std::string& name : options.selection.devices) {
+    require("device " + name, [&](const Result& result) { return parse_device(name) == result.device; });
+  }
+  if (all_ran) require("the sweep", [](const Result&) { return true; });
+  return all_ran;
+}
+
+bool passes_gate(const Results& results, std::span<const std::size_t> firsts, double max_slowdown) {
+  constexpr std::size_t most_shown = 20;
+  std::size_t failures = 0;
+  for (std::size_t i = 0; i + 1 < firsts.size(); ++i) {
+    const auto entries = std::span(results.results).subspan(firsts[i], firsts[i + 1] - firsts[i]);
+    for (const std::string& failure : gate_failures(entries, max_slowdown)) {
+      if (++failures <= most_shown) spdlog::error("{}", printable(failure));
+    }
+  }
+  if (failures > 0) {
+    spdlog::error("--max-slowdown {:g}% tripped on {}", 100 * max_slowdown,
+                  counted(failures, "comparison"));
+  }
+  return failures == 0;
+}
+
+void check_usage(const Options& options, Catalogue& catalogue, const Lineup& lineup) {
+  if (options.max_slowdown && !lineup.cases.empty() && lineup.results.size() == lineup.cases.size()) {
+    throw InputError("--max-slowdown compares back ends; add --plugin, or --backend A,B");
+  }
+  for (const std::string& plugin : catalogue.plugin_names()) {
+    if (lineup.cases.empty() || lineup.backends.contains(plugin)) continue;
+    const BackendInfo* unused = catalogue.find(plugin);
+    if (unused->manifest.ops.empty()) spdlog::warn("--backend leaves out the plugin {}", plugin);
+  }
+  const int cpus = usable_cpus();
+  if (std::ranges::any_of(lineup.cases, [&](const Case& c) { return c.threads > cpus; })) {
+    spdlog::warn("some cases have more threads than the {} that opbench may use", counted(cpus, "CPU"));
+  }
+}
+
+}  // namespace
+
+Exit run(const Options& options) {
+  const Outputs outputs(options);
+  catch_signals();
+  Catalogue catalogue = open_catalogue(options);
+  Lineup lineup = bind_backends(selected_cases(options, catalogue), catalogue, options.backends);
+  check_usage(options, catalogue, lineup);
+
+  Results results{{context_of(options, lineup)}, std::move(lineup.results)};
+  RunJournal journal(options, results);
+  lineup.results = std::move(results.results);
+  const std::optional<SweepSummary> summary = measure(lineup, options.settings, journal);
+  results.results = std::move(lineup.results);
+
+  if (!summary) {
+    outputs.print(results);
+    journal.keep();
+    return interrupted;
+  }
+  const bool saved = outputs.save(results);
+  outputs.print(results);
+  if (saved && (std::cout || !options.outputs.empty())) {
+    journal.remove();
+  } else {
+    journal.keep();
+  }
+  if (const auto budget = options.settings.budget) say_what_the_budget_bought(results, *summary, *budget);
+  if (results.results.empty()) return saved ? all_well : trouble;  // An empty shard.
+  const bool sound = std::ranges::all_of(results.results, [](const Result& result) {
+    return result.status == Status::ok || result.status == Status::skipped;
+  });
+  const bool ran = named_ones_ran(options, catalogue, results);
+  const bool passed = !options.max_slowdown || passes_gate(results, lineup.firsts, *options.max_slowdown);
+  return saved && sound && ran && passed ? all_well : trouble;
+}
+
+}  // namespace opbench::cli

@@ -1,0 +1,62 @@
+#include "engine/measure/conclude.hpp"
+
+#include "engine/measure/statistics.hpp"
+
+namespace opbench::engine {
+namespace {
+
+constexpr std::size_t most_rounds_for_a_time = 16;
+constexpr std::int64_t few_calls = 32;
+
+void set_flag(Result& result, const char* word, bool on) {
+  if (on) {
+    result.flags.insert(word);
+  } else {
+    result.flags.erase(word);
+  }
+}
+
+void conclude_time(Result& result, const Settings& settings) {
+  std::int64_t calls = 0;
+  for (const Round& round : result.rounds) calls += round.iterations;
+  result.status = Status::ok;
+  result.reason.clear();
+  result.timing = timing_of(result.rounds, settings);
+  set_flag(result, flag::noisy, result.rounds.size() > 1 && !result.timing->significant);
+  set_flag(result, flag::periodic, is_periodic(result.rounds));
+  set_flag(result, flag::few_calls, calls < few_calls);
+}
+
+}  // namespace
+
+std::size_t usual_rounds(const Settings& settings) {
+  return settings.rounds ? static_cast<std::size_t>(*settings.rounds) : first_look;
+}
+
+bool conclude(std::span<Result> results, std::size_t comparisons, const Settings& settings) {
+  const Result* first = nullptr;
+  bool paired = false;
+  bool unsettled = false;
+  bool unsteady = false;
+  for (Result& result : results) {
+    if (result.rounds.empty()) continue;
+    conclude_time(result, settings);
+    unsteady = unsteady || !result.timing->significant;
+    result.ratio.reset();
+    if (first == nullptr) {
+      first = &result;
+    } else if (const auto found = compare(result.rounds, first->backend, comparisons, settings)) {
+      result.ratio = found->ratio;
+      paired = true;
+      unsettled = unsettled || !found->settled;
+    }
+  }
+  if (first == nullptr) return false;
+  const std::size_t rounds = first->rounds.size();
+  if (rounds < usual_rounds(settings)) return true;
+  if (settings.rounds) return false;
+  if (paired && !is_look(rounds)) return true;
+  return (unsettled && rounds < last_look) || (unsteady && rounds < most_rounds_for_a_time);
+}
+
+}  // namespace opbench::engine

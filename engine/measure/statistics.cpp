@@ -1,0 +1,136 @@
+#include "engine/measure/statistics.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <boost/math/distributions/students_t.hpp>
+#include <numeric>
+
+namespace opbench::engine {
+namespace {
+
+/// The chance that a whole sweep of identical kernels calls any of them different.
+constexpr double false_alarm = 0.01;
+constexpr double looks = 3;
+/// A ratio nearer to 1 than this is never `faster` or `slower`.
+constexpr double least_difference = 0.005;
+constexpr double periodic_share = 0.03;
+
+double mean_of(const Round& round) {
+  return round.elapsed_ns / static_cast<double>(round.iterations);
+}
+
+/// A trimmed mean with Yuen's standard error: a few spoilt rounds move neither.
+struct Location {
+  explicit Location(std::vector<double> values) {
+    std::ranges::sort(values);
+    const std::size_t cut = values.size() / 8;
+    const auto kept = static_cast<double>(values.size() - (2 * cut));
+    centre = std::accumulate(values.begin() + cut, values.end() - cut, 0.0) / kept;
+    freedom = kept - 1;
+    const double low = values[cut];
+    const double high = values[values.size() - 1 - cut];
+    for (double& x : values) x = std::clamp(x, low, high);
+    const double mean =
+        std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+    double squares = 0;
+    for (const double x : values) squares += (x - mean) * (x - mean);
+    error = freedom > 0 ? std::sqrt(squares / (kept * freedom)) : NAN;
+  }
+
+  /// Half of the interval that misses the truth with this chance.
+  double margin(double chance) const {
+    return error * quantile(complement(boost::math::students_t(freedom), chance / 2));
+  }
+
+  double centre;
+  double freedom;
+  double error;
+};
+
+/// The median of the turns' ratios hides a kernel's occasional slow calls; their sum does not.
+bool sums_disagree(const std::vector<double>& medians, const std::vector<double>& sums) {
+  if (medians.size() < 3) return false;
+  std::vector<double> gaps(medians.size());
+  std::ranges::transform(sums, medians, gaps.begin(), std::minus());
+  return quantile(gaps, 0.125) > 2 * least_difference ||
+         quantile(gaps, 0.875) < -2 * least_difference;
+}
+
+Verdict verdict_of(double value, const Interval& interval, double precision) {
+  if (interval.low > 1 && value > 1 + least_difference) return Verdict::slower;
+  if (interval.high < 1 && value < 1 - least_difference) return Verdict::faster;
+  const bool near = interval.low >= 1 - precision && interval.high <= 1 + precision;
+  return near ? Verdict::same : Verdict::inconclusive;
+}
+
+}  // namespace
+
+double quantile(std::vector<double> values, double share) {
+  std::ranges::sort(values);
+  const double place = share * static_cast<double>(values.size() - 1);
+  const auto below = static_cast<std::size_t>(place);
+  return std::lerp(values[below], values[std::min(below + 1, values.size() - 1)],
+                   place - static_cast<double>(below));
+}
+
+bool is_periodic(std::span<const Round> rounds) {
+  return rounds.size() >= 3 &&
+         std::ranges::all_of(rounds, [](const Round& r) { return r.spike_share > periodic_share; });
+}
+
+Timing timing_of(std::span<const Round> rounds, const Settings& settings) {
+  const bool whole = is_periodic(rounds);
+  const auto time_of = [&](const Round& r) { return whole ? mean_of(r) : r.best_ns; };
+  std::vector<double> times;
+  std::vector<double> medians;
+  double elapsed = 0;
+  double iterations = 0;
+  for (const Round& round : rounds) {
+    times.push_back(time_of(round));
+    medians.push_back(round.median_ns);
+    elapsed += round.elapsed_ns;
+    iterations += static_cast<double>(round.iterations);
+  }
+  const Round& best = *std::ranges::min_element(rounds, {}, time_of);
+  Timing timing{.time_ns = time_of(best),
+                .mean_ns = elapsed / iterations,
+                .median_ns = quantile(medians, 0.5)};
+  if (rounds.size() < 2 || timing.time_ns <= 0) return timing;
+
+  timing.significant = std::ranges::any_of(rounds, [&](const Round& other) {
+    return &other != &best && std::abs(other.at_s - best.at_s) >= settings.spread.count() / 3 &&
+           time_of(other) <= timing.time_ns * (1 + settings.precision);
+  });
+  const double reach = 1.005 * quantile(times, 0.5) / timing.time_ns;
+  timing.interval_ns = {timing.time_ns / reach, timing.time_ns * reach};
+  return timing;
+}
+
+std::optional<Comparison> compare(std::span<const Round> rounds, const std::string& to,
+                                  std::size_t comparisons, const Settings& settings) {
+  std::vector<double> medians;
+  std::vector<double> sums;
+  for (const Round& round : rounds) {
+    if (!round.pairing || round.pairing->to != to) continue;
+    medians.push_back(std::log(round.pairing->median_ratio));
+    sums.push_back(std::log(round.pairing->summed_ratio));
+  }
+  if (medians.empty()) return {};
+  const Location location(sums_disagree(medians, sums) ? sums : medians);
+  Comparison comparison{{.to = to, .value = std::exp(location.centre)}};
+  if (location.freedom < 1) return comparison;
+
+  Ratio& ratio = comparison.ratio;
+  const double chance = false_alarm / looks / static_cast<double>(comparisons);
+  const double reach = std::exp(std::min(location.margin(chance), 20.0));
+  ratio.interval = {ratio.value / reach, ratio.value * reach};
+  ratio.verdict = verdict_of(ratio.value, *ratio.interval, settings.precision);
+  comparison.settled =
+      ratio.verdict != Verdict::inconclusive &&
+      location.margin(0.1) <= std::max(settings.precision / 2, std::abs(location.centre) / 20);
+  return comparison;
+}
+
+bool is_look(std::size_t rounds) { return rounds >= first_look && std::has_single_bit(rounds); }
+
+}  // namespace opbench::engine

@@ -1,0 +1,102 @@
+#include "engine/measure/turns.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+#include "engine/measure/statistics.hpp"
+
+namespace opbench::engine {
+namespace {
+
+constexpr std::size_t turns_between_checks = 16;
+/// Beside a call this long, waking a thread pool and warming the caches cost nothing.
+constexpr double long_call_ns = 5e6;
+
+struct Record {
+  double call_ns = 0;
+  std::int64_t batch = 1;
+  Batches calls{};
+  std::vector<double> elapsed_ns{};
+};
+
+double first_estimate(Subject& subject, const Settings& settings) {
+  Settings brief = settings;
+  brief.min_time /= 8;
+  brief.iterations.reset();
+  return time_round(subject, brief, nullptr).best_ns;
+}
+
+/// Kernels of like speed get batches of one size, since a batch's first call may be its slowest.
+void size_batches(std::vector<Record>& records, const Settings& settings) {
+  const double slowest = std::ranges::max(records, {}, &Record::call_ns).call_ns;
+  for (Record& record : records) {
+    const double times_faster = std::clamp(slowest / std::max(record.call_ns, 0.1), 1.0, 1e9);
+    record.batch = batch_size(slowest / 2) *
+                 static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(times_faster)));
+    record.batch = std::min(record.batch, batch_size(record.call_ns / 32));
+    if (settings.iterations) record.batch = std::min(record.batch, *settings.iterations);
+  }
+}
+
+void take_turn(Subject& subject, Record& record, bool verify, Random& random) {
+  Batches batches{record.batch};
+  if (record.call_ns < long_call_ns) {
+    // A count that never varied could keep a kernel's every eighth call out of the timed ones.
+    batches.insert(batches.begin(), 1 + (record.batch / 8) + (random.below(4) == 0 ? 1 : 0));
+  }
+  record.calls.push_back(record.batch);
+  record.elapsed_ns.push_back(subject.time(batches, verify).back());
+}
+
+Pairing pairing_of(const Record& record, const Record& first, const std::string& name) {
+  std::vector<double> ratios;
+  double own = 0;
+  double other = 0;
+  for (std::size_t turn = 0; turn < record.calls.size(); ++turn) {
+    // A lone call may read as zero.
+    const double a = std::max(record.elapsed_ns[turn], 1.0) / static_cast<double>(record.batch);
+    const double b = std::max(first.elapsed_ns[turn], 1.0) / static_cast<double>(first.batch);
+    ratios.push_back(std::log(a / b));
+    own += a;
+    other += b;
+  }
+  return {name, std::exp(quantile(ratios, 0.5)), own / other};
+}
+
+}  // namespace
+
+std::vector<Round> take_turns(std::span<const Contender> contenders, const Settings& settings,
+                              Random& random) {
+  std::vector<Record> records;
+  for (const auto& [subject, name, earlier] : contenders) {
+    if (earlier != nullptr) warm_up(*subject, settings, earlier);
+    records.push_back({earlier != nullptr ? earlier->best_ns : first_estimate(*subject, settings)});
+  }
+  size_batches(records, settings);
+
+  Subject& clock = *contenders[0].subject;
+  const Seconds end = clock.now() + (settings.min_time * static_cast<double>(records.size()));
+  const auto more = [&](std::size_t turns) {
+    if (!settings.iterations) return turns == 0 || clock.now() < end;
+    return std::ranges::min(records, {}, &Record::batch).batch * static_cast<std::int64_t>(turns) <
+           *settings.iterations;
+  };
+  std::vector<std::size_t> order(records.size());
+  std::iota(order.begin(), order.end(), 0);
+  for (std::size_t turn = 0; more(turn); ++turn) {
+    for (std::size_t i = order.size(); i > 1; --i) std::swap(order[i - 1], order[random.below(i)]);
+    for (const std::size_t i : order) {
+      take_turn(*contenders[i].subject, records[i], turn % turns_between_checks == 0, random);
+    }
+  }
+
+  std::vector<Round> rounds;
+  for (const Record& record : records) {
+    rounds.push_back(summarise(record.calls, record.elapsed_ns));
+    if (rounds.size() > 1) rounds.back().pairing = pairing_of(record, records[0], contenders[0].name);
+  }
+  return rounds;
+}
+
+}  // namespace opbench::engine

@@ -1,0 +1,19 @@
+// One paired round: kernels take turns, batch by batch, so that noise falls on all of them alike.
+#pragma once
+
+#include "engine/core/random.hpp"
+#include "engine/measure/timer.hpp"
+
+namespace opbench::engine {
+
+struct Contender {
+  Subject* subject = nullptr;
+  std::string name;
+  const Round* earlier = nullptr;  ///< Its last round of this case, if it has had one.
+};
+
+/// A round for each contender. All but the first are paired with the first.
+std::vector<Round> take_turns(std::span<const Contender> contenders, const Settings& settings,
+                              Random& random);
+
+}  // namespace opbench::engine

@@ -1,0 +1,197 @@
+#include "engine/run/lineup.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "engine/core/error.hpp"
+#include "engine/core/names.hpp"
+#include "engine/spec/spec.hpp"
+
+namespace opbench::engine {
+namespace {
+
+/// A spec may name these whether or not this build has them.
+constexpr std::array optional_backends{"cuda", "jit", "nvrtc"};
+
+std::string own_backend(Device device) { return device == cpu ? "eigen" : "cuda"; }
+
+bool has_kernel(const BackendInfo& backend, const Case& c) {
+  return std::ranges::any_of(backend.manifest.kernels, [&](const KernelInfo& kernel) {
+    return kernel.serves(c.op->name, c.device, c.pass, c.dtype);
+  });
+}
+
+/// Why the case cannot run on this back end, or "".
+std::string obstacle(const Case& c, const BackendInfo& backend) {
+  if (!c.refusal.empty()) return c.refusal;
+  if (c.device != cpu) return "this opbench has no CUDA back end";
+  if (c.pass == Pass::compile) return "this opbench cannot time the compile pass";
+  if (c.graph) return "--graph is for CUDA cases";
+  if (!backend.manifest.unavailable.empty()) return backend.manifest.unavailable;
+  if (has_kernel(backend, c)) return "";
+  const bool knows_op = std::ranges::count(backend.manifest.kernels, c.op->name, &KernelInfo::op) > 0;
+  if (!knows_op) return "no kernel for this op";
+  return fmt::format("no {} kernel for {} on the {}", name_of(c.pass), name_of(c.dtype),
+                     name_of(c.device));
+}
+
+/// All of the back end's knobs, each of its declared kind.
+Values knobs_of(const BackendInfo& backend, const BackendChoice& choice, const std::string& source) {
+  Values knobs;
+  std::vector<std::string> names;
+  for (const Parameter& knob : backend.manifest.knobs) {
+    knobs[knob.name] = knob.initial;
+    names.push_back(knob.name);
+  }
+  if (!backend.manifest.unavailable.empty()) return knobs;
+  for (auto [name, value] : choice.knobs) {
+    const auto knob = std::ranges::find(backend.manifest.knobs, name, &Parameter::name);
+    if (knob == backend.manifest.knobs.end()) {
+      throw InputError(fmt::format("{}: back end '{}' has {}", source, backend.name,
+                                   names.empty() ? "no knobs; drop its grid"
+                                                 : "an " + unknown("knob", name, names)));
+    }
+    if (kind_of(value) == Kind::integer) {
+      const std::int64_t number = std::get<std::int64_t>(value);
+      if (knob->kind == Kind::real) value = static_cast<double>(number);
+      if (knob->kind == Kind::integer_list) value = Shape{number};
+      if (knob->kind == Kind::text) value = std::to_string(number);
+    }
+    if (kind_of(value) != knob->kind) {
+      constexpr std::array wanted{"nothing",  "true or false",           "a whole number",
+                                  "a number", "a list of whole numbers", "text"};
+      throw InputError(fmt::format("{}: knob '{}' of back end '{}' takes {}", source, name,
+                                   backend.name, wanted.at(static_cast<std::size_t>(knob->kind))));
+    }
+    knobs[name] = value;
+  }
+  return knobs;
+}
+
+class Binder {
+ public:
+  Binder(Catalogue& catalogue, std::span<const std::string> named)
+      : catalogue_(&catalogue), plugins_(catalogue.plugin_names()) {
+    for (const std::string& word : named) {
+      const std::string name = find(word, "--backend").name;
+      if (std::ranges::count(named_, name) > 0) {
+        throw InputError(fmt::format(
+            "--backend names '{}' twice; to compare a plugin with itself, load it under two labels",
+            name));
+      }
+      named_.push_back(name);
+    }
+  }
+
+  void add(Case c) {
+    c.backends = choose(c);
+    Result entry = entry_of(c);
+    std::size_t open = 0;
+    for (const BackendChoice& choice : c.backends) {
+      const BackendInfo& backend = find(choice.name, c.source);
+      Result& result = lineup.results.emplace_back(entry);
+      result.backend = label_of(choice);
+      result.reason = obstacle(c, backend);
+      lineup.sides.push_back(&side_of(backend, choice, result.backend, c.source));
+      if (!result.reason.empty()) continue;
+      result.reason = "the sweep stopped before reaching it";
+      result.flags.insert(flag::unfinished);
+      if (open++ > 0) ++lineup.comparisons;
+    }
+    lineup.firsts.push_back(lineup.results.size());
+    lineup.cases.push_back(std::move(c));
+  }
+
+  Lineup lineup;
+
+ private:
+  const BackendInfo& find(const std::string& name, const std::string& place) {
+    if (const BackendInfo* backend = catalogue_->find(name)) return *backend;
+    if (std::ranges::count(optional_backends, lower(name)) == 0) {
+      throw InputError(fmt::format("{}: {} If it is a plugin, add `--plugin {}=FILE.so`.", place,
+                                   unknown("back end", name, catalogue_->backend_names()), name));
+    }
+    BackendInfo& absent = absent_[lower(name)];
+    absent.name = lower(name);
+    absent.manifest.unavailable = fmt::format("this opbench has no {} back end", absent.name);
+    return absent;
+  }
+
+  std::vector<BackendChoice> choose(const Case& c) {
+    std::vector<BackendChoice> chosen;
+    const auto add_points = [&](const std::string& name) {
+      if (std::ranges::count(chosen, name, &BackendChoice::name) > 0) return;
+      const std::size_t before = chosen.size();
+      for (const BackendChoice& choice : c.backends) {
+        if (lower(choice.name) == lower(name)) chosen.push_back({name, choice.knobs});
+      }
+      if (chosen.size() == before) chosen.push_back({name});
+    };
+    if (!named_.empty()) {
+      std::ranges::for_each(named_, add_points);
+      return chosen;
+    }
+    for (const BackendChoice& choice : c.backends) {
+      chosen.push_back({find(choice.name, c.source).name, choice.knobs});
+    }
+    const auto serves = [&](const std::string& name) { return has_kernel(find(name, c.source), c); };
+    // A plugin's own op has no built-in kernel to miss.
+    if (chosen.empty() && (serves(own_backend(c.device)) || std::ranges::none_of(plugins_, serves))) {
+      chosen.push_back({own_backend(c.device)});
+    }
+    std::ranges::for_each(plugins_, add_points);
+    return chosen;
+  }
+
+  static Result entry_of(const Case& c) {
+    Result entry;
+    entry.id = c.id;
+    entry.op = c.name;
+    entry.dtype = c.dtype;
+    entry.device = c.device;
+    entry.pass = c.pass;
+    entry.params = c.params;
+    entry.tags = c.tags;
+    entry.calls = c.calls;
+    entry.spec_entry = spec_entry(c);
+    entry.source = c.source;
+    entry.status = Status::skipped;
+    return entry;
+  }
+
+  const Side& side_of(const BackendInfo& backend, const BackendChoice& choice,
+                      const std::string& label, const std::string& source) {
+    const auto [found, fresh] = lineup.sides_by_label.try_emplace(label);
+    Side& side = found->second;
+    if (!fresh) return side;
+    side = {label, backend.file, knobs_of(backend, choice, source), {}, {}};
+    if (backend.file.empty()) return side;
+    Values& details = lineup.backends[backend.name];
+    if (details.empty()) {
+      details = backend.manifest.details;
+      details["version"] = backend.manifest.version;
+      details["hash"] = hash_of_file(backend.file);
+      details.erase("plugin");
+      if (backend.plugin) details["plugin"] = backend.file.string();
+    }
+    side.hash = std::get<std::string>(details["hash"]);
+    side.written = std::filesystem::last_write_time(backend.file);
+    return side;
+  }
+
+  Catalogue* catalogue_;
+  std::vector<std::string> plugins_;
+  std::vector<std::string> named_;
+  std::map<std::string, BackendInfo> absent_;
+};
+
+}  // namespace
+
+Lineup bind_backends(std::vector<Case> cases, Catalogue& catalogue, std::span<const std::string> named) {
+  Binder binder(catalogue, named);
+  for (Case& c : cases) binder.add(std::move(c));
+  return std::move(binder.lineup);
+}
+
+}  // namespace opbench::engine

@@ -1,0 +1,31 @@
+// Binds each case to its back ends.
+#pragma once
+
+#include "engine/registry/catalogue.hpp"
+#include "engine/result/result.hpp"
+#include "engine/run/crew.hpp"
+
+namespace opbench::engine {
+
+struct Lineup {
+  std::vector<Case> cases;
+  /// Case i has the entries from `firsts[i]` up to `firsts[i + 1]`.
+  std::vector<std::size_t> firsts{0};
+  std::vector<Result> results;     ///< By entry. What can run is flagged `unfinished`.
+  std::vector<const Side*> sides;  ///< By entry.
+  std::map<std::string, Side> sides_by_label;
+  std::map<std::string, Values> backends;  ///< For the context.
+  std::size_t comparisons = 0;
+
+  std::span<Result> results_of(std::size_t i) {
+    return std::span(results).subspan(firsts[i], firsts[i + 1] - firsts[i]);
+  }
+};
+
+inline bool is_open(const Result& result) { return result.flags.contains(flag::unfinished); }
+
+/// A case runs on the `named` back ends; with none, on its spec's or its device's own, and on every
+/// plugin. Throws InputError for an unknown back end or knob.
+Lineup bind_backends(std::vector<Case> cases, Catalogue& catalogue, std::span<const std::string> named);
+
+}  // namespace opbench::engine

@@ -1,0 +1,156 @@
+#include "engine/run/sweep.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <thread>
+
+#include "engine/measure/conclude.hpp"
+#include "engine/run/limits.hpp"
+#include "engine/run/schedule.hpp"
+#include "engine/run/visit.hpp"
+
+namespace opbench::engine {
+namespace {
+
+/// Probes are plain loops that a good kernel may beat, but not by this much.
+constexpr double beyond_limit = 2;
+/// A back end gets no more rounds of a case after this many times `--min-time` in calls.
+constexpr double patience = 500;
+
+std::size_t rounds_of(std::span<const Result> results) {
+  std::size_t rounds = 0;
+  for (const Result& result : results) rounds = std::max(rounds, result.rounds.size());
+  return rounds;
+}
+
+/// A kernel of 20 s cannot have all of its rounds. Two are the fewest that give an interval.
+bool too_slow(std::span<const Result> results, const Settings& settings) {
+  if (settings.rounds) return false;
+  return std::ranges::any_of(results, [&](const Result& result) {
+    Seconds timed{};
+    for (const Round& round : result.rounds) timed += Seconds(round.elapsed_ns / 1e9);
+    return timed > patience * settings.min_time && result.rounds.size() >= 2;
+  });
+}
+
+class Sweep {
+ public:
+  Sweep(Lineup& lineup, const Settings& settings, const Workshop& workshop, const SweepHooks& hooks)
+      : lineup_(&lineup),
+        settings_(settings),
+        hooks_(&hooks),
+        crew_(workshop),
+        schedule_(lineup.cases.size(), usual_rounds(settings), settings.budget) {
+    if (settings.budget) settings_.spread = std::min(settings.spread, *settings.budget / 2);
+    for (const Result& result : lineup.results) {
+      if (!result.rounds.empty()) earlier_ = std::max(earlier_, Seconds(result.rounds.back().at_s));
+    }
+  }
+
+  SweepSummary run() {
+    std::vector<std::size_t> open(lineup_->cases.size());
+    std::iota(open.begin(), open.end(), 0);
+    for (std::size_t turn = 0;; ++turn) {
+      std::erase_if(open, [&](std::size_t index) {
+        if (std::ranges::any_of(lineup_->results_of(index), is_open)) return false;
+        schedule_.close(index);
+        return true;
+      });
+      if (open.empty()) return {elapsed(), cut_short_};
+      for (const std::size_t index : open) {
+        if (rounds_of(lineup_->results_of(index)) <= turn) visit(index, turn);
+      }
+      crew_.dismiss_all();
+    }
+  }
+
+ private:
+  Seconds elapsed() const { return wall_time() - start_; }
+  /// Goes on from where a resumed sweep had stopped.
+  Seconds sweep_time() const { return earlier_ + elapsed(); }
+
+  /// Rounds back to back share one burst of noise, so a short sweep waits between them.
+  void keep_apart(std::span<const Result> results) const {
+    const auto timed = std::ranges::find_if(results, [](auto& r) { return !r.rounds.empty(); });
+    if (timed == results.end()) return;
+    const auto gaps = static_cast<double>(std::max<std::size_t>(usual_rounds(settings_) - 1, 1));
+    const Seconds due = Seconds(timed->rounds.back().at_s) + (settings_.spread / gaps);
+    while (sweep_time() < due && schedule_.affords_another(elapsed())) {
+      crew_.workshop().heed_stop();
+      std::this_thread::sleep_for(std::min(due - sweep_time(), Seconds(0.02)));
+    }
+  }
+
+  void announce(std::size_t index) const {
+    std::optional<Seconds> remaining = schedule_.remaining(elapsed());
+    if (remaining && usual_rounds(settings_) > 1) {
+      remaining = std::max(*remaining, settings_.spread - sweep_time());
+    }
+    const double fraction = remaining ? elapsed() / (elapsed() + *remaining) : 0;
+    hooks_->before_visit({lineup_->cases[index].id, fraction, remaining});
+  }
+
+  void visit(std::size_t index, std::size_t turn) {
+    const Case& c = lineup_->cases[index];
+    const std::span<Result> stored = lineup_->results_of(index);
+    announce(index);
+    keep_apart(stored);
+    std::vector<Result> results(stored.begin(), stored.end());
+    const Work work = c.op->plan(c);
+    Visit visit(c, work, results, std::span(lineup_->sides).subspan(lineup_->firsts[index]), crew_,
+                settings_, turn);
+
+    const Seconds start = wall_time();
+    std::optional<Limits::Floor> floor;
+    if (std::ranges::any_of(results, is_open)) floor = limits_.floor_of(crew_, work, c.cold, turn);
+    visit.prepare();
+    const Seconds prepared = wall_time();
+    visit.check_before();
+    const Seconds check = wall_time() - prepared;
+    visit.measure(sweep_time());
+    schedule_.update(index, rounds_of(results), {wall_time() - start - check, check});
+
+    const bool wanted = conclude(results, lineup_->comparisons, settings_) &&
+                        !too_slow(results, settings_);
+    const bool afforded = schedule_.affords_another(elapsed());
+    if (wanted && !afforded) ++cut_short_;
+    if (!wanted || !afforded) visit.check_after();
+    visit.release();
+    conclude(results, lineup_->comparisons, settings_);  // The last check may have failed one.
+    for (Result& result : results) describe(result, work, floor);
+    if (std::ranges::none_of(results, is_open)) schedule_.close(index);
+    std::ranges::move(results, stored.begin());
+    hooks_->after_visit(lineup_->firsts[index], stored);
+  }
+
+  static void describe(Result& result, const Work& work, std::optional<Limits::Floor> floor) {
+    result.bytes = work.bytes;
+    result.flops = work.flops;
+    if (!result.timing) return;
+    if (work.tolerance) result.flags.insert(flag::relaxed);
+    const double time_ns = result.timing->time_ns;
+    if (!floor || time_ns <= 0) return;
+    result.fraction_of_limit = floor->time_ns / time_ns;
+    result.flags.erase(flag::beyond_limit);
+    if (floor->certain_ns > beyond_limit * time_ns) result.flags.insert(flag::beyond_limit);
+  }
+
+  Lineup* lineup_;
+  Settings settings_;
+  const SweepHooks* hooks_;
+  Crew crew_;
+  Limits limits_;
+  Schedule schedule_;
+  Seconds start_ = wall_time();
+  Seconds earlier_{};
+  std::size_t cut_short_ = 0;
+};
+
+}  // namespace
+
+SweepSummary sweep(Lineup& lineup, const Settings& settings, const Workshop& workshop,
+                   const SweepHooks& hooks) {
+  return Sweep(lineup, settings, workshop, hooks).run();
+}
+
+}  // namespace opbench::engine

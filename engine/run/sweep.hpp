@@ -1,0 +1,29 @@
+// Visits every case once, then again with fresh workers, until each has had its rounds.
+#pragma once
+
+#include "engine/run/lineup.hpp"
+
+namespace opbench::engine {
+
+struct Progress {
+  std::string_view id;
+  double fraction = 0;
+  std::optional<Seconds> remaining;
+};
+
+struct SweepHooks {
+  std::function<void(const Progress&)> before_visit;
+  /// The entries from `first` on have changed, and may each have one more round.
+  std::function<void(std::size_t first, std::span<const Result> entries)> after_visit;
+};
+
+struct SweepSummary {
+  Seconds elapsed{};
+  std::size_t cut_short = 0;  ///< Cases to which the budget denied rounds.
+};
+
+/// Closes every open entry. If it throws Interrupted, the visit in progress has left no trace.
+SweepSummary sweep(Lineup& lineup, const Settings& settings, const Workshop& workshop,
+                   const SweepHooks& hooks);
+
+}  // namespace opbench::engine

@@ -1,0 +1,263 @@
+#include "engine/run/visit.hpp"
+
+#include <fmt/format.h>
+
+#include <list>
+
+#include "engine/core/quantity.hpp"
+#include "engine/measure/turns.hpp"
+#include "engine/verify/checker.hpp"
+
+namespace opbench::engine {
+namespace {
+
+/// Inspection slows the turns, so it takes several rounds to make as many calls as one did.
+constexpr int rounds_to_find_damage = 16;
+
+/// A fault that is known to be one entry's.
+struct Blame {
+  std::size_t entry;
+  Fault fault;
+};
+
+/// The shared memory, and the checker's copy of the inputs.
+double memory_needed(const Work& work, const Placement& placement) {
+  auto copied = static_cast<double>(placement.master_bytes);
+  for (const Operand& input : work.signature.inputs) {
+    copied += static_cast<double>(input.geometry.span_bytes());
+  }
+  return static_cast<double>(placement.bytes()) + (copied * static_cast<double>(placement.sets));
+}
+
+}  // namespace
+
+/// One back end's kernel on the bench.
+class Visit::Player final : public Subject {
+ public:
+  Player(std::size_t index, Worker& worker, Buffers& buffers, Checker& checker)
+      : entry(index), worker_(&worker), buffers_(&buffers), checker_(&checker) {}
+
+  /// Runs a step in which this kernel alone touches the buffers.
+  template <class Step>
+  auto alone(Step step) {
+    try {
+      return step(*worker_);
+    } catch (const Fault& fault) {
+      throw Blame{entry, fault};
+    }
+  }
+
+  std::vector<double> time(const Batches& batches, bool verify) override {
+    const auto make_calls = [&](Worker& worker) {
+      if (!verify) return buffers_->call(worker, {.batches = batches});
+      Batches with_single = batches;
+      if (batches.back() != 1) with_single.push_back(1);
+      std::vector<double> elapsed = checker_->spot(worker, std::move(with_single));
+      elapsed.resize(batches.size());
+      return elapsed;
+    };
+    try {
+      std::vector<double> elapsed = make_calls(*worker_);
+      if (watched) buffers_->require_intact();
+      return elapsed;
+    } catch (const Fault& fault) {
+      // Another kernel's damage would make this one look wrong, or crash it.
+      if (shares && !watched) buffers_->require_intact();
+      throw Blame{entry, fault};
+    }
+  }
+
+  Seconds now() override { return wall_time(); }
+
+  std::size_t entry;
+  bool shares = false;
+  bool watched = false;
+  double prepare_ns = 0;
+
+ private:
+  Worker* worker_;
+  Buffers* buffers_;
+  Checker* checker_;
+};
+
+struct Visit::Bench {
+  Bench(const Work& work, const Placement& placement, const Crew& crew, std::uint64_t seed)
+      : memory(crew.fresh_memory(placement.bytes())),
+        buffers(work, placement, memory->data(), mix(seed, 0)),
+        checker(work, buffers, mix(seed, 1)) {}
+
+  std::unique_ptr<SharedMemory> memory;
+  Buffers buffers;
+  Checker checker;
+  std::list<Player> players;
+};
+
+Visit::Visit(const Case& c, const Work& work, std::span<Result> results,
+             std::span<const Side* const> sides, Crew& crew, const Settings& settings,
+             std::size_t turn)
+    : work_(&work),
+      results_(results),
+      sides_(sides),
+      crew_(&crew),
+      settings_(&settings),
+      turn_(turn),
+      seed_(mix(mix(settings.seed, fixed_hash(c.id)), turn)) {
+  try {
+    placement_ = place(work.signature, work.op->raw().flags, c.cold, caches());
+    const double needed = memory_needed(work, placement_);
+    if (needed > crew.workshop().memory_limit) {
+      throw Unsupported(fmt::format("needs {} of memory, and the limit is {} (--memory-limit)",
+                                    format_bytes(needed), format_bytes(crew.workshop().memory_limit)));
+    }
+  } catch (const Unsupported& refusal) {
+    fail_all({Status::skipped, refusal.what()});
+  }
+}
+
+Visit::~Visit() = default;
+
+void Visit::fail(std::size_t entry, const Fault& fault) {
+  Result& result = results_[entry];
+  const bool was_timed = !result.rounds.empty();
+  result.status = fault.status == Status::skipped && was_timed ? Status::failed : fault.status;
+  result.reason = result.status == fault.status
+                      ? fault.what()
+                      : fmt::format("ran at first, but not in a later round: {}", fault.what());
+  result.check = fault.check;
+  if (result.check) result.check->seed = settings_->seed;
+  result.flags.clear();
+  result.rounds.clear();
+  result.timing.reset();
+  result.ratio.reset();
+  result.fraction_of_limit.reset();
+  result.setup_ns = 0;
+  // Whatever went wrong may have left the process in any state.
+  if (result.status != Status::skipped) result.output = crew_->dismiss(*sides_[entry]);
+}
+
+void Visit::fail_all(const Fault& fault) {
+  for (std::size_t entry = 0; entry < results_.size(); ++entry) {
+    if (is_open(results_[entry])) fail(entry, fault);
+  }
+}
+
+void Visit::build_bench() {
+  const std::vector<int> cpus = take_cpus(work_->signature.threads, turn_);
+  bench_ = std::make_unique<Bench>(*work_, placement_, *crew_, seed_);
+  for (std::size_t entry = 0; entry < results_.size(); ++entry) {
+    if (!is_open(results_[entry])) continue;
+    try {
+      Worker& worker = crew_->worker(*sides_[entry]);
+      const Job job{work_->signature, placement_, sides_[entry]->knobs, mix(seed_, 2)};
+      const Worker::Prepared prepared = worker.prepare(job, cpus, bench_->memory->data());
+      results_[entry].note = prepared.note;
+      bench_->players.emplace_back(entry, worker, bench_->buffers, bench_->checker).prepare_ns =
+          prepared.elapsed_ns;
+    } catch (const Fault& fault) {
+      fail(entry, fault);
+    }
+  }
+}
+
+/// Repeats the step on a new bench, without whoever failed, until it succeeds or nobody is left.
+template <class Step>
+void Visit::with_bench(Step step) {
+  while (std::ranges::any_of(results_, is_open)) {
+    try {
+      if (!bench_) build_bench();
+      if (!bench_->players.empty()) step(*bench_);
+      return;
+    } catch (const Blame& blame) {
+      fail(blame.entry, blame.fault);
+      damaged_ = false;
+    } catch (const Fault& damage) {
+      if (damaged_) fail_all(damage);
+      damaged_ = true;
+      crew_->dismiss_all();
+    } catch (const std::bad_alloc&) {
+      fail_all({Status::failed, "opbench ran out of memory while checking it"});
+    }
+    bench_.reset();
+  }
+}
+
+void Visit::prepare() {
+  with_bench([](Bench&) {});
+}
+
+void Visit::check_before() {
+  with_bench([&](Bench& bench) {
+    for (Player& player : bench.players) {
+      Result& result = results_[player.entry];
+      if (result.check) continue;
+      result.check = player.alone([&](Worker& w) { return bench.checker.before_timing(w); });
+      result.check->seed = settings_->seed;
+    }
+  });
+}
+
+void Visit::measure(Seconds at) {
+  with_bench([&](Bench& bench) {
+    std::vector<Contender> contenders;
+    for (Player& player : bench.players) {
+      Result& result = results_[player.entry];
+      const double setup_ns = player.prepare_ns + player.alone([](Worker& w) { return w.setup(); });
+      result.setup_ns = result.rounds.empty() ? setup_ns : std::min(result.setup_ns, setup_ns);
+      player.shares = bench.players.size() > 1;
+      player.watched = damaged_;
+      contenders.push_back(
+          {&player, result.backend, result.rounds.empty() ? nullptr : &result.rounds.back()});
+    }
+    Random random(mix(seed_, 3));
+    std::vector<Round> rounds;
+    if (contenders.size() == 1) {
+      Player& player = bench.players.front();
+      rounds = {time_round(player, *settings_, contenders[0].earlier)};
+      player.alone([&](Worker&) { bench.buffers.require_intact(); });
+    } else if (!damaged_) {
+      rounds = take_turns(contenders, *settings_, random);
+      bench.buffers.require_intact();
+    } else {
+      for (int i = 0; i < rounds_to_find_damage; ++i) take_turns(contenders, *settings_, random);
+      throw Fault(Status::failed,
+                  "one of this case's back ends wrote outside its outputs, and did not do it "
+                  "again; run them one at a time to find which");
+    }
+    auto round = rounds.begin();
+    for (const Player& player : bench.players) {
+      round->at_s = at.count();
+      results_[player.entry].rounds.push_back(std::move(*round++));
+    }
+  });
+}
+
+void Visit::check_after() {
+  with_bench([&](Bench& bench) {
+    for (Player& player : bench.players) {
+      Result& result = results_[player.entry];
+      if (!is_open(result)) continue;
+      const Check check = player.alone([&](Worker& worker) {
+        const Check last = bench.checker.after_timing(worker, result.timing.value().time_ns);
+        worker.release();
+        return last;
+      });
+      Check& both = result.check.value();
+      both.max_error = std::max(both.max_error, check.max_error);
+      result.flags.erase(flag::unfinished);
+    }
+  });
+}
+
+void Visit::release() {
+  if (!bench_) return;
+  for (Player& player : bench_->players) {
+    try {
+      if (is_open(results_[player.entry])) player.alone([](Worker& worker) { worker.release(); });
+    } catch (const Blame& blame) {
+      fail(blame.entry, blame.fault);
+    }
+  }
+  bench_.reset();
+}
+
+}  // namespace opbench::engine

@@ -1,0 +1,50 @@
+// One visit to a case: fresh buffers, a round on each of its back ends, and the checks around it.
+#pragma once
+
+#include "engine/run/lineup.hpp"
+
+namespace opbench::engine {
+
+/// A back end that fails gets its status and reason, and the others go on without it.
+class Visit {
+ public:
+  /// `results` and `sides` are the case's entries. `turn` counts the case's earlier rounds.
+  Visit(const Case& c, const Work& work, std::span<Result> results,
+        std::span<const Side* const> sides, Crew& crew, const Settings& settings, std::size_t turn);
+  Visit(const Visit&) = delete;
+  Visit& operator=(const Visit&) = delete;
+  ~Visit();
+
+  void prepare();
+  /// The full check, for a back end's first round.
+  void check_before();
+  /// Adds a round to each open entry.
+  void measure(Seconds at);
+  /// The full check after the last round. Closes the entries.
+  void check_after();
+  void release();
+
+ private:
+  class Player;
+  struct Bench;
+
+  template <class Step>
+  void with_bench(Step step);
+  void build_bench();
+  void fail(std::size_t entry, const Fault& fault);
+  void fail_all(const Fault& fault);
+
+  const Work* work_;
+  std::span<Result> results_;
+  std::span<const Side* const> sides_;
+  Crew* crew_;
+  const Settings* settings_;
+  std::size_t turn_;
+  std::uint64_t seed_;
+  Placement placement_;
+  std::unique_ptr<Bench> bench_;
+  /// Shared buffers were damaged, so they are inspected after every turn to find by whom.
+  bool damaged_ = false;
+};
+
+}  // namespace opbench::engine
