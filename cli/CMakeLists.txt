@@ -1,0 +1,17 @@
+add_executable(opbench_worker worker.cpp)
+target_link_libraries(opbench_worker PRIVATE opbench_engine)
+target_link_options(opbench_worker PRIVATE LINKER:--as-needed)
+set_target_properties(opbench_worker PROPERTIES
+  OUTPUT_NAME opbench-worker RUNTIME_OUTPUT_DIRECTORY "${OPBENCH_MODULE_DIR}/internal")
+
+opbench_sources(sources)
+list(FILTER sources EXCLUDE REGEX "/cli/worker\\.cpp$")
+add_executable(opbench ${sources})
+target_link_libraries(opbench PRIVATE opbench_engine CLI11::CLI11 spdlog::spdlog)
+add_dependencies(opbench opbench_worker opbench_probe opbench_ops)
+
+# Links beside the modules give plugins the headers alone, whatever else lies with DLPack's.
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/include")
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/engine/sdk/include/opbench"
+  "${PROJECT_BINARY_DIR}/include/opbench" SYMBOLIC)
+file(CREATE_LINK "${DLPACK_INCLUDE_DIR}/dlpack" "${PROJECT_BINARY_DIR}/include/dlpack" SYMBOLIC)

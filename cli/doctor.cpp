@@ -34,16 +34,17 @@ void add_machine(Document& document, const Values& cpu) {
   add_title(document, "Machine " + machine_label(cpu));
   add_line(document, fmt::format("{}, {} usable; {}", text("model"), counted(usable_cpus(), "CPU"),
                                  text("instruction_sets")));
-  add_line(document, fmt::format("Caches: L1 {}, L2 {}, last level {}. Memory: {} free.",
-                                 size(caches().l1), size(caches().l2), size(caches().last),
-                                 format_bytes(free_memory())));
+  add_line(document,
+           fmt::format("Caches: L1 {}, L2 {}, last level {}. Memory: {} free.", size(caches().l1),
+                       size(caches().l2), size(caches().last), format_bytes(free_memory())));
   add_line(document, fmt::format("Clock: {}, {:.0f} ns a reading. Governor: {}.",
                                  text("clock_source"), clock_cost(), text("governor")));
 }
 
 double best_of(Crew& crew, const Probe& probe, std::size_t turns) {
   double best = 0;
-  for (std::size_t turn = 0; turn < turns; ++turn) best = std::max(best, run_probe(crew, probe, turn));
+  for (std::size_t turn = 0; turn < turns; ++turn)
+    best = std::max(best, run_probe(crew, probe, turn));
   return best;
 }
 
@@ -57,8 +58,10 @@ void add_limits(Document& document, Crew& crew) {
                {"write", Align::right},
                {"copy", Align::right},
                {"update", Align::right}}};
-  const std::array<std::pair<const char*, std::size_t>, 4> levels{
-      {{"L1", sizes.l1 / 2}, {"L2", sizes.l2 / 2}, {"last level", sizes.last / 4}, {"memory", sizes.last * 4}}};
+  const std::array<std::pair<const char*, std::size_t>, 4> levels{{{"L1", sizes.l1 / 2},
+                                                                   {"L2", sizes.l2 / 2},
+                                                                   {"last level", sizes.last / 4},
+                                                                   {"memory", sizes.last * 4}}};
   for (const auto& [level, bytes] : levels) {
     for (const int threads : thread_counts) {
       const bool shared = bytes > sizes.l2;
@@ -85,7 +88,8 @@ void add_limits(Document& document, Crew& crew) {
 double add_noise(Document& document, Crew& crew) {
   constexpr std::size_t turns = 40;
   const std::array<std::pair<const char*, Probe>, 2> probes{
-      {{"arithmetic", {Loop::arithmetic}}, {"copying in the last level", {Loop::copy, caches().l2 * 4}}}};
+      {{"arithmetic", {Loop::arithmetic}},
+       {"copying in the last level", {Loop::copy, caches().l2 * 4}}}};
   std::array<std::vector<double>, 2> times;
   for (std::size_t turn = 0; turn < turns; ++turn) {
     for (std::size_t i = 0; i < probes.size(); ++i) {
@@ -98,7 +102,9 @@ double add_noise(Document& document, Crew& crew) {
                {"90th percentile", Align::right}}};
   double worst = 0;
   for (std::size_t i = 0; i < probes.size(); ++i) {
-    const auto excess = [&](double share) { return (quantile(times[i], share) / quantile(times[i], 0)) - 1; };
+    const auto excess = [&](double share) {
+      return (quantile(times[i], share) / quantile(times[i], 0)) - 1;
+    };
     table.rows.push_back({{probes[i].first},
                           {fmt::format("+{:.1f}%", 100 * excess(0.5))},
                           {fmt::format("+{:.1f}%", 100 * excess(0.9))}});
@@ -134,10 +140,12 @@ void add_advice(Document& document, const Values& cpu, double load, double noise
   advise(is("boost", true), "Turn off turbo boost, so that the clock does not follow the heat.");
   advise(is("smt", true), "Leave each core's second thread idle, or turn SMT off.");
   advise(clock_cost() > 200, "Use the CPU's own counter as the clock source: this one is slow.");
-  advise(is("virtual", true), "Prefer a whole host: in a virtual machine, unseen neighbours share "
-                              "the caches and the memory.");
-  advise(true, "Compare kernels in one paired run (`--backend A,B`), where noise falls on both. For "
-               "steadier times, raise `--spread` and `--rounds`.");
+  advise(is("virtual", true),
+         "Prefer a whole host: in a virtual machine, unseen neighbours share "
+         "the caches and the memory.");
+  advise(true,
+         "Compare kernels in one paired run (`--backend A,B`), where noise falls on both. For "
+         "steadier times, raise `--spread` and `--rounds`.");
 }
 
 }  // namespace

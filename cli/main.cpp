@@ -9,6 +9,7 @@
 #include "cli/common.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/quantity.hpp"
+#include "engine/machine/machine.hpp"
 
 namespace opbench::cli {
 namespace {
@@ -152,7 +153,7 @@ std::map<std::string, Command> declare(CLI::App& app, Options& options) {
 Exit dispatch(int argc, char** argv) {
   CLI::App app("Checks and times tensor operators.", "opbench");
   app.get_formatter()->column_width(36);
-  app.set_version_flag("--version", "opbench " OPBENCH_VERSION);
+  app.set_version_flag("--version", "opbench " + engine::version());
   bool cflags = false;
   app.add_flag("--cflags", cflags, "Print the compiler flags that find the plugin headers");
   app.require_subcommand(0, 1);
@@ -164,7 +165,7 @@ Exit dispatch(int argc, char** argv) {
     return app.exit(error) == 0 ? all_well : bad_input;
   }
   if (cflags) {
-    std::cout << OPBENCH_CFLAGS << '\n';
+    std::cout << "-I" << (module_folder().parent_path().parent_path() / "include").string() << '\n';
     return all_well;
   }
   if (app.get_subcommands().empty()) {

@@ -42,7 +42,7 @@ Context context_of(const Options& options, const Lineup& lineup) {
   context.cpu = describe_cpu();
   context.machine = options.machine.empty() ? machine_label(context.cpu) : options.machine;
   context.started = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)));
-  context.opbench = OPBENCH_VERSION;
+  context.opbench = version();
   context.build = describe_build();
   context.build["ops_hash"] = hash_of_file(module_folder() / "ops.so");
   context.backends = lineup.backends;
@@ -88,7 +88,8 @@ std::optional<SweepSummary> measure(Lineup& lineup, const Settings& settings, Ru
   }
 }
 
-void say_what_the_budget_bought(const Results& results, const SweepSummary& summary, Seconds budget) {
+void say_what_the_budget_bought(const Results& results, const SweepSummary& summary,
+                                Seconds budget) {
   std::vector<double> rounds;
   std::vector<double> reaches;
   for (const Result& result : results.results) {
@@ -105,12 +106,14 @@ void say_what_the_budget_bought(const Results& results, const SweepSummary& summ
           : fmt::format("the precision is ±{:.1f}% in the median and ±{:.1f}% at worst{}",
                         quantile(reaches, 0.5), quantile(reaches, 1),
                         reaches.size() < rounds.size() ? ", and unknown after one round" : "");
-  spdlog::info("the sweep took {} of its budget of {}, which cut {} short; with {:.0f} to {:.0f} rounds, {}",
-               format_seconds(summary.elapsed.count()), format_seconds(budget.count()),
-               counted(summary.cut_short, "case"), quantile(rounds, 0), quantile(rounds, 1), precision);
+  spdlog::info(
+      "the sweep took {} of its budget of {}, which cut {} short; with {:.0f} to {:.0f} rounds, {}",
+      format_seconds(summary.elapsed.count()), format_seconds(budget.count()),
+      counted(summary.cut_short, "case"), quantile(rounds, 0), quantile(rounds, 1), precision);
   if (summary.elapsed > 1.1 * budget && quantile(rounds, 0.5) == 1) {
-    spdlog::warn("the budget is too small for one round of every case; raise it, lower --min-time, "
-                 "or use --shard");
+    spdlog::warn(
+        "the budget is too small for one round of every case; raise it, lower --min-time, "
+        "or use --shard");
   }
 }
 
@@ -135,7 +138,8 @@ bool named_ones_ran(const Options& options, const Catalogue& catalogue, const Re
     });
   }
   for (const std::string& name : options.selection.devices) {
-    require("device " + name, [&](const Result& result) { return parse_device(name) == result.device; });
+    require("device " + name,
+            [&](const Result& result) { return parse_device(name) == result.device; });
   }
   if (all_ran) require("the sweep", [](const Result&) { return true; });
   return all_ran;
@@ -158,7 +162,8 @@ bool passes_gate(const Results& results, std::span<const std::size_t> firsts, do
 }
 
 void check_usage(const Options& options, Catalogue& catalogue, const Lineup& lineup) {
-  if (options.max_slowdown && !lineup.cases.empty() && lineup.results.size() == lineup.cases.size()) {
+  if (options.max_slowdown && !lineup.cases.empty() &&
+      lineup.results.size() == lineup.cases.size()) {
     throw InputError("--max-slowdown compares back ends; add --plugin, or --backend A,B");
   }
   for (const std::string& plugin : catalogue.plugin_names()) {
@@ -168,7 +173,8 @@ void check_usage(const Options& options, Catalogue& catalogue, const Lineup& lin
   }
   const int cpus = usable_cpus();
   if (std::ranges::any_of(lineup.cases, [&](const Case& c) { return c.threads > cpus; })) {
-    spdlog::warn("some cases have more threads than the {} that opbench may use", counted(cpus, "CPU"));
+    spdlog::warn("some cases have more threads than the {} that opbench may use",
+                 counted(cpus, "CPU"));
   }
 }
 
@@ -199,13 +205,15 @@ Exit run(const Options& options) {
   } else {
     journal.keep();
   }
-  if (const auto budget = options.settings.budget) say_what_the_budget_bought(results, *summary, *budget);
+  if (const auto budget = options.settings.budget)
+    say_what_the_budget_bought(results, *summary, *budget);
   if (results.results.empty()) return saved ? all_well : trouble;  // An empty shard.
   const bool sound = std::ranges::all_of(results.results, [](const Result& result) {
     return result.status == Status::ok || result.status == Status::skipped;
   });
   const bool ran = named_ones_ran(options, catalogue, results);
-  const bool passed = !options.max_slowdown || passes_gate(results, lineup.firsts, *options.max_slowdown);
+  const bool passed =
+      !options.max_slowdown || passes_gate(results, lineup.firsts, *options.max_slowdown);
   return saved && sound && ran && passed ? all_well : trouble;
 }
 

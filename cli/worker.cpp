@@ -1,5 +1,5 @@
 // opbench-worker: the process in which one back end's kernels run. It is a program of its own so
-// that a plugin meets none of the libraries that opbench itself links.
+// that it starts quickly, and so that a plugin does not meet opbench's YAML and logging libraries.
 #include <iostream>
 
 #include "engine/run/protocol.hpp"

@@ -8,3 +8,12 @@ target_include_directories(opbench_engine PUBLIC "${PROJECT_SOURCE_DIR}")
 target_link_libraries(opbench_engine
   PUBLIC opbench_sdk fmt::fmt nlohmann_json::nlohmann_json
   PRIVATE yaml-cpp::yaml-cpp opbench_boost_math Threads::Threads ${CMAKE_DL_LIBS})
+
+string(TOUPPER "${CMAKE_BUILD_TYPE}" type)
+string(STRIP "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${type}}" flags)
+set(about
+  "OPBENCH_VERSION=\"${PROJECT_VERSION}\""
+  "OPBENCH_COMPILER=\"${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}\""
+  "OPBENCH_FLAGS=\"${CMAKE_BUILD_TYPE}: ${flags}\""
+  "OPBENCH_LIBRARIES=\"yaml-cpp ${yaml-cpp_VERSION}, nlohmann-json ${nlohmann_json_VERSION}, fmt ${fmt_VERSION}\"")
+set_source_files_properties(machine/machine.cpp PROPERTIES COMPILE_DEFINITIONS "${about}")

@@ -144,8 +144,8 @@ double free_memory(const fs::path& root) {
     const auto limit =
         positive(first_line(folder / "memory.max") + first_line(folder / "memory.limit_in_bytes"));
     // The rest of a cgroup's usage is mostly file cache, which gives way.
-    const auto used =
-        positive(field(folder / "memory.stat", "anon") + field(folder / "memory.stat", "total_rss"));
+    const auto used = positive(field(folder / "memory.stat", "anon") +
+                               field(folder / "memory.stat", "total_rss"));
     if (limit) bytes = std::min(bytes, *limit - used.value_or(0));
   }
   return bytes;
@@ -157,22 +157,23 @@ Values describe_cpu() {
   uname(&system);
   const std::string model = field("/proc/cpuinfo", "model name");
   const fs::path first = cpu_folder(allowed_cpus()[0]);
-  return {{"model", model.empty() ? std::string(system.machine) : model},
-          {"model_numbers", model_numbers()},
-          {"architecture", std::string(system.machine)},
-          {"kernel", std::string(system.release)},
-          {"usable_cpus", std::int64_t{usable_cpus()}},
-          {"l1_bytes", static_cast<std::int64_t>(sizes.l1)},
-          {"l2_bytes", static_cast<std::int64_t>(sizes.l2)},
-          {"last_level_bytes", static_cast<std::int64_t>(sizes.last)},
-          {"instruction_sets", instruction_sets()},
-          {"governor", text_or_none(first_line(first / "cpufreq/scaling_governor"))},
-          {"boost", first_line("/sys/devices/system/cpu/cpufreq/boost") == "1" ||
-                        first_line("/sys/devices/system/cpu/intel_pstate/no_turbo") == "0"},
-          {"smt", first_line("/sys/devices/system/cpu/smt/active") == "1"},
-          {"virtual", field("/proc/cpuinfo", "flags").find("hypervisor") != std::string::npos},
-          {"clock_source", text_or_none(first_line(
-                               "/sys/devices/system/clocksource/clocksource0/current_clocksource"))}};
+  return {
+      {"model", model.empty() ? std::string(system.machine) : model},
+      {"model_numbers", model_numbers()},
+      {"architecture", std::string(system.machine)},
+      {"kernel", std::string(system.release)},
+      {"usable_cpus", std::int64_t{usable_cpus()}},
+      {"l1_bytes", static_cast<std::int64_t>(sizes.l1)},
+      {"l2_bytes", static_cast<std::int64_t>(sizes.l2)},
+      {"last_level_bytes", static_cast<std::int64_t>(sizes.last)},
+      {"instruction_sets", instruction_sets()},
+      {"governor", text_or_none(first_line(first / "cpufreq/scaling_governor"))},
+      {"boost", first_line("/sys/devices/system/cpu/cpufreq/boost") == "1" ||
+                    first_line("/sys/devices/system/cpu/intel_pstate/no_turbo") == "0"},
+      {"smt", first_line("/sys/devices/system/cpu/smt/active") == "1"},
+      {"virtual", field("/proc/cpuinfo", "flags").find("hypervisor") != std::string::npos},
+      {"clock_source", text_or_none(first_line(
+                           "/sys/devices/system/clocksource/clocksource0/current_clocksource"))}};
 }
 
 Values describe_build() {
@@ -181,6 +182,8 @@ Values describe_build() {
           {"libraries", std::string(OPBENCH_LIBRARIES)},
           {"glibc", std::string(gnu_get_libc_version())}};
 }
+
+std::string version() { return OPBENCH_VERSION; }
 
 std::string machine_label(const Values& cpu) {
   std::string words = lower(fmt::format("{} {} x{}", std::get<std::string>(cpu.at("model")),

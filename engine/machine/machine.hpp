@@ -29,6 +29,7 @@ double free_memory(const std::filesystem::path& root = "/");
 /// For a result's context.
 Values describe_cpu();
 Values describe_build();
+std::string version();
 
 /// From the CPU's model and count: "amd-epyc-26-2-x2".
 std::string machine_label(const Values& cpu);

@@ -15,7 +15,9 @@ namespace {
 constexpr std::size_t huge_page = std::size_t{2} << 20;
 constexpr int collapse = 25;  // MADV_COLLAPSE, which glibc names only from 2.37.
 
-std::size_t whole_pages(std::size_t bytes) { return (bytes + huge_page - 1) / huge_page * huge_page; }
+std::size_t whole_pages(std::size_t bytes) {
+  return (bytes + huge_page - 1) / huge_page * huge_page;
+}
 
 void* mapped(void* address) {
   if (address == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "mmap");

@@ -65,13 +65,16 @@ Round summarise(std::span<const std::int64_t> calls, std::span<const double> ela
 
   for (std::size_t i = 0; i < count; ++i) {
     if (each[i] <= spike * round.median_ns) continue;
-    round.spike_share += (each[i] - round.median_ns) * static_cast<double>(calls[i]) / round.elapsed_ns;
+    round.spike_share +=
+        (each[i] - round.median_ns) * static_cast<double>(calls[i]) / round.elapsed_ns;
   }
 
   // A power of two, so that slow calls at such a period weigh the same in every stretch.
-  const double needed = std::max<double>(stretch_calls, stretch_ns / std::max(round.median_ns, 0.1));
+  const double needed =
+      std::max<double>(stretch_calls, stretch_ns / std::max(round.median_ns, 0.1));
   const std::size_t length = std::min(
-      count, std::bit_ceil(static_cast<std::size_t>(std::ceil(needed / static_cast<double>(calls[0])))));
+      count,
+      std::bit_ceil(static_cast<std::size_t>(std::ceil(needed / static_cast<double>(calls[0])))));
   round.best_ns = per_call(0, count);
   for (std::size_t first = 0; first + length <= count; first += (length + 31) / 32) {
     round.best_ns = std::min(round.best_ns, per_call(first, length));
@@ -82,7 +85,8 @@ Round summarise(std::span<const std::int64_t> calls, std::span<const double> ela
 void warm_up(Subject& subject, const Settings& settings, const Round* earlier) {
   const std::int64_t calls =
       settings.warmup.value_or(1 + (earlier == nullptr ? 0 : earlier->iterations / 16));
-  if (calls > 0) subject.time(split(calls, earlier == nullptr ? batch_ns : earlier->best_ns), false);
+  if (calls > 0)
+    subject.time(split(calls, earlier == nullptr ? batch_ns : earlier->best_ns), false);
 }
 
 Round time_round(Subject& subject, const Settings& settings, const Round* earlier) {
@@ -97,12 +101,14 @@ Round time_round(Subject& subject, const Settings& settings, const Round* earlie
   if (earlier != nullptr) {
     // The count that is just long enough, so that one disturbed round doesn't lengthen the rest.
     const double enough = std::ceil(min_time_ns / std::max(earlier->best_ns, 0.1));
-    iterations = std::min(earlier->iterations,
-                          static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(enough))));
+    iterations =
+        std::min(earlier->iterations,
+                 static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(enough))));
   }
   for (;; iterations *= 2) {
     const Seconds start = subject.now();
-    Round round = run(subject, iterations, earlier != nullptr ? earlier->best_ns : before.value_or(0));
+    Round round =
+        run(subject, iterations, earlier != nullptr ? earlier->best_ns : before.value_or(0));
     const Seconds wall = subject.now() - start;
     // Later rounds are judged against each other instead.
     const bool steady = earlier != nullptr || !before ||

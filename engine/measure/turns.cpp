@@ -32,8 +32,9 @@ void size_batches(std::vector<Record>& records, const Settings& settings) {
   const double slowest = std::ranges::max(records, {}, &Record::call_ns).call_ns;
   for (Record& record : records) {
     const double times_faster = std::clamp(slowest / std::max(record.call_ns, 0.1), 1.0, 1e9);
-    record.batch = batch_size(slowest / 2) *
-                 static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(times_faster)));
+    record.batch =
+        batch_size(slowest / 2) *
+        static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(times_faster)));
     record.batch = std::min(record.batch, batch_size(record.call_ns / 32));
     if (settings.iterations) record.batch = std::min(record.batch, *settings.iterations);
   }
@@ -94,7 +95,8 @@ std::vector<Round> take_turns(std::span<const Contender> contenders, const Setti
   std::vector<Round> rounds;
   for (const Record& record : records) {
     rounds.push_back(summarise(record.calls, record.elapsed_ns));
-    if (rounds.size() > 1) rounds.back().pairing = pairing_of(record, records[0], contenders[0].name);
+    if (rounds.size() > 1)
+      rounds.back().pairing = pairing_of(record, records[0], contenders[0].name);
   }
   return rounds;
 }

@@ -31,7 +31,9 @@ Worker& Crew::worker(const Side& side) {
   return hire(side.label, side.file);
 }
 
-Worker& Crew::probe_worker() { return hire("", workshop_->module_folder / "internal" / "probe.so"); }
+Worker& Crew::probe_worker() {
+  return hire("", workshop_->module_folder / "internal" / "probe.so");
+}
 
 std::string Crew::dismiss(const Side& side) {
   const auto node = workers_.extract(side.label);

@@ -14,7 +14,8 @@ std::vector<std::string> gate_failures(std::span<const Result> entries, double m
     } else if (entry.ratio && entry.ratio->verdict == Verdict::slower &&
                entry.ratio->value > 1 + max_slowdown) {
       failures.push_back(fmt::format("{} is {:.1f}% slower on {} than on {}", entry.id,
-                                     100 * (entry.ratio->value - 1), entry.backend, entry.ratio->to));
+                                     100 * (entry.ratio->value - 1), entry.backend,
+                                     entry.ratio->to));
     }
   }
   return failures;

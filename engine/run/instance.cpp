@@ -52,7 +52,8 @@ Instance::Instance(const opbench_module& module, const Job& job, std::byte* memo
            .set_state = nullptr,
            .stream = nullptr,
            .message = &message_};
-  for (std::size_t i = 0; i < placement_.sets; ++i) ring_.push_back({memory + placement_.set_at(i)});
+  for (std::size_t i = 0; i < placement_.sets; ++i)
+    ring_.push_back({memory + placement_.set_at(i)});
 
   std::string refusal = "has no kernel for this case";
   for (const opbench_kernel* raw : std::span(module.kernels, module.kernel_count)) {

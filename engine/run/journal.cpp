@@ -23,7 +23,7 @@ constexpr int journal_version = 1;
 struct Contents {
   Fingerprint fingerprint;
   Results results;
-  bool begun = false;         ///< All of the entries are there.
+  bool begun = false;          ///< All of the entries are there.
   std::size_t good_bytes = 0;  ///< Up to the first line that was cut off.
 };
 
@@ -101,7 +101,8 @@ std::optional<Journal> Journal::open(const fs::path& file) {
 
 void Journal::write(std::string_view text) {
   while (!text.empty()) {
-    const ssize_t done = checked(::write(descriptor_.get(), text.data(), text.size()), file_.c_str());
+    const ssize_t done =
+        checked(::write(descriptor_.get(), text.data(), text.size()), file_.c_str());
     text.remove_prefix(static_cast<std::size_t>(done));
   }
 }

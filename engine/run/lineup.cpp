@@ -30,14 +30,16 @@ std::string obstacle(const Case& c, const BackendInfo& backend) {
   if (c.graph) return "--graph is for CUDA cases";
   if (!backend.manifest.unavailable.empty()) return backend.manifest.unavailable;
   if (has_kernel(backend, c)) return "";
-  const bool knows_op = std::ranges::count(backend.manifest.kernels, c.op->name, &KernelInfo::op) > 0;
+  const bool knows_op =
+      std::ranges::count(backend.manifest.kernels, c.op->name, &KernelInfo::op) > 0;
   if (!knows_op) return "no kernel for this op";
   return fmt::format("no {} kernel for {} on the {}", name_of(c.pass), name_of(c.dtype),
                      name_of(c.device));
 }
 
 /// All of the back end's knobs, each of its declared kind.
-Values knobs_of(const BackendInfo& backend, const BackendChoice& choice, const std::string& source) {
+Values knobs_of(const BackendInfo& backend, const BackendChoice& choice,
+                const std::string& source) {
   Values knobs;
   std::vector<std::string> names;
   for (const Parameter& knob : backend.manifest.knobs) {
@@ -48,9 +50,9 @@ Values knobs_of(const BackendInfo& backend, const BackendChoice& choice, const s
   for (auto [name, value] : choice.knobs) {
     const auto knob = std::ranges::find(backend.manifest.knobs, name, &Parameter::name);
     if (knob == backend.manifest.knobs.end()) {
-      throw InputError(fmt::format("{}: back end '{}' has {}", source, backend.name,
-                                   names.empty() ? "no knobs; drop its grid"
-                                                 : "an " + unknown("knob", name, names)));
+      throw InputError(fmt::format(
+          "{}: back end '{}' has {}", source, backend.name,
+          names.empty() ? "no knobs; drop its grid" : "an " + unknown("knob", name, names)));
     }
     if (kind_of(value) == Kind::integer) {
       const std::int64_t number = std::get<std::int64_t>(value);
@@ -135,9 +137,12 @@ class Binder {
     for (const BackendChoice& choice : c.backends) {
       chosen.push_back({find(choice.name, c.source).name, choice.knobs});
     }
-    const auto serves = [&](const std::string& name) { return has_kernel(find(name, c.source), c); };
+    const auto serves = [&](const std::string& name) {
+      return has_kernel(find(name, c.source), c);
+    };
     // A plugin's own op has no built-in kernel to miss.
-    if (chosen.empty() && (serves(own_backend(c.device)) || std::ranges::none_of(plugins_, serves))) {
+    if (chosen.empty() &&
+        (serves(own_backend(c.device)) || std::ranges::none_of(plugins_, serves))) {
       chosen.push_back({own_backend(c.device)});
     }
     std::ranges::for_each(plugins_, add_points);
@@ -188,7 +193,8 @@ class Binder {
 
 }  // namespace
 
-Lineup bind_backends(std::vector<Case> cases, Catalogue& catalogue, std::span<const std::string> named) {
+Lineup bind_backends(std::vector<Case> cases, Catalogue& catalogue,
+                     std::span<const std::string> named) {
   Binder binder(catalogue, named);
   for (Case& c : cases) binder.add(std::move(c));
   return std::move(binder.lineup);

@@ -5,7 +5,10 @@
 namespace opbench::engine {
 
 Schedule::Schedule(std::size_t cases, std::size_t rounds, std::optional<Seconds> budget)
-    : entries_(cases), usual_rounds_(rounds), budget_(budget), unvisited_(static_cast<double>(cases)) {}
+    : entries_(cases),
+      usual_rounds_(rounds),
+      budget_(budget),
+      unvisited_(static_cast<double>(cases)) {}
 
 void Schedule::count(const Entry& entry, double sign) {
   if (!entry.open) return;

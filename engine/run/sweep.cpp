@@ -110,8 +110,8 @@ class Sweep {
     visit.measure(sweep_time());
     schedule_.update(index, rounds_of(results), {wall_time() - start - check, check});
 
-    const bool wanted = conclude(results, lineup_->comparisons, settings_) &&
-                        !too_slow(results, settings_);
+    const bool wanted =
+        conclude(results, lineup_->comparisons, settings_) && !too_slow(results, settings_);
     const bool afforded = schedule_.affords_another(elapsed());
     if (wanted && !afforded) ++cut_short_;
     if (!wanted || !afforded) visit.check_after();

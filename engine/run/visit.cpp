@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <list>
 
 #include "engine/core/quantity.hpp"
@@ -107,7 +108,8 @@ Visit::Visit(const Case& c, const Work& work, std::span<Result> results,
     const double needed = memory_needed(work, placement_);
     if (needed > crew.workshop().memory_limit) {
       throw Unsupported(fmt::format("needs {} of memory, and the limit is {} (--memory-limit)",
-                                    format_bytes(needed), format_bytes(crew.workshop().memory_limit)));
+                                    format_bytes(needed),
+                                    format_bytes(crew.workshop().memory_limit)));
     }
   } catch (const Unsupported& refusal) {
     fail_all({Status::skipped, refusal.what()});

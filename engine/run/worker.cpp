@@ -59,8 +59,9 @@ std::string preloads(const fs::path& module_file) {
 std::string name_of_signal(int signal) {
   const char* name = sigabbrev_np(signal);
   if (name == nullptr) return fmt::format("signal {}", signal);
-  return fmt::format("SIG{} ({})", name,
-                     signal == SIGKILL ? "perhaps the system ran out of memory" : sigdescr_np(signal));
+  return fmt::format(
+      "SIG{} ({})", name,
+      signal == SIGKILL ? "perhaps the system ran out of memory" : sigdescr_np(signal));
 }
 
 }  // namespace
@@ -216,7 +217,8 @@ Fault Worker::death(const char* doing) {
   workshop_->heed_stop();  // A scheduler's SIGTERM reaches the workers too.
   siginfo_t info{};
   waitid(P_PID, static_cast<id_t>(process_), &info, WEXITED | WNOHANG | WNOWAIT);
-  if (info.si_pid == 0) return {Status::crashed, fmt::format("broke its link to opbench {}", doing)};
+  if (info.si_pid == 0)
+    return {Status::crashed, fmt::format("broke its link to opbench {}", doing)};
   if (info.si_code == CLD_EXITED) {
     return {Status::crashed, fmt::format("called exit({}) {}", info.si_status, doing)};
   }
@@ -233,7 +235,8 @@ Manifest inspect(const fs::path& module_folder, const fs::path& file, Seconds ti
     const std::string_view reason = fault.what();
     const std::string place = file.string() + ": ";
     throw InputError(fmt::format("{}{}{}{}", reason.starts_with(place) ? "" : place, reason,
-                                 worker.output().empty() ? "" : "; it printed:\n", worker.output()));
+                                 worker.output().empty() ? "" : "; it printed:\n",
+                                 worker.output()));
   }
 }
 

@@ -21,7 +21,7 @@ struct Workshop {
   Descriptor memory;
   Seconds timeout;
   double memory_limit = INFINITY;
-  const std::atomic<bool>* stop = nullptr;                 ///< A signal handler sets it.
+  const std::atomic<bool>* stop = nullptr;            ///< A signal handler sets it.
   std::function<void(std::string_view)> on_output{};  ///< Gets what kernels print.
 
   void heed_stop() const {

@@ -228,7 +228,9 @@ void Buffers::report_damage(std::size_t set, std::size_t at) const {
       fmt::format("{} {}", input ? "input" : "output", input ? nearest : nearest - inputs_),
       inside && input ? index_at(problem_.tensors()[nearest], offset) : offset,
       value_at(&private_[set + at], dtype), value_at(shared_ + set + at, dtype)};
-  const char* deed = !inside ? "wrote outside" : input ? "changed" : "wrote between the elements of";
+  const char* deed = !inside ? "wrote outside"
+                     : input ? "changed"
+                             : "wrote between the elements of";
   throw Fault(Status::wrong, fmt::format("{} {}", deed, bad.tensor),
               Check{INFINITY, work_->bound, "ulp", 0, 0, bad});
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <numeric>
+#include <utility>
 
 #include "engine/core/quantity.hpp"
 #include "engine/verify/compare.hpp"
@@ -104,8 +105,8 @@ void Checker::probe_sums(Caller& caller) {
     buffers_->fill_signs(seed, part, parts);
     caller.setup();
     call_once(caller);
-    compare_outputs(*work_, buffers_->last_call(), 0, reference_budget / static_cast<double>(4 * parts),
-                    random_.next());
+    compare_outputs(*work_, buffers_->last_call(), 0,
+                    reference_budget / static_cast<double>(4 * parts), random_.next());
   }
   buffers_->require_intact();
   buffers_->rewind();

@@ -19,7 +19,8 @@ constexpr double smallest_sample = 256;
 
 /// In units of ulp(max(|expected|, scale)). NaN must meet NaN; an infinity counts as the first
 /// power of two that overflows.
-double float_error(const FloatFormat& format, long double actual, const opbench_expected& expected) {
+double float_error(const FloatFormat& format, long double actual,
+                   const opbench_expected& expected) {
   long double wanted = expected.value;
   if (!std::isfinite(static_cast<double>(actual - wanted))) [[unlikely]] {
     if (std::isnan(actual) || std::isnan(wanted)) {
@@ -85,7 +86,8 @@ class Comparison {
     const Tensor tensor(call_->outputs[output]);
     if (const auto& allowed = work_->tolerance; allowed && std::isfinite(error)) {
       const long double gap = std::abs(actual - expected);
-      if (error <= allowed->ulp || gap <= allowed->abs + (allowed->rel * std::abs(expected))) return;
+      if (error <= allowed->ulp || gap <= allowed->abs + (allowed->rel * std::abs(expected)))
+        return;
     }
     check_.first_bad = {fmt::format("output {}", output), index, static_cast<double>(expected),
                         static_cast<double>(actual)};

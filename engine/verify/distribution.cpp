@@ -30,10 +30,13 @@ class Law {
 
   /// A generator may have no more bits than the dtype, and may round on the way.
   double slack() const {
-    return floats.contains(dtype_) ? std::ldexp(1.0, 1 - std::min(format_of(dtype_).digits, 24)) : 0;
+    return floats.contains(dtype_) ? std::ldexp(1.0, 1 - std::min(format_of(dtype_).digits, 24))
+                                   : 0;
   }
   double at_most(double x) const { return cdf(x + reach(x)); }
-  double below(double x) const { return cdf(x - std::max(reach(x), work_->whole_numbers ? 1. : 0)); }
+  double below(double x) const {
+    return cdf(x - std::max(reach(x), work_->whole_numbers ? 1. : 0));
+  }
   /// No less than the probability of drawing exactly x.
   double chance(double x) const { return std::min(1.0, at_most(x) - below(x) + slack()); }
 
@@ -134,7 +137,8 @@ void check_repeats(const Law& law, const std::vector<double>& values) {
   double chance = static_cast<double>(values.size());
   for (const double x : opening) chance *= law.chance(x);
   if (chance > false_alarm) return;
-  const auto again = std::search(values.begin() + window, values.end(), opening.begin(), opening.end());
+  const auto again =
+      std::search(values.begin() + window, values.end(), opening.begin(), opening.end());
   if (again == values.end()) return;
   Law::reject("the first random values come again", again - values.begin(), NAN, *again);
 }
@@ -152,8 +156,8 @@ void check_fresh(const Law& law, std::span<const double> first,
       const double chance = std::isinf(first[i]) ? 1 : law.chance(first[i]);
       const auto elements = static_cast<double>(first.size());
       if (elements * std::pow(chance, draws) < false_alarm) {
-        Law::reject(fmt::format("an element of output 0 was the same in {} calls", draws + 1), i, NAN,
-                    first[i]);
+        Law::reject(fmt::format("an element of output 0 was the same in {} calls", draws + 1), i,
+                    NAN, first[i]);
       }
       decidable = decidable || elements * std::pow(chance, most_redraws) < false_alarm;
     }

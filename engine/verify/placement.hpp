@@ -36,6 +36,7 @@ struct Placement {
 };
 
 /// `op_flags` are OPBENCH_OP_ flags. Throws Unsupported if the size would overflow.
-Placement place(const Signature& signature, std::uint32_t op_flags, bool cold, const Caches& caches);
+Placement place(const Signature& signature, std::uint32_t op_flags, bool cold,
+                const Caches& caches);
 
 }  // namespace opbench::engine
