@@ -290,7 +290,9 @@ void BlockReader::bind(Subject& subject, const Block& block, const Node* args) {
     const Point& defaults = defaults_of(*subject.op).axes;
     const auto found = std::ranges::find(defaults, name, &Point::value_type::first);
     if (found == defaults.end()) {
-      const std::string near = nearest(name, block.space.names());
+      std::vector<std::string> spare = block.space.names();
+      std::erase_if(spare, [&](const std::string& axis) { return subject.uses.contains(axis); });
+      const std::string near = nearest(name, spare);
       user->refuse("undefined axis '{}'; {}give it values in `grid` or `rows`{}", name,
                    near.empty() ? "" : fmt::format("did you mean '{}'? If not, ", near),
                    lower(name) == "none" ? ", or write null for no value" : "");

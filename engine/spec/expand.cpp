@@ -28,8 +28,7 @@ Value value_of(const Argument& argument, const Point& point, std::string& refusa
   const Fraction value = argument.terms[0].evaluate(point);
   if (attribute.kind == Kind::real && value.bottom != 0) return value.real();
   if (value.whole()) return value.top;
-  refusal = fmt::format("the division {}/{} for '{}' is inexact", value.top, value.bottom,
-                        attribute.name);
+  refusal = fmt::format("for '{}', {}", attribute.name, value.fault());
   return value.text();
 }
 
@@ -179,6 +178,7 @@ void Expansion::add_variants(Case c, const Block& block, const Subject& subject,
     set_dtype(c, dtype, subject);
     for (const Device device : block.devices) {
       c.device = device;
+      c.graph = block.shared.graph && device != cpu;
       if (block.outputs && c.refusal.empty()) check_outputs(c, *block.outputs, point);
       for (const Pass pass : block.passes) {
         for (const int threads : block.threads) {

@@ -23,6 +23,12 @@ std::string Fraction::text() const {
   return fmt::format("{}{}{}", top < 0 ? "0" : "", top, whole() ? "" : fmt::format("/{}", bottom));
 }
 
+std::string Fraction::fault() const {
+  if (bottom == 0) return "an expression divides by zero";
+  if (whole()) return fmt::format("a size or count comes to {}", top);
+  return fmt::format("the division {}/{} is inexact", top, bottom);
+}
+
 Expression::Expression(const Node& node, std::string_view what, std::int64_t lowest, AxisUses& uses)
     : node_(&node), what_(what), lowest_(lowest) {
   std::string_view rest = node.word(what);

@@ -14,6 +14,8 @@ struct Fraction {
   double real() const { return static_cast<double>(top) / static_cast<double>(bottom); }
   /// As an expression that has this value: "8", "10/3", "0-4".
   std::string text() const;
+  /// Why it cannot be a size, a count or a whole attribute.
+  std::string fault() const;
 };
 
 /// The axes that some part of a spec names, each with a node that names it.

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 
 #include "engine/core/names.hpp"
 #include "engine/core/random.hpp"
@@ -85,10 +86,7 @@ std::string values_text(const Values& values, Digest digest) {
 /// "10/3" would add a part to the id.
 std::string impossible_size(std::string size) {
   if (size.starts_with("0-")) size.erase(0, size == "0-0" ? 2 : 1);
-  if (const std::size_t slash = size.find('/'); slash != std::string::npos) {
-    size.replace(slash, 1, "over");
-  }
-  return size;
+  return fmt::format("{}", fmt::join(split(size, '/'), "over"));
 }
 
 /// The count and the shape. Mixed shapes go to `rest`.
@@ -96,7 +94,8 @@ std::string shape_text(const Input& input, std::string& rest) {
   if (!input.unresolved.empty()) {
     std::string text = input.is_list ? impossible_size(input.unresolved[0]) + ':' : "";
     for (std::size_t d = 1; d < input.unresolved.size(); ++d) {
-      text += (d > 1 ? "x" : "") + impossible_size(input.unresolved[d]);
+      if (d > 1) text += 'x';
+      text += impossible_size(input.unresolved[d]);
     }
     return input.unresolved.size() == 1 ? text + "scalar" : text;
   }

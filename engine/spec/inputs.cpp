@@ -53,6 +53,18 @@ void name_layout(Input& input) {
   }
 }
 
+/// What `[8, 8]` or `[8x4, 8x4]` was meant to be.
+std::string as_shapes(std::span<const Node* const> items) {
+  std::string text = "[[";
+  for (const Node* item : items.first(std::min(items.size(), limit::rank))) {
+    const std::vector<std::string> parts = split(item->text, 'x');
+    const bool as_in_id = parts.size() > 1 && parse_whole(parts[0]);
+    if (text.size() > 2) text += as_in_id ? "], [" : ", ";
+    text += as_in_id ? fmt::format("{}", fmt::join(parts, ", ")) : item->text;
+  }
+  return text + "]]";
+}
+
 }  // namespace
 
 const std::vector<std::string>& fill_names() {
@@ -274,9 +286,7 @@ Input TensorPattern::resolve(const Point& point, std::string& refusal) const {
     first.push_back(size.top);
   }
   if (impossible) {
-    refusal = impossible->whole() ? fmt::format("a size or count comes to {}", impossible->top)
-                                  : fmt::format("the division {}/{} is inexact", impossible->top,
-                                                impossible->bottom);
+    refusal = impossible->fault();
     // A lone 0 would be refused outright as a count.
     input.unresolved.push_back(count.top == 0 ? "0-0" : count.text());
     for (const Fraction& size : *exact) input.unresolved.push_back(size.text());
@@ -291,20 +301,15 @@ Tensors read_tensors(const Node& list, std::string_view key) {
   const std::vector<const Node*> items = list.items("a list of tensors, as in [[8, 8]]");
   const auto is_size = [](const Node* item) { return item->is_scalar() && !is_name(item->text); };
   if (std::ranges::any_of(items, is_size) && std::ranges::all_of(items, &Node::is_scalar)) {
-    std::vector<std::string> sizes;
-    for (const Node* item : std::span(items).first(std::min(items.size(), limit::rank))) {
-      const std::vector<std::string> parts = split(item->text, 'x');
-      const bool as_in_id = parts.size() > 1 && parse_whole(parts[0]);
-      if (as_in_id && !sizes.empty()) sizes.back() += ']';
-      sizes.push_back(
-          fmt::format("{}{}", as_in_id && !sizes.empty() ? "[" : "",
-                      as_in_id ? fmt::format("{}", fmt::join(parts, ", ")) : item->text));
-    }
-    list.refuse("`{}` is a list of tensors, each with its own shape; write `[[{}]]`", key,
-                fmt::join(sizes, ", "));
+    list.refuse("`{}` is a list of tensors, each with its own shape; write `{}`", key,
+                as_shapes(items));
   }
   Tensors tensors;
-  for (const Node* item : items) tensors.patterns.emplace_back(*item, tensors.uses);
+  for (const Node* item : items) {
+    if (key == "outputs" && item->is_map())
+      item->allow_keys("an output", {"shape", "shapes", "count", "dtype"});
+    tensors.patterns.emplace_back(*item, tensors.uses);
+  }
   return tensors;
 }
 

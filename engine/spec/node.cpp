@@ -46,6 +46,9 @@ void resolve_keys(Node& map) {
   std::unordered_map<std::string_view, const Node*> seen;
   for (const auto& [key, value] : map.fields("a map")) {
     if (!key.is_scalar()) key.expected("a word as a key");
+    if (key.text.find("\u00a0") != std::string::npos) {
+      key.refuse("this line holds a no-break space (U+00A0); YAML needs plain spaces");
+    }
     if (value.is_null() && key.text.find_first_of(":=") != std::string::npos) {
       key.refuse("{} has no value; write `key: value`, with a space after the colon", key.shown());
     }
@@ -190,7 +193,11 @@ const Node& Document::attach(const Node& node) {
 }
 
 const Node& Document::add_null(const Place& place) {
-  return attach(nodes_->emplace_back(Node{.place = place}));
+  // The parser places a missing value at whatever follows it, so blame its key.
+  const Node* parent = open_.empty() ? nullptr : open_.back();
+  const bool has_key = parent != nullptr && parent->is_map() && parent->children.size() % 2 == 1;
+  return attach(
+      nodes_->emplace_back(Node{.place = has_key ? parent->children.back()->place : place}));
 }
 
 const Node& Document::add_scalar(const Place& place, const std::string& text, bool quoted) {

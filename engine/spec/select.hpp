@@ -9,14 +9,14 @@ namespace opbench::engine {
 
 /// The selection options as typed. An empty list selects everything.
 struct Selection {
-  std::vector<std::string> ops;  ///< globs
-  std::vector<std::string> tags;
-  std::vector<std::string> dtypes;
-  std::vector<std::string> devices;
-  std::vector<std::string> passes;
-  std::vector<std::string> cases;     ///< globs over ids
-  std::vector<std::string> excludes;  ///< globs over ids
-  std::string shard;                  ///< "I/N"
+  std::vector<std::string> ops{};  ///< globs
+  std::vector<std::string> tags{};
+  std::vector<std::string> dtypes{};
+  std::vector<std::string> devices{};
+  std::vector<std::string> passes{};
+  std::vector<std::string> cases{};     ///< globs over ids
+  std::vector<std::string> excludes{};  ///< globs over ids
+  std::string shard{};                  ///< "I/N"
 };
 
 /// What a selection sees of a case or of a stored result.

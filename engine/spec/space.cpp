@@ -30,7 +30,9 @@ void read_range(const Node& range, Axis& axis) {
   }
   const std::int64_t factor = read_whole(*times, "`times`", 2);
   for (std::int64_t value = from;; value *= factor) {
-    axis.listed.push_back({value, &range});
+    Setting& setting = axis.listed.emplace_back();
+    setting.value = value;
+    setting.node = &range;
     if (value > to / factor) break;
   }
   axis.size = axis.listed.size();

@@ -8,17 +8,23 @@
 #include <sstream>
 
 #include "engine/spec/limits.hpp"
-#include "engine/spec/node.hpp"
+#include "engine/spec/values.hpp"
 
 namespace opbench::engine::spec {
 namespace {
 
+/// yaml-cpp lets an unclosed quote swallow the rest of a file. This comment is added at the end, to
+/// turn up in the scalar if it does.
+constexpr std::string_view end_mark = "#\x01";
+
 class Reader : public YAML::EventHandler {
  public:
-  Reader(Document& document, bool numbered) : document_(&document), numbered_(numbered) {}
+  Reader(Document& document, bool numbered, int lines)
+      : document_(&document), numbered_(numbered), lines_(lines) {}
 
   Place place(int line, int column) const { return document_->place(numbered_ ? line : 0, column); }
   Place place(const YAML::Mark& mark) const {
+    if (mark.line >= lines_) return place(lines_, 1);  // In or after the end mark.
     return place(std::max(mark.line, 0) + 1, std::max(mark.column, 0) + 1);
   }
 
@@ -35,6 +41,9 @@ class Reader : public YAML::EventHandler {
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& text) override {
     admit(mark, tag);
+    if (text.find(end_mark) != std::string::npos) {
+      throw_at(place(mark), "this quote is never closed; close it");
+    }
     const bool quoted = tag == "!" || tag.ends_with(":str");
     define(anchor, document_->add_scalar(place(mark), text, quoted));
   }
@@ -90,6 +99,7 @@ class Reader : public YAML::EventHandler {
 
   Document* document_;
   bool numbered_;
+  int lines_;
   int documents_ = 0;
   std::vector<const Node*> anchors_;
   std::vector<YAML::anchor_t> open_anchors_;
@@ -126,6 +136,17 @@ void screen(std::string& text, const Reader& reader) {
   }
 }
 
+/// yaml-cpp refuses a tab even on a line that has nothing else, or only a comment.
+void untab_blank_lines(std::string& text) {
+  for (std::size_t start = 0; start < text.size();) {
+    const std::size_t end = std::min(text.find_first_not_of(" \t\r", start), text.size());
+    if (end == text.size() || text[end] == '\n' || text[end] == '#') {
+      std::replace(&text[start], &text[end], '\t', ' ');
+    }
+    start = std::min(text.find('\n', end), text.size()) + 1;
+  }
+}
+
 std::string_view line_of(std::string_view text, int index) {
   for (; index > 0 && text.find('\n') != std::string_view::npos; --index) {
     text.remove_prefix(text.find('\n') + 1);
@@ -140,20 +161,29 @@ std::string explain(const YAML::Exception& error, std::string_view line) {
   if (line.find("\u00a0") != std::string_view::npos) {
     return "this line holds a no-break space (U+00A0); YAML needs plain spaces";
   }
+  if (line.starts_with("```")) return "this is a Markdown fence; remove it, and the closing one";
   const char* remedy = "check the indentation, brackets and quotes here and just before";
   if (error.msg.starts_with(YAML::ErrorMsg::UNKNOWN_ANCHOR)) {
     remedy = "define it above with `&name`, or put text that starts with `*` in quotes";
   }
-  return fmt::format("not valid YAML ({}); {}", error.msg, remedy);
+  const std::string typed =
+      split(line.substr(0, std::min<std::size_t>(line.find('\r'), 60)), '\n')[0];
+  return fmt::format("not valid YAML ({}){}; {}", error.msg,
+                     typed.empty() ? "" : fmt::format(" in '{}'", typed), remedy);
 }
 
 }  // namespace
 
 Document parse_yaml(std::string text, const std::string& file, bool numbered) {
   Document document(file);
-  Reader reader(document, numbered);
+  const auto breaks = std::max(std::ranges::count(text, '\n'), std::ranges::count(text, '\r'));
+  Reader reader(document, numbered, static_cast<int>(breaks) + 1);
   const bool utf16 = text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff");
-  if (!utf16) screen(text, reader);
+  if (!utf16) {
+    screen(text, reader);
+    untab_blank_lines(text);
+    text += fmt::format("\n{}\n", end_mark);
+  }
   std::istringstream stream(text);
   try {
     YAML::Parser parser(stream);
