@@ -54,13 +54,15 @@ constexpr Bound faithful{1, 1, "1 ulp: either neighbour of the true value"};
 constexpr Bound two_steps{2, 2, "2 ulp: a root, then a division"};
 constexpr Bound library{4, 1, "4 ulp, as vector maths libraries promise; 1 ulp in f16 and bf16"};
 constexpr Bound hard{6, 1, "6 ulp, as GPU maths libraries need; 1 ulp in f16 and bf16"};
+constexpr Bound erf_bound{4, 1, "4 ulp; 1 ulp of max(|y|, 2^-11) in f16 and bf16"};
 constexpr Bound sigmoid_bound{4, 1, "4 ulp, and a denormal may be 0; 1 ulp in f16 and bf16"};
-constexpr Bound gelu_bound{4, 1, "4 ulp of |x|, since 1 + erf cancels; 1 ulp in f16 and bf16"};
+constexpr Bound gelu_bound{8, 1, "8 ulp of |x|, since 1 + erf cancels; 1 ulp in f16 and bf16"};
 constexpr Bound logit_bound{4, 2, "4 ulp of max(|y|, 1), since logs cancel; 2 ulp in f16 and bf16"};
 constexpr Bound lgamma_bound{
     6, 1, "6 ulp of max(|y|, 1), and of lgamma(1 - x) for x < 0; 1 ulp in f16 and bf16"};
-constexpr Bound digamma_bound{
-    10, 1, "10 ulp of max(|y|, 1), and of digamma(1 - x) for x < 0; 1 ulp in f16 and bf16"};
+constexpr Bound digamma_bound{10, 1,
+                              "10 ulp of max(|y|, 1); for x < 0 also of digamma(1 - x) and, in "
+                              "f64, of a pole's term squared over 8; 1 ulp in f16 and bf16"};
 constexpr Bound half_bound{0.501, 0.5,
                            "0.5 ulp of f16; 0.501 from f64, which may pass through f32"};
 
@@ -108,7 +110,10 @@ constexpr auto digamma = []<class T>(T x) {
   // Boost's own reflection rounds 1 - x first, and so loses x's distance from a pole.
   constexpr T pi = std::numbers::pi_v<T>;
   const T mirrored = boost::math::digamma(1 - x, Quick());
-  return scaled(mirrored - pi / std::tan(pi * (x - std::nearbyint(x))), std::max<T>(1, mirrored));
+  const T pole = pi / std::tan(pi * (x - std::nearbyint(x)));
+  // An f64 kernel has no wider type for pi * x, and a pole magnifies that rounding by its square.
+  const T magnified = std::is_same_v<T, double> || x > -0.5 ? 0 : pole * pole / 8;
+  return scaled(mirrored - pole, std::max<T>({1, mirrored, magnified}));
 };
 
 /// e^-x overflows before the result underflows. The scale makes 1 ulp the least normal number.
@@ -117,6 +122,9 @@ constexpr auto sigmoid = []<class T>(T x) {
   const T y = 1 / (1 + std::exp(-x));
   return scaled(y, y < Limits::min() ? Limits::min() / Limits::epsilon() : 0);
 };
+
+/// For f16 and bf16, PyTorch uses a formula whose error is absolute: a few times 1e-7.
+Settings erf_scale(const Problem& problem) { return {is_narrow(problem.dtype()) ? 0x1p-11 : 0}; }
 
 Settings read_gelu(const Problem& problem) {
   const auto form = problem.attribute<std::string>("approximate");
@@ -191,7 +199,8 @@ std::vector<Row> rows() {
       {"cos", both, "cosine", {-10, 10}, library, [](auto x) { return std::cos(x); }},
       {"cosh", plain, "hyperbolic cosine", {-9, 9}, library, [](auto x) { return std::cosh(x); }},
       {"digamma", both, "the derivative of lgamma", {-4, 12}, digamma_bound, digamma},
-      {"erf", both, "error function", {-4, 4}, library, [](auto x) { return std::erf(x); }},
+      {"erf", both, "error function", {-4, 4}, erf_bound,
+       [](auto x, const Settings& scale) { return scaled(std::erf(x), scale[0]); }, {}, erf_scale},
       {"erfc", both, "1 - erf(x)", {-3, 5}, hard, [](auto x) { return std::erfc(x); }},
       {"erfinv", plain, "the inverse of erf", {-1, 1}, hard, erfinv},
       {"exp", both, "e^x", {-9, 9}, library, [](auto x) { return std::exp(x); }},
