@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import mpmath as mp
 
-mp.mp.dps = 60
+mp.mp.dps = 120
 
 
 class Fit(NamedTuple):
@@ -16,6 +16,8 @@ class Fit(NamedTuple):
     low: float
     high: float
     size: float  # The error allowed is this times 2^-(significand bits + 2).
+    weight: Callable[[mp.mpf], mp.mpf] = lambda x: 1  # What multiplies the error at x.
+    bits: tuple[int, ...] = (24, 53)
 
 
 def erfinv_ratio(w: mp.mpf) -> mp.mpf:
@@ -51,18 +53,24 @@ FITS = [
         lambda t: erfinv_ratio((t + 3.25) ** 2), -0.75, 0.75, 4),
     Fit("erfinv_far_tail", "the same, in sqrt(w) - 5",
         lambda t: erfinv_ratio((t + 5) ** 2), -1, 1.01, 4),
+    Fit("exp2_rest", "(2^r - 1) / r", lambda r: mp.expm1(r * mp.ln2) / r, -0.5001, 0.5, 8, abs, (24,)),
+    Fit("erf_rest", "erf(x) / x - 1, in x^2",
+        lambda z: mp.erf(mp.sqrt(z)) / mp.sqrt(z) - 1, 0, 0.81, 3, bits=(24,)),
+    Fit("log2_erfc", "log2(erfc(x)) / x, closest where erfc is large",
+        lambda x: mp.log(mp.erfc(x), 2) / x, 0, 4, 3, lambda x: x * mp.erfc(x), (24,)),
 ]
 
 
 def coefficients(fit: Fit, bits: int) -> list[mp.mpf]:
-    """The shortest Chebyshev interpolant that is close enough, highest power first."""
-    margin = mp.mpf(10) ** -15  # Several of the formulas are 0 / 0 at an end.
+    """The shortest least-squares fit on Chebyshev nodes that is close enough."""
+    middle, radius = mp.mpf(fit.low + fit.high) / 2, mp.mpf(fit.high - fit.low) / 2
+    nodes = [middle + radius * mp.cospi(mp.mpf(2 * i + 1) / 200) for i in range(100)]
+    wanted = mp.matrix([fit.weight(x) * fit.function(x) for x in nodes])
     for count in range(2, 40):
-        terms, error = mp.chebyfit(
-            fit.function, [fit.low + margin, fit.high - margin], count, error=True
-        )
-        if error < fit.size * 2.0 ** -(bits + 2):
-            return terms
+        powers = mp.matrix([[fit.weight(x) * x**k for k in reversed(range(count))] for x in nodes])
+        terms = mp.lu_solve(powers, wanted)
+        if mp.norm(powers * terms - wanted, mp.inf) < fit.size * 2.0 ** -(bits + 2):
+            return list(terms)
     raise ValueError(f"{fit.name} does not converge")
 
 
@@ -71,11 +79,14 @@ def main() -> None:
     print("#pragma once\n\n#include <array>\n#include <tuple>\n")
     print("namespace opbench::eigen::fits {\n")
     for fit in FITS:
-        single = ", ".join(f"{float(c):.8e}F" for c in coefficients(fit, 24))
-        double = ", ".join(f"{float(c):.16e}" for c in coefficients(fit, 53))
+        arrays = [
+            ", ".join(f"{float(c):.8e}F" if bits == 24 else f"{float(c):.16e}"
+                      for c in coefficients(fit, bits))
+            for bits in fit.bits
+        ]
         print(f"/// {fit.meaning}, on [{fit.low:.4g}, {fit.high:.4g}]")
-        print(f"inline constexpr std::tuple {fit.name}{{std::array{{{single}}},")
-        print(f"std::array{{{double}}}}};\n")
+        listed = ", ".join(f"std::array{{{terms}}}" for terms in arrays)
+        print(f"inline constexpr std::tuple {fit.name}{{{listed}}};\n")
     print("}  // namespace opbench::eigen::fits")
 
 

@@ -173,8 +173,15 @@ inline Packet<float> load(const BFloat16* from) {
   return (Packet<float>)(words << 16);
 }
 
-// AVX-512's own conversion to bf16 would flush denormals to zero.
 inline void store(BFloat16* to, Packet<float> x) {
+#if defined(EIGEN_VECTORIZE_AVX512) && defined(__AVX512BF16__)
+  constexpr int denormal = 0x20;  // The instruction would flush these to zero.
+  if (_mm512_fpclass_ps_mask(x, denormal) == 0) [[likely]] {
+    const auto converted = _mm512_cvtneps_pbh(x);
+    std::memcpy(static_cast<void*>(to), &converted, sizeof converted);
+    return;
+  }
+#endif
   const auto exact = (Words)x;
   const Words words = (x == x ? exact + 0x7fff + ((exact >> 16) & 1) : exact | 0x400000) >> 16;
 #if defined(EIGEN_VECTORIZE_AVX512)

@@ -48,42 +48,41 @@ Choose library(F /*stateless*/) {
 
 // ---- Functions of the bits, which need no conversion in any dtype ----
 
-template <class F>
-void bits_block(const Block& block, const Settings& settings) {
+template <class F, std::size_t bytes>
+void bits_block(const Block& block, const Settings& /*unused*/) {
   using Longs = Packet<std::uint64_t>;
-  const auto element_bytes = static_cast<int>(settings.numbers[0]);
   std::uint64_t signs = 0;
-  for (int bit = 63; bit > 0; bit -= 8 * element_bytes) signs |= std::uint64_t{1} << bit;
+  for (int bit = 63; bit > 0; bit -= 8 * bytes) signs |= std::uint64_t{1} << bit;
   const auto* x = static_cast<const std::byte*>(block.inputs[0]);
   auto* y = static_cast<std::byte*>(block.output);
-  const std::int64_t bytes = block.count * element_bytes;
-  for (std::int64_t i = 0; i < bytes; i += packet_bytes) {
+  for (std::size_t i = 0, end = block.count * bytes; i < end; i += packet_bytes) {
     const Longs result = F{}(load_as<Longs>(x + i), signs);
     std::memcpy(y + i, &result, packet_bytes);
   }
 }
 
-Body bytewise(const Problem& problem, void (*run)(const Block&, const Settings&),
-              std::size_t inputs) {
-  const auto bytes = static_cast<int>(size_of(problem.dtype()));
-  return {run, packet_bytes / bytes, inputs, low, {{static_cast<double>(bytes)}}};
-}
-
 /// `F` takes a packet of 64-bit words, and a word of the sign bits in it.
 template <class F>
 Choose on_bits(F /*stateless*/) {
-  return [](const Problem& problem) { return bytewise(problem, bits_block<F>, 1); };
+  return [](const Problem& problem) {
+    return with_float(problem.dtype(),
+                      []<class T>(T) { return Body{bits_block<F, sizeof(T)>, lanes<T>, 1, low}; });
+  };
 }
 
 Body clone(const Problem& problem) {
   return on_bits([](auto x, auto) { return x; })(problem);
 }
 
+/// Takes its value at run time, or the compiler would call memset, which is slower in the L2 cache.
+template <class T>
+void fill_block(const Block& block, const Settings& settings) {
+  std::fill_n(static_cast<T*>(block.output), block.count,
+              T(static_cast<Real<T>>(settings.numbers[0])));
+}
+
 Body zero(const Problem& problem) {
-  const auto run = [](const Block& block, const Settings& settings) {
-    std::memset(block.output, 0, block.count * static_cast<std::size_t>(settings.numbers[0]));
-  };
-  return bytewise(problem, run, 0);
+  return with_float(problem.dtype(), []<class T>(T) { return Body{fill_block<T>, 1, 0, low}; });
 }
 
 // ---- Casts ----
@@ -156,17 +155,38 @@ Body logit(const Problem& problem) {
 
 constexpr auto scalar_erf = [](auto x) { return std::erf(x); };
 
-Body gelu(const Problem& problem) {
+/// Only f64 uses the library, whose f32 erf is slower than ours and errs by the whole bound.
+Settings erf_settings(const Problem& problem) {
+  return problem.dtype() == f64 ? library_function<decltype(scalar_erf)>(problem, "erf")
+                                : Settings{};
+}
+
+Body erf_body(const Problem& problem) {
+  const auto formula = []<class P>(P x, const auto& library) {
+    if constexpr (is_single<P>) {
+      return erf(x);
+    } else {
+      return library.function(x);
+    }
+  };
+  return map<1>(problem, high, formula, erf_settings(problem));
+}
+
+Body gelu_body(const Problem& problem) {
   if (problem.attribute<std::string>("approximate") == "tanh") {
     return map<1>(problem, high, []<class P>(P x) {
       constexpr double slope = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
       return x * sigmoid(x * madd(x * x, all<P>(slope * 0.044715), all<P>(slope)));
     });
   }
-  const auto formula = []<class P>(P x, const auto& erf) {
-    return x * madd(erf.function(x * all<P>(std::numbers::sqrt2 / 2)), all<P>(0.5), all<P>(0.5));
+  const auto formula = []<class P>(P x, const auto& library) {
+    if constexpr (is_single<P>) {
+      return gelu(x);
+    } else {
+      return x * madd(library.function(x * (std::numbers::sqrt2 / 2)), all<P>(0.5), all<P>(0.5));
+    }
   };
-  return map<1>(problem, high, formula, library_function<decltype(scalar_erf)>(problem, "erf"));
+  return map<1>(problem, high, formula, erf_settings(problem));
 }
 
 constexpr auto sign = []<class P>(P x) { return abs(x) > 0 ? with_sign_of(x, all<P>(1)) : P{}; };
@@ -194,14 +214,14 @@ void add_unary(Backend& backend) {
       {"cos", both, library([](auto x) { return std::cos(x); })},
       {"cosh", plain, library([](auto x) { return std::cosh(x); })},
       {"digamma", both, mapped<high>([](auto x) { return digamma(x); })},
-      {"erf", both, library(scalar_erf)},
+      {"erf", both, erf_body},
       {"erfc", both, library([](auto x) { return std::erfc(x); })},
       {"erfinv", plain, mapped<high>([](auto x) { return erfinv(x); })},
       {"exp", both, library([](auto x) { return std::exp(x); })},
       {"expm1", both, library([](auto x) { return std::expm1(x); })},
       {"floor", both, mapped<low>([](auto x) { return floor(x); })},
       {"frac", both, mapped<low>([](auto x) { return x - trunc(x); })},
-      {"gelu", plain, gelu},
+      {"gelu", plain, gelu_body},
       {"half", plain, to_half},
       {"hardshrink", plain, hardshrink},
       {"lgamma", plain, mapped<high>([](auto x) { return lgamma(x); })},
