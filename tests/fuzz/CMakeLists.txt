@@ -1,0 +1,20 @@
+option(OPBENCH_FUZZ "Build the spec reader's libFuzzer target (needs clang)" OFF)
+if(NOT OPBENCH_FUZZ)
+  return()
+endif()
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  message(FATAL_ERROR "OPBENCH_FUZZ needs clang: configure a new folder with CXX=clang++-19")
+endif()
+
+# The reader is compiled again here, so that the engine itself needs no instrumentation.
+set(engine "${PROJECT_SOURCE_DIR}/engine")
+file(GLOB reader CONFIGURE_DEPENDS "${engine}/spec/*.cpp")
+add_executable(fuzz_spec fuzz_spec.cpp ${reader} "${engine}/core/geometry.cpp"
+  "${engine}/core/names.cpp" "${engine}/registry/op.cpp" "${engine}/registry/problem.cpp")
+target_include_directories(fuzz_spec PRIVATE "${PROJECT_SOURCE_DIR}")
+target_link_libraries(fuzz_spec PRIVATE
+  opbench_sdk fmt::fmt nlohmann_json::nlohmann_json yaml-cpp::yaml-cpp)
+set(checks -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
+target_compile_options(fuzz_spec PRIVATE -O1 -g1 ${checks})
+target_compile_definitions(fuzz_spec PRIVATE FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION _GLIBCXX_ASSERTIONS)
+target_link_options(fuzz_spec PRIVATE ${checks})
