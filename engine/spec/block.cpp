@@ -49,6 +49,7 @@ Argument read_argument(const Node& node, const Parameter& attribute, const Space
     argument.terms.emplace_back(node, "an attribute", INT64_MIN, uses);
   } else if (attribute.kind == Kind::integer_list && node.is_list() &&
              std::ranges::any_of(node.children, is_formula)) {
+    check_length(node);
     for (const Node* item : node.children) {
       argument.terms.emplace_back(*item, "an attribute", INT64_MIN, uses);
     }

@@ -133,7 +133,8 @@ void Tally::add(const Block& block) {
     parts_ += parts;
     if (parts_ > limit::parts) {
       block.node->refuse(
-          "the cases hold more than the limit of {} tensors, tags and back ends in all; shrink "
+          "the cases hold more than the limit of {} tensors, tags, params and back ends in all; "
+          "shrink "
           "the grid or the lists",
           limit::parts);
     }

@@ -161,6 +161,7 @@ void TensorPattern::read_fill(const Node& node, AxisUses& uses) {
     return;
   }
   const Node& numbers = *node.children[1];
+  check_length(numbers);
   for (const Node* number : numbers.items("the fill's numbers")) {
     if (const auto real = parse_real(number->word("a number"))) {
       fill_numbers_.emplace_back(*real);

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "engine/core/names.hpp"
+#include "engine/spec/limits.hpp"
 
 namespace opbench::engine::spec {
 namespace {
@@ -147,9 +148,17 @@ Pass read_pass(const Node& node) {
   return known(node, "pass", parse_pass(node.word("a pass, such as forward")), all_passes);
 }
 
+void check_length(const Node& list) {
+  if (list.children.size() > limit::list_numbers) {
+    list.refuse("this list has {} numbers; the limit is {}", list.children.size(),
+                limit::list_numbers);
+  }
+}
+
 Value read_value(const Node& node) {
   if (node.is_null()) return {};
   if (node.is_list()) {
+    check_length(node);
     Shape list;
     for (const Node* item : node.children) {
       list.push_back(read_whole(*item, "an item of a shape or list", INT64_MIN));

@@ -29,6 +29,9 @@ DType read_dtype(const Node& node);
 Device read_device(const Node& node);
 Pass read_pass(const Node& node);
 
+/// Refuses a list of numbers that is too long for every case to hold a copy.
+void check_length(const Node& list);
+
 /// A value of whichever kind it looks like. A whole number is an integer, however it is written.
 Value read_value(const Node& node);
 

@@ -148,6 +148,8 @@ TEST_CASE("input past a limit is refused") {
   check("benchmarks:\n" + half + half, ":3:5: ", "1000002, past the limit of 1000000");
   check("benchmarks: {ops: cat, inputs: {shape: [M], count: 1e5}, grid: {M: {from: 1, to: 300}}}",
         ":1:13: ", "limit of 20000000 tensors");
+  check("benchmarks: {ops: sum, args: {dim: [" + repeat("0, ", 513) + "]}}",
+        ":1:36: ", "limit is 512");
   check("benchmarks: {ops: exp, tags: " + std::string(4097, 'a') + "}", ":1:30: ", "4096 bytes");
   check("benchmarks: {ops: exp, inputs: [[" + repeat("(", 300) + "]]}", ":1:34: ", "256 bytes");
 }
