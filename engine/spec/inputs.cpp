@@ -205,6 +205,7 @@ Fill TensorPattern::fill_at(const Point& point) const {
 std::optional<std::vector<Fraction>> TensorPattern::sizes(const ShapePattern& shape,
                                                           const Point& point) {
   std::vector<Fraction> all;
+  all.reserve(limit::rank);
   for (const Dimension& dimension : shape.dimensions) all.push_back(dimension.size.evaluate(point));
   if (shape.node->is_list()) return all;
   if (shape.node->is_null()) return std::nullopt;

@@ -180,16 +180,16 @@ const Node& Node::require(std::string_view key, std::string_view example) const 
   return *value;
 }
 
-const Node& Document::attach(const Node& node) {
+const Node& Document::attach(const Node* node) {
   if (open_.empty()) {
-    root_ = &node;
+    root_ = node;
   } else {
     Node& parent = *open_.back();
-    parent.children.push_back(&node);
-    parent.weight += node.weight;
-    parent.depth = std::max(parent.depth, static_cast<std::uint8_t>(node.depth + 1));
+    parent.children.push_back(node);
+    parent.weight += node->weight;
+    parent.depth = std::max(parent.depth, static_cast<std::uint8_t>(node->depth + 1));
   }
-  return node;
+  return *node;
 }
 
 const Node& Document::add_null(const Place& place) {
@@ -197,7 +197,7 @@ const Node& Document::add_null(const Place& place) {
   const Node* parent = open_.empty() ? nullptr : open_.back();
   const bool has_key = parent != nullptr && parent->is_map() && parent->children.size() % 2 == 1;
   return attach(
-      nodes_->emplace_back(Node{.place = has_key ? parent->children.back()->place : place}));
+      &nodes_->emplace_back(Node{.place = has_key ? parent->children.back()->place : place}));
 }
 
 const Node& Document::add_scalar(const Place& place, const std::string& text, bool quoted) {
@@ -207,7 +207,7 @@ const Node& Document::add_scalar(const Place& place, const std::string& text, bo
                                 limit::text_bytes));
   }
   if (!is_utf8(text)) throw_at(place, "this text is not UTF-8; save the file as UTF-8");
-  return attach(nodes_->emplace_back(
+  return attach(&nodes_->emplace_back(
       Node{.type = Node::Type::scalar, .quoted = quoted, .place = place, .text = text}));
 }
 
@@ -219,7 +219,7 @@ void Document::add_alias(const Place& place, const Node& target) {
                                 limit::aliased_nodes));
   }
   if (open_.size() + target.depth > limit::nesting) refuse_nesting(place);
-  attach(target);
+  attach(&target);
 }
 
 void Document::open(const Place& place, Node::Type type) {
@@ -235,7 +235,7 @@ const Node& Document::close() {
   } else {
     refuse_thousands(node);
   }
-  return attach(node);
+  return attach(&node);
 }
 
 }  // namespace opbench::engine::spec

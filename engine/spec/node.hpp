@@ -89,7 +89,7 @@ class Document {
   const Node& close();
 
  private:
-  const Node& attach(const Node& node);
+  const Node& attach(const Node* node);
 
   std::unique_ptr<std::string> file_;
   std::unique_ptr<std::deque<Node>> nodes_ = std::make_unique<std::deque<Node>>();

@@ -181,7 +181,7 @@ Value read_value(const Node& node) {
 Value convert(const Setting& setting, const Parameter& parameter) {
   const Node& node = *setting.node;
   const auto* whole = std::get_if<std::int64_t>(&setting.value);
-  const std::string text = whole != nullptr && node.is_map() ? std::to_string(*whole) : node.text;
+  std::string text = whole != nullptr && node.is_map() ? std::to_string(*whole) : node.text;
   const char* wanted = "null";
   if (node.is_null()) return {};
   switch (parameter.kind) {
