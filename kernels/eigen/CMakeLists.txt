@@ -6,6 +6,9 @@ target_link_libraries(opbench_eigen PRIVATE
   Eigen3::Eigen hwy::hwy hwy::hwy_contrib OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 
 separate_arguments(flags UNIX_COMMAND "${OPBENCH_ARCH} -fno-math-errno")
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  list(APPEND flags -fschedule-insns)  # Interleaves independent packets; g++ omits it on x86.
+endif()
 target_compile_options(opbench_eigen PRIVATE ${flags})
 string(TOUPPER "${CMAKE_BUILD_TYPE}" type)
 string(JOIN " " flags ${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${type}} ${flags})

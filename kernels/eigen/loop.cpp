@@ -8,13 +8,11 @@ namespace opbench::eigen {
 namespace {
 
 constexpr std::int64_t tile = 1024;     // Staged elements: all operands' fit in the L1 cache.
-constexpr std::int64_t long_row = 256;  // Shorter rows are cheaper to stage than to visit singly.
+constexpr std::int64_t long_row = 256;  // Pays for staging the ragged end of each row.
+constexpr std::int64_t short_row = 32;  // Pays for a call of the body.
 constexpr std::int64_t max_step = 64;
 
-struct Dimension {
-  std::int64_t size;
-  std::array<std::int64_t, 1 + max_inputs> strides;
-};
+using Dimension = Loop::Dimension;
 
 /// Cuts the largest power of two up to `most` out of a dimension, to go round as an inner one.
 Dimension split(Dimension& outer, std::int64_t most) {
@@ -38,6 +36,19 @@ void block_transposition(std::vector<Dimension>& dimensions, std::size_t inputs)
   }
 }
 
+void merge_neighbours(std::vector<Dimension>& dimensions, std::size_t inputs) {
+  for (std::size_t d = dimensions.size(); d-- > 1;) {
+    Dimension& inner = dimensions[d - 1];
+    bool end_to_end = true;
+    for (std::size_t i = 0; i <= inputs; ++i) {
+      end_to_end = end_to_end && dimensions[d].strides[i] == inner.size * inner.strides[i];
+    }
+    if (!end_to_end) continue;
+    inner.size *= dimensions[d].size;
+    dimensions.erase(dimensions.begin() + d);
+  }
+}
+
 /// The output's dimensions, fastest in its memory first.
 std::vector<Dimension> dimensions_of(const Problem& problem, std::size_t inputs) {
   const Tensor y = problem.output(0);
@@ -50,8 +61,18 @@ std::vector<Dimension> dimensions_of(const Problem& problem, std::size_t inputs)
     if (dimension.size > 1) dimensions.push_back(dimension);
   }
   std::ranges::sort(dimensions, {}, [](const Dimension& d) { return d.strides[0]; });
+  merge_neighbours(dimensions, inputs);
   block_transposition(dimensions, inputs);
+  dimensions.resize(std::max<std::size_t>(dimensions.size(), 2));
   return dimensions;
+}
+
+bool suits_rows(const Dimension& row, const Body& body) {
+  for (std::size_t i = 0; i <= body.inputs; ++i) {
+    const bool repeated = i > 0 && body.inputs > 1 && row.strides[i] == 0;
+    if (row.strides[i] != 1 && !repeated) return false;
+  }
+  return row.size >= (row.size % body.step == 0 ? short_row : long_row);
 }
 
 template <class F>
@@ -108,17 +129,16 @@ std::int64_t run_at(const Walk& walk, std::int64_t begin) {
 
 Loop::Loop(const Problem& problem, const Body& body)
     : body_(body),
+      dimensions_(dimensions_of(problem, body.inputs)),
       count_(problem.output(0).elements()),
       position_(problem.seed() * 0xd1342543de82ef95),  // Close seeds start far apart.
       threads_(threads_for(static_cast<double>(count_), static_cast<double>(body.cost),
-                           problem.threads())) {
-  const std::vector<Dimension> dimensions = dimensions_of(problem, body.inputs);
+                           problem.threads())),
+      by_rows_(count_ > 0 && suits_rows(dimensions_[0], body)) {
   for (std::size_t i = 0; i <= body.inputs; ++i) {
-    Operand& operand = operands_.at(i);
     const Tensor tensor = i == 0 ? problem.output(0) : problem.input(i - 1);
-    operand.bytes = static_cast<std::int64_t>(size_of(tensor.dtype()));
-    for (const Dimension& d : dimensions) operand.walk.add_outer(d.size, d.strides[i]);
-    contiguous_ = contiguous_ && operand.walk.contiguous();
+    bytes_.at(i) = static_cast<std::int64_t>(size_of(tensor.dtype()));
+    for (const Dimension& d : dimensions_) walks_[i].add_outer(d.size, d.strides[i]);
   }
 }
 
@@ -127,61 +147,71 @@ void Loop::operator()(const Call& call) {
   for (std::size_t i = 0; i < body_.inputs; ++i) {
     bases[1 + i] = static_cast<std::byte*>(call.input_tensor(i).raw().dl.data);
   }
-  parallel_for(count_, max_step, threads_,
-               [&](std::int64_t begin, std::int64_t end, int) { run_part(bases, begin, end); });
+  parallel_for(count_, max_step, threads_, [&](std::int64_t begin, std::int64_t end, int) {
+    if (by_rows_) return run_rows(bases, begin, end);
+    for (; begin < end; begin += tile) run_staged(bases, begin, std::min(tile, end - begin));
+  });
   position_ += static_cast<std::uint64_t>(count_ + max_step);
 }
 
-void Loop::run_part(const Bases& bases, std::int64_t begin, std::int64_t end) const {
-  const std::int64_t whole = (end - begin) & -body_.step;
-  if (contiguous_ && whole > 0) {
-    const auto at = [&](std::size_t i) { return bases[i] + begin * operands_[i].bytes; };
-    body_.run({at(0), {at(1), at(2), at(3)}, whole, position_ + begin}, body_.settings);
-    begin += whole;
-  }
-  while (begin < end) {
-    const std::int64_t count = std::min(end - begin, contiguous_ ? tile : tile_at(begin));
-    run_tile(bases, begin, count);
-    begin += count;
-  }
-}
-
-/// Stops short of the end of any long row, so that rows need no staging but at their seams.
-std::int64_t Loop::tile_at(std::int64_t begin) const {
-  std::int64_t count = tile;
-  for (std::size_t i = 0; i <= body_.inputs; ++i) {
-    const Walk& walk = operands_[i].walk;
-    if (walk.row_stride() == 1 && walk.row_size() >= long_row) {
-      count = std::min(count, run_at(walk, begin));
+void Loop::run_rows(const Bases& bases, std::int64_t begin, std::int64_t end) const {
+  const Dimension& row = dimensions_[0];
+  const Dimension& next = dimensions_[1];
+  alignas(64) std::byte packets[max_inputs][64];
+  Block block{};
+  Bases at{};
+  std::int64_t length = begin == 0 ? row.size : row.size - begin % row.size;
+  // `steps` counts the rows that can be reached by adding a stride, with no division.
+  for (std::int64_t steps = 0; begin < end; begin += length, length = row.size) {
+    if (steps-- > 0) {
+      for (std::size_t i = 0; i < at.size(); ++i) at[i] += next.strides[i] * bytes_[i];
+    } else {
+      for (std::size_t i = 0; i <= body_.inputs; ++i) {
+        at[i] = bases[i] + walks_[i].offset(begin) * bytes_[i];
+      }
+      if (length == row.size && next.size > 1) steps = next.size - 1 - begin / row.size % next.size;
     }
+    length = std::min(length, end - begin);
+    block.output = at[0];
+    block.count = length & -body_.step;
+    block.position = position_ + begin;
+    for (std::size_t i = 0; i < body_.inputs; ++i) {
+      block.repeated[i] = row.strides[1 + i] == 0;
+      block.inputs[i] = block.repeated[i] ? packets[i] : at[1 + i];
+      if (!block.repeated[i]) continue;
+      with_word(bytes_[1 + i], [&]<class Word>(Word) {
+        repeat(reinterpret_cast<Word*>(packets[i]), 1, *reinterpret_cast<const Word*>(at[1 + i]));
+      });
+    }
+    body_.run(block, body_.settings);
+    if (block.count < length) run_staged(bases, begin + block.count, length - block.count);
   }
-  return std::max(count & -body_.step, body_.step);
 }
 
-void Loop::run_tile(const Bases& bases, std::int64_t begin, std::int64_t count) const {
+/// Copies up to a tile of each operand that is not whole packets in a row, and runs on the copies.
+void Loop::run_staged(const Bases& bases, std::int64_t begin, std::int64_t count) const {
   alignas(64) std::byte staging[1 + max_inputs][tile * sizeof(double) + 64];
   const std::int64_t padded = (count + body_.step - 1) & -body_.step;
   Bases places{};
   for (std::size_t i = 0; i <= body_.inputs; ++i) {
-    const Operand& operand = operands_[i];
-    if (count == padded && run_at(operand.walk, begin) >= count) {
-      places[i] = bases[i] + operand.walk.offset(begin) * operand.bytes;
+    if (count == padded && run_at(walks_[i], begin) >= count) {
+      places[i] = bases[i] + walks_[i].offset(begin) * bytes_[i];
       continue;
     }
     places[i] = staging[i];
     if (i == 0) continue;
-    with_word(operand.bytes, [&]<class Word>(Word) {
+    with_word(bytes_[i], [&]<class Word>(Word) {
       auto* to = reinterpret_cast<Word*>(staging[i]);
-      gather(operand.walk, reinterpret_cast<const Word*>(bases[i]), begin, count, to);
+      gather(walks_[i], reinterpret_cast<const Word*>(bases[i]), begin, count, to);
       // Leftovers in the padding could send a function down its slow path for special values.
       if (count < padded) repeat(to + count, padded - count, to[0]);
     });
   }
-  body_.run({places[0], {places[1], places[2], places[3]}, padded, position_ + begin},
+  body_.run({places[0], {places[1], places[2], places[3]}, {}, padded, position_ + begin},
             body_.settings);
   if (places[0] != staging[0]) return;
-  with_word(operands_[0].bytes, [&]<class Word>(Word) {
-    scatter(operands_[0].walk, reinterpret_cast<const Word*>(staging[0]), begin, count,
+  with_word(bytes_[0], [&]<class Word>(Word) {
+    scatter(walks_[0], reinterpret_cast<const Word*>(staging[0]), begin, count,
             reinterpret_cast<Word*>(bases[0]));
   });
 }

@@ -2,6 +2,7 @@
 // kernel's body sees only whole packets in contiguous memory.
 #pragma once
 
+#include <functional>
 #include <opbench/kernel.hpp>
 
 #include "kernels/eigen/walk.hpp"
@@ -19,9 +20,11 @@ struct Settings {
 struct Block {
   void* output;
   std::array<const void*, max_inputs> inputs;  ///< In place, input 0 is the output.
-  std::int64_t count;                          ///< A multiple of the body's `step`.
-  std::uint64_t
-      position;  ///< Of element 0 in a seeded sequence that no other block or call shares.
+  /// For a body with several inputs: this one is a single packet of equal values.
+  std::array<bool, max_inputs> repeated;
+  std::int64_t count;  ///< A multiple of the body's `step`.
+  /// Of element 0, in a seeded sequence that no other block or call shares.
+  std::uint64_t position;
 };
 
 /// The elements that make waking a thread worth while.
@@ -38,26 +41,31 @@ struct Body {
 /// Runs a body over output 0 and the first inputs of a problem.
 class Loop {
  public:
+  /// Operand 0 is the output, and the inputs follow.
+  template <class T>
+  using PerOperand = std::array<T, 1 + max_inputs>;
+  struct Dimension {
+    std::int64_t size = 1;
+    PerOperand<std::int64_t> strides{1, 1, 1, 1};
+  };
+
   Loop(const Problem& problem, const Body& body);
   void operator()(const Call& call);
 
  private:
-  struct Operand {
-    Walk walk;
-    std::int64_t bytes = 0;  ///< Of one element.
-  };
-  using Bases = std::array<std::byte*, 1 + max_inputs>;
+  using Bases = PerOperand<std::byte*>;
 
-  void run_part(const Bases& bases, std::int64_t begin, std::int64_t end) const;
-  void run_tile(const Bases& bases, std::int64_t begin, std::int64_t count) const;
-  std::int64_t tile_at(std::int64_t begin) const;
+  void run_rows(const Bases& bases, std::int64_t begin, std::int64_t end) const;
+  void run_staged(const Bases& bases, std::int64_t begin, std::int64_t count) const;
 
   Body body_;
-  std::array<Operand, 1 + max_inputs> operands_;  ///< The output, then the inputs.
+  std::vector<Dimension> dimensions_;  ///< Fastest first; two or more.
+  PerOperand<Walk> walks_;
+  PerOperand<std::int64_t> bytes_{};  ///< Of one element.
   std::int64_t count_;
   std::uint64_t position_;
   int threads_;
-  bool contiguous_ = true;
+  bool by_rows_;  ///< Whether the body can work on rows where they lie.
 };
 
 /// Registers an elementwise kernel for the floating dtypes.

@@ -30,28 +30,37 @@ struct Constants {
   P (*function)(P);
 };
 
-template <class F, class T, std::size_t... input>
+/// Several packets at a time: the compiler interleaves them, and each hides the others' latency.
+template <class F, class T, int packets, std::size_t... input>
 [[gnu::flatten]] void map_block(const Block& block, const Settings& settings) {
   using P = Packet<Real<T>>;
+  constexpr int width = lanes<Real<T>>;
   const Constants<P> constants(settings);
   const std::array x{static_cast<const T*>(block.inputs[input])...};
+  const std::array mask{(sizeof...(input) > 1 && block.repeated[input] ? 0 : ~std::int64_t{0})...};
   T* const y = static_cast<T*>(block.output);
-  const std::int64_t count = block.count;
-  for (std::int64_t i = 0; i < count; i += lanes<Real<T>>) {
-    if constexpr (requires { F{}(load(x[input])...); }) {
-      store(y + i, F{}(load(x[input] + i)...));
-    } else {
-      store(y + i, F{}(load(x[input] + i)..., constants));
+  for (std::int64_t i = 0, count = block.count; i < count; i += packets * width) {
+    P results[packets];
+#pragma GCC unroll 4
+    for (int k = 0; k < packets; ++k) {
+      if constexpr (requires { F{}(load(x[input])...); }) {
+        results[k] = F{}(load(x[input] + ((i + k * width) & mask[input]))...);
+      } else {
+        results[k] = F{}(load(x[input] + ((i + k * width) & mask[input]))..., constants);
+      }
     }
+#pragma GCC unroll 4
+    for (int k = 0; k < packets; ++k) store(y + i + k * width, results[k]);
   }
 }
 
 /// `F` takes a packet of each input and, if it wants them, the `Constants`.
-template <std::size_t inputs, class F>
+template <std::size_t inputs, int packets = 2, class F>
 Body map(const Problem& problem, Cost cost, F /*stateless*/, const Settings& settings = {}) {
   return with_float(problem.dtype(), [&]<class T>(T) {
     return [&]<std::size_t... input>(std::index_sequence<input...>) {
-      return Body{map_block<F, T, input...>, lanes<Real<T>>, inputs, cost, settings};
+      return Body{map_block<F, T, packets, input...>, packets * lanes<Real<T>>, inputs, cost,
+                  settings};
     }(std::make_index_sequence<inputs>());
   });
 }

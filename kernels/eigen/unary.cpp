@@ -169,7 +169,7 @@ Body erf_body(const Problem& problem) {
       return library.function(x);
     }
   };
-  return map<1>(problem, high, formula, erf_settings(problem));
+  return map<1, 4>(problem, high, formula, erf_settings(problem));
 }
 
 Body gelu_body(const Problem& problem) {
@@ -186,7 +186,7 @@ Body gelu_body(const Problem& problem) {
       return x * madd(library.function(x * (std::numbers::sqrt2 / 2)), all<P>(0.5), all<P>(0.5));
     }
   };
-  return map<1>(problem, high, formula, erf_settings(problem));
+  return map<1, 4>(problem, high, formula, erf_settings(problem));
 }
 
 constexpr auto sign = []<class P>(P x) { return abs(x) > 0 ? with_sign_of(x, all<P>(1)) : P{}; };
