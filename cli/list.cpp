@@ -55,7 +55,8 @@ void print_json(const char* key, const auto& items, const auto& json_of,
 std::string offers_text(const std::vector<Offer>& offers) {
   std::map<std::string, std::vector<std::string>> backends_by_offer;
   for (const auto& [backend, kernel] : offers) {
-    const std::string pass = kernel.pass == Pass::forward ? "" : " " + name_of(kernel.pass);
+    const std::string pass =
+        kernel.pass == Pass::forward ? "" : fmt::format(" {}", name_of(kernel.pass));
     backends_by_offer[fmt::format("({}{}): {}", name_of(kernel.device), pass,
                                   fmt::join(names_of(kernel.dtypes), " "))]
         .push_back(backend);

@@ -84,6 +84,7 @@ Document report_of(const Results& results, const ReportOptions& options) {
   add_tables(document, cases, options.screen.width);
   add_failures(document, results, options.origins);
   add_flag_notes(document, results);
+  add_ratio_note(document, cases);
   add_skips(document, cases);
   add_totals(document, cases);
   add_best_knobs(document, cases);

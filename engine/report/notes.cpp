@@ -3,8 +3,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
+#include "engine/measure/settings.hpp"
 #include "engine/report/sections.hpp"
 #include "engine/report/text.hpp"
 #include "engine/result/json.hpp"
@@ -56,16 +58,10 @@ std::string element_text(double x, DType dtype) {
 }
 
 std::string mismatch_text(const Result& r) {
-  const Check& check = *r.check;
-  const BadElement& bad = *check.first_bad;
-  std::string text = fmt::format("First bad element: {} at index {}, expected {}, actual {}.",
-                                 bad.tensor, bad.index, element_text(bad.expected, r.dtype),
-                                 element_text(bad.actual, r.dtype));
-  if (check.unit != "valid" && check.max_error > check.bound) {
-    text += fmt::format(" The largest error is {} {}; the bound is {:.3g}.",
-                        with_digits(check.max_error, 3), check.unit, check.bound);
-  }
-  return text;
+  const BadElement& bad = *r.check->first_bad;
+  return fmt::format("First bad element: {} at index {}, expected {}, actual {}.", bad.tensor,
+                     bad.index, element_text(bad.expected, r.dtype),
+                     element_text(bad.actual, r.dtype));
 }
 
 std::string rerun_command(const Result& r, const Context& context, std::vector<std::string> words) {
@@ -83,7 +79,8 @@ std::string rerun_command(const Result& r, const Context& context, std::vector<s
   }
   words.insert(words.end(), {"--backend", without_knobs(r.backend)});
   if (const auto seed = context.settings.find("seed"); seed != context.settings.end()) {
-    if (r.status == Status::wrong) words.insert(words.end(), {"--seed", value_text(seed->second)});
+    const std::string word = value_text(seed->second);
+    if (word != std::to_string(Settings().seed)) words.insert(words.end(), {"--seed", word});
   }
   std::string command = "opbench run";
   for (const std::string& word : words) command.append(" ").append(shell_word(word));
@@ -116,9 +113,12 @@ std::string_view meaning_of(const std::string& word) {
 }  // namespace
 
 void add_heading(Document& document, const Results& results) {
-  std::map<std::size_t, std::set<std::string>> backends_by_context;
+  std::map<std::size_t, std::vector<std::string>> backends_by_context;
   for (const Result& r : results.results) {
-    if (ran(r)) backends_by_context[r.context].insert(without_knobs(r.backend));
+    if (!ran(r)) continue;
+    std::vector<std::string>& names = backends_by_context[r.context];
+    std::string name = without_knobs(r.backend);
+    if (std::ranges::find(names, name) == names.end()) names.push_back(std::move(name));
   }
   Table sweeps{{{"sweep"}, {"started"}, {"machine"}}};
   for (const auto& [index, backends] : backends_by_context) {
@@ -175,6 +175,24 @@ void add_flag_notes(Document& document, const Results& results) {
     note.joint = std::exchange(joint, Joint::next_line);
     document.emplace_back(std::move(note));
   }
+}
+
+void add_ratio_note(Document& document, std::span<const CaseResults> cases) {
+  constexpr double puzzling = 1.1;
+  std::vector<std::string> ids;
+  for (const CaseResults results : cases) {
+    const auto disagrees = [&](const Result& r) {
+      if (!r.ratio || !r.timing || !results[0].timing) return false;
+      const double quotient = r.timing->time_ns / results[0].timing->time_ns;
+      return std::fabs(std::log(quotient / r.ratio->value)) > std::log(puzzling);
+    };
+    if (std::ranges::any_of(results, disagrees)) ids.push_back(results[0].id);
+  }
+  if (ids.empty()) return;
+  document.emplace_back(Paragraph{{{fmt::format(
+      "In {}{} the ratio is over 10% from the quotient of the times: a time is a back end's best "
+      "stretch, and a ratio is typical of all the turns.",
+      ids[0], ids.size() > 1 ? " and " + counted(ids.size() - 1, "other case") : "")}}});
 }
 
 void add_skips(Document& document, std::span<const CaseResults> cases) {

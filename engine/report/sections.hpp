@@ -34,6 +34,7 @@ void add_heading(Document& document, const Results& results);
 void add_failures(Document& document, const Results& results,
                   std::span<const std::vector<std::string>> origins);
 void add_flag_notes(Document& document, const Results& results);
+void add_ratio_note(Document& document, std::span<const CaseResults> cases);
 void add_skips(Document& document, std::span<const CaseResults> cases);
 void add_totals(Document& document, std::span<const CaseResults> cases);
 

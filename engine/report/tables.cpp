@@ -133,7 +133,7 @@ Table alone(std::span<const Result* const> results, const Variety& variety) {
                {"±", right},
                {"GB/s", right, 1},
                {"GFLOP/s", right, 1},
-               {"of limit", right, 3},
+               {"limit", right, 3},
                {"error", right, 2},
                {"status"}}};
   for (const Result* r : results) {
@@ -172,8 +172,8 @@ Table side_by_side(std::span<const CaseResults> cases, const Variety& variety) {
   Table table{{{"case"}, {"sweep", right}}};
   for (const Result& r : cases.front()) {
     table.columns.insert(table.columns.end(), {{r.backend, right},
-                                               {"±", right, 2},
-                                               {"of limit", right, 3},
+                                               {"±", right, 3},
+                                               {"limit", right, 2},
                                                {"error", right, 4},
                                                {"ratio", right},
                                                {"interval", right, 1},
@@ -199,7 +199,7 @@ Table stacked(std::span<const CaseResults> cases, const Variety& variety) {
                {"±", right, 2},
                {"GB/s", right, 3},
                {"GFLOP/s", right, 3},
-               {"of limit", right, 4},
+               {"limit", right, 4},
                {"error", right, 5},
                {"ratio", right},
                {"interval", right, 1},

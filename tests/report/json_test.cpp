@@ -1,23 +1,21 @@
 #include "engine/result/json.hpp"
 
-#include <unistd.h>
-
 #include <bit>
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <sstream>
-#include <valijson/adapters/nlohmann_json_adapter.hpp>
-#include <valijson/schema_parser.hpp>
-#include <valijson/validator.hpp>
 
 #include "engine/core/error.hpp"
 #include "engine/core/random.hpp"
 #include "tests/report/samples.hpp"
+#include "tests/report/schema.hpp"
 #include "tests/support/catch.hpp"
+#include "tests/support/program.hpp"
 
 using namespace opbench;
 using namespace opbench::engine;
 using namespace opbench::engine::samples;
+using namespace opbench::test;
 
 namespace {
 
@@ -28,26 +26,9 @@ std::string text_of(const Results& results) {
 }
 
 Results read_text(const std::string& text) {
-  struct Scratch {
-    std::filesystem::path file = std::filesystem::temp_directory_path() /
-                                 ("opbench-" + std::to_string(getpid()) + "-stored.json");
-    ~Scratch() { std::filesystem::remove(file); }
-  };
-  const Scratch scratch;
-  std::ofstream(scratch.file, std::ios::binary) << text;
-  return read_results(scratch.file);
-}
-
-nlohmann::json load(const std::string& path) {
-  return nlohmann::json::parse(std::ifstream(OPBENCH_SOURCE_DIR "/" + path));
-}
-
-bool follows_schema(const nlohmann::json& json) {
-  using valijson::adapters::NlohmannJsonAdapter;
-  const nlohmann::json text = load("schemas/result.schema.json");
-  valijson::Schema schema;
-  valijson::SchemaParser().populateSchema(NlohmannJsonAdapter(text), schema);
-  return valijson::Validator().validate(schema, NlohmannJsonAdapter(json), nullptr);
+  const Folder folder;
+  folder.write("stored.json", text);
+  return read_results(folder / "stored.json");
 }
 
 /// Every member is set, each to a value of its own.
@@ -107,7 +88,7 @@ std::string edited(const char* pointer, const nlohmann::json& value) {
 TEST_CASE("a file of version 1 opens, and is what the writer still writes") {
   const Results stored = read_results(OPBENCH_SOURCE_DIR "/tests/report/version-1.json");
   CHECK(text_of(stored) == text_of(everything()));
-  const auto then = load("tests/report/version-1.json").flatten();
+  const auto then = load_json("tests/report/version-1.json").flatten();
   const auto now = nlohmann::json::parse(text_of(everything())).flatten();
   for (const auto& item : then.items()) {
     INFO(item.key());
@@ -147,7 +128,7 @@ TEST_CASE("the schema takes what the writer writes, and describes all of it") {
   const auto written = nlohmann::json::parse(text_of(everything()));
   CHECK(follows_schema(written));
   CHECK(follows_schema(nlohmann::json::parse(text_of({}))));
-  const auto definitions = load("schemas/result.schema.json")["definitions"];
+  const auto definitions = load_json("schemas/result.schema.json")["definitions"];
   for (const auto& [name, pointer] : {std::pair{"context", "/contexts/1"},
                                       {"result", "/results/0"},
                                       {"round", "/results/0/rounds/0"},

@@ -6,11 +6,13 @@
 #include "engine/report/formats.hpp"
 #include "engine/report/text.hpp"
 #include "tests/report/samples.hpp"
+#include "tests/report/text.hpp"
 #include "tests/support/catch.hpp"
 
 using namespace opbench;
 using namespace opbench::engine;
 using namespace opbench::engine::samples;
+using namespace opbench::test;
 
 namespace {
 
@@ -22,21 +24,6 @@ std::string as(std::string_view format, const Results& results, const ReportOpti
 
 std::string table(const Results& results, std::size_t width = 100) {
   return as("table", results, {.screen = {.width = width}});
-}
-
-/// With each run of blanks and line ends as one blank.
-std::string squeezed(const std::string& text) {
-  std::istringstream in(text);
-  std::string out;
-  for (std::string word; in >> word;) out += (out.empty() ? "" : " ") + word;
-  return out;
-}
-
-std::vector<std::string> lines_of(const std::string& text) {
-  std::istringstream in(text);
-  std::vector<std::string> lines;
-  for (std::string line; std::getline(in, line);) lines.push_back(line);
-  return lines;
 }
 
 std::size_t occurrences(const std::string& text, const std::string& part) {
@@ -114,9 +101,9 @@ TEST_CASE("one back end gets a row for each case") {
   CHECK(table(sweep({timed("exp/512x512/f32/cpu", 91'000), product})) ==
         R"(eigen on test-cpu, 2026-01-02 03:04 UTC
 
-case                               time     ±  GB/s  GFLOP/s  of limit    error  status
-exp/512x512/f32/cpu            91.00 µs  2.0%  23.0                41%  1.2 ulp  ok
-matmul/64x256,256x128/f32/cpu  41.94 µs     ?            100       41%    exact  ok
+case                               time     ±  GB/s  GFLOP/s  limit    error  status
+exp/512x512/f32/cpu            91.00 µs  2.0%  23.0             41%  1.2 ulp  ok
+matmul/64x256,256x128/f32/cpu  41.94 µs     ?            100    41%    exact  ok
 
 2 cases: 2 ok
 )");
@@ -129,6 +116,13 @@ TEST_CASE("two back ends stand side by side, and end with the geometric mean") {
   CHECK_THAT(squeezed(text), ContainsSubstring("log/8/f32/cpu wrong 50.00 µs 2.0% 41% wrong: log"));
   CHECK(squeezed(lines_of(text).back()) ==
         "mine / eigen 0.500 2.00× 1 faster, 1 inconclusive, 1 not compared");
+}
+
+TEST_CASE("a ratio far from the quotient of the times is pointed out") {
+  Results results = two_backends();
+  CHECK_THAT(table(results), !ContainsSubstring("quotient"));
+  results.results[3].timing->time_ns *= 1.2;
+  CHECK_THAT(table(results), ContainsSubstring("In exp/8/f32/cpu the ratio is over 10% from"));
 }
 
 TEST_CASE("many back ends stack under their case, and the best knobs are named") {
@@ -159,9 +153,11 @@ TEST_CASE("at any width, lines fit and ids and flags stay whole") {
     Results results = sweep({});
     for (int i = 0; i < 5; ++i) {
       const std::string id = "op" + std::to_string(i) + "/" + std::string(random.below(50), '8');
-      results.results.push_back(timed(id, std::pow(10, 10 * random.unit())));
+      const double ns = std::pow(10, 10 * random.unit());
+      results.results.push_back(timed(id, ns));
       for (std::size_t b = 1; b < backends; ++b) {
         results.results.push_back(compared(id, "b" + std::to_string(b), 1, Verdict::inconclusive));
+        results.results.back().timing->time_ns = ns;
       }
       if (i == 0) results.results.back().flags = {flag::noisy, flag::beyond_limit, flag::few_calls};
     }
