@@ -44,6 +44,7 @@ ProgressBar::ProgressBar() : on_terminal_(isatty(STDERR_FILENO) != 0) {
 }
 
 ProgressBar::~ProgressBar() {
+  if (!unfinished_line_.empty()) end_line();
   clear();
   auto& sinks = spdlog::default_logger()->sinks();
   sinks.erase(sinks.begin());
@@ -51,6 +52,7 @@ ProgressBar::~ProgressBar() {
 
 void ProgressBar::show(double fraction, std::optional<engine::Seconds> remaining,
                        std::string_view doing) {
+  if (!unfinished_line_.empty()) end_line();
   if (!on_terminal_) return;
   const std::size_t width = usable_width();
   const std::size_t cells = std::min<std::size_t>(width / 4, 24);
@@ -67,10 +69,27 @@ void ProgressBar::show(double fraction, std::optional<engine::Seconds> remaining
   std::cerr << shown_;
 }
 
+void ProgressBar::relay(std::string_view text) {
+  for (const char c : text) {
+    if (c == '\n') {
+      end_line();
+    } else {
+      unfinished_line_ += c == '\t' ? ' ' : c;
+    }
+  }
+}
+
+void ProgressBar::end_line() {
+  clear();
+  if (unfinished_line_.ends_with('\r')) unfinished_line_.pop_back();
+  std::cerr << engine::printable(unfinished_line_) + '\n';
+  unfinished_line_.clear();
+}
+
 void ProgressBar::clear() {
   if (shown_.empty()) return;
   shown_.clear();
-  std::cerr << "\r" + std::string(usable_width(), ' ') + "\r";
+  std::cerr << fmt::format("\r{:{}}\r", "", usable_width());
 }
 
 }  // namespace opbench::cli

@@ -18,12 +18,17 @@ class ProgressBar {
 
   /// `doing` is a case's id. The time remaining is unknown at first.
   void show(double fraction, std::optional<engine::Seconds> remaining, std::string_view doing);
+  /// Passes on a piece of a kernel's output, in whole lines and with control characters spelt out.
+  void relay(std::string_view text);
   /// Call it before anything but a log message is written to the terminal.
   void clear();
 
  private:
+  void end_line();
+
   bool on_terminal_;
   std::string shown_;
+  std::string unfinished_line_;
 };
 
 }  // namespace opbench::cli

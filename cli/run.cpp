@@ -57,12 +57,11 @@ class Echo {
 
   void operator()(std::string_view text) {
     if (left_ == 0) return;
-    bar_->clear();
     text = text.substr(0, left_);
-    std::cerr << text;
+    bar_->relay(text);
     left_ -= text.size();
     if (left_ > 0) return;
-    std::cerr << '\n';
+    bar_->relay("\n");
     spdlog::warn("kernels have printed 64 KiB; the rest is not shown");
   }
 
