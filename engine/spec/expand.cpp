@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "engine/core/names.hpp"
 #include "engine/spec/id.hpp"
@@ -157,7 +158,23 @@ void Tally::add(const Block& block) {
 
 Expansion::Expansion(std::size_t expected_cases) {
   cases_.reserve(expected_cases);
-  by_id_.reserve(expected_cases);
+  make_room(expected_cases);
+}
+
+Expansion::Slot& Expansion::slot_for(const std::string& id) {
+  const auto hash = static_cast<std::uint32_t>(std::hash<std::string>()(id));
+  for (std::size_t i = hash;; ++i) {
+    Slot& slot = slots_[i & (slots_.size() - 1)];
+    if (slot.position == 0) slot.hash = hash;
+    if (slot.position == 0 || (slot.hash == hash && cases_[slot.position - 1].id == id))
+      return slot;
+  }
+}
+
+void Expansion::make_room(std::size_t cases) {
+  if (2 * cases <= slots_.size()) return;
+  slots_.assign(std::bit_ceil(2 * cases), {});
+  for (std::uint32_t i = 0; i < cases_.size(); ++i) slot_for(cases_[i].id).position = i + 1;
 }
 
 void Expansion::add(const Block& block, std::size_t origin) {
@@ -198,36 +215,39 @@ void Expansion::add_variants(Case c, const Block& block, const Subject& subject,
 
 void Expansion::add_case(Case c, const Block& block, std::size_t origin) {
   c.id = id_of(c);
-  const auto [found, added] = by_id_.try_emplace(c.id, Entry{cases_.size(), origin});
-  if (added) {
+  make_room(cases_.size() + 1);
+  Slot& slot = slot_for(c.id);
+  if (slot.position == 0) {
     try {
       if (c.refusal.empty()) c.op->plan(c);
     } catch (const Unsupported& refusal) {
       c.refusal = *refusal.what() == '\0' ? c.op->name + " cannot take this case" : refusal.what();
     }
     cases_.push_back(std::move(c));
+    last_origins_.push_back(origin);
+    slot.position = static_cast<std::uint32_t>(cases_.size());
     return;
   }
 
-  Entry& entry = found->second;
-  Case& first = cases_[entry.index];
+  const std::size_t index = slot.position - 1;
+  Case& first = cases_[index];
   if (c.id.find('@') != std::string::npos && unhashed_id_of(c) != unhashed_id_of(first)) {
     block.node->refuse(
         "by a rare accident of hashing, different work here and at {} would share the id {}; "
         "change either a little",
         first.source, c.id);
   }
-  if (c.calls && (origin == 0 || origin != entry.origin || !first.calls)) {
+  if (c.calls && (origin == 0 || origin != last_origins_[index] || !first.calls)) {
     first.calls = first.calls.value_or(0) + *c.calls;
     if (first.calls > limit::calls) {
       block.node->refuse("the calls of {} add up to more than the limit of 2^53", c.id);
     }
   }
-  entry.origin = origin;
+  if (c.calls) last_origins_[index] = origin;
   first.tolerance = stricter(first.tolerance, c.tolerance);
   append(first.tags, c.tags);
   append(first.backends, c.backends);
-  merged_.insert(entry.index);
+  merged_.insert(index);
 }
 
 std::vector<Case> Expansion::finish() && {

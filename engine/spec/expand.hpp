@@ -1,8 +1,6 @@
 // Blocks to cases.
 #pragma once
 
-#include <unordered_map>
-
 #include "engine/spec/block.hpp"
 
 namespace opbench::engine::spec {
@@ -31,17 +29,24 @@ class Expansion {
   std::vector<Case> finish() &&;
 
  private:
-  struct Entry {
-    std::size_t index;
-    std::size_t origin;
+  /// Of a flat hash table over `cases_`. With a node for each id, a case costs more in a large
+  /// sweep.
+  struct Slot {
+    std::uint32_t hash = 0;
+    std::uint32_t position = 0;  ///< From 1; 0 in an empty slot.
   };
+
+  /// The slot that holds this id, or the empty one that would.
+  Slot& slot_for(const std::string& id);
+  void make_room(std::size_t cases);
 
   void add_variants(Case c, const Block& block, const Subject& subject, const Point& point,
                     std::size_t origin);
   void add_case(Case c, const Block& block, std::size_t origin);
 
   std::vector<Case> cases_;
-  std::unordered_map<std::string, Entry> by_id_;
+  std::vector<std::size_t> last_origins_;  ///< One for each case.
+  std::vector<Slot> slots_;
   std::set<std::size_t> merged_;
   std::size_t origins_ = 0;
 };
