@@ -56,8 +56,10 @@ FITS = [
     Fit("exp2_rest", "(2^r - 1) / r", lambda r: mp.expm1(r * mp.ln2) / r, -0.5001, 0.5, 8, abs, (24,)),
     Fit("erf_rest", "erf(x) / x - 1, in x^2",
         lambda z: mp.erf(mp.sqrt(z)) / mp.sqrt(z) - 1, 0, 0.81, 3, bits=(24,)),
-    Fit("log2_erfc", "log2(erfc(x)) / x, closest where erfc is large",
-        lambda x: mp.log(mp.erfc(x), 2) / x, 0, 4, 3, lambda x: x * mp.erfc(x), (24,)),
+    Fit("log2_erfc", "log2(erfc(x)), closest where erfc is large",
+        lambda x: mp.log(mp.erfc(x), 2), 0.9, 4, 3, mp.erfc, (24,)),
+    Fit("log2_normal_tail", "log2(erfc(x / sqrt(2)) / 2), closest where that is large",
+        lambda x: mp.log(mp.ncdf(-x), 2), 0, 5.7, 6, lambda x: mp.ncdf(-x), (24,)),
 ]
 
 

@@ -8,11 +8,9 @@ namespace opbench::eigen {
 namespace {
 
 constexpr std::int64_t tile = 1024;     // Staged elements: all operands' fit in the L1 cache.
-constexpr std::int64_t long_row = 256;  // Pays for staging the ragged end of each row.
-constexpr std::int64_t short_row = 32;  // Pays for a call of the body.
-constexpr std::int64_t max_step = 64;
+constexpr std::int64_t long_row = 256;  // Pays for a call of the body, and for staging its end.
 
-using Dimension = Loop::Dimension;
+constexpr std::int64_t max_step = 64;
 
 /// Cuts the largest power of two up to `most` out of a dimension, to go round as an inner one.
 Dimension split(Dimension& outer, std::int64_t most) {
@@ -67,12 +65,13 @@ std::vector<Dimension> dimensions_of(const Problem& problem, std::size_t inputs)
   return dimensions;
 }
 
-bool suits_rows(const Dimension& row, const Body& body) {
+bool suits_rows(const Dimension& row, std::int64_t count, const Body& body) {
   for (std::size_t i = 0; i <= body.inputs; ++i) {
     const bool repeated = i > 0 && body.inputs > 1 && row.strides[i] == 0;
     if (row.strides[i] != 1 && !repeated) return false;
   }
-  return row.size >= (row.size % body.step == 0 ? short_row : long_row);
+  return row.size >= long_row ||
+         (row.size % body.step == 0 && (body.inputs > 1 || row.size == count));
 }
 
 template <class F>
@@ -134,7 +133,7 @@ Loop::Loop(const Problem& problem, const Body& body)
       position_(problem.seed() * 0xd1342543de82ef95),  // Close seeds start far apart.
       threads_(threads_for(static_cast<double>(count_), static_cast<double>(body.cost),
                            problem.threads())),
-      by_rows_(count_ > 0 && suits_rows(dimensions_[0], body)) {
+      by_rows_(count_ > 0 && suits_rows(dimensions_[0], count_, body)) {
   for (std::size_t i = 0; i <= body.inputs; ++i) {
     const Tensor tensor = i == 0 ? problem.output(0) : problem.input(i - 1);
     bytes_.at(i) = static_cast<std::int64_t>(size_of(tensor.dtype()));
@@ -157,34 +156,23 @@ void Loop::operator()(const Call& call) {
 void Loop::run_rows(const Bases& bases, std::int64_t begin, std::int64_t end) const {
   const Dimension& row = dimensions_[0];
   const Dimension& next = dimensions_[1];
-  alignas(64) std::byte packets[max_inputs][64];
-  Block block{};
-  Bases at{};
-  std::int64_t length = begin == 0 ? row.size : row.size - begin % row.size;
-  // `steps` counts the rows that can be reached by adding a stride, with no division.
-  for (std::int64_t steps = 0; begin < end; begin += length, length = row.size) {
-    if (steps-- > 0) {
-      for (std::size_t i = 0; i < at.size(); ++i) at[i] += next.strides[i] * bytes_[i];
-    } else {
-      for (std::size_t i = 0; i <= body_.inputs; ++i) {
-        at[i] = bases[i] + walks_[i].offset(begin) * bytes_[i];
-      }
-      if (length == row.size && next.size > 1) steps = next.size - 1 - begin / row.size % next.size;
-    }
-    length = std::min(length, end - begin);
-    block.output = at[0];
-    block.count = length & -body_.step;
-    block.position = position_ + begin;
+  while (begin < end) {
+    const bool first_row = begin < row.size;  // Spares a contiguous tensor every division.
+    const std::int64_t length =
+        std::min(end - begin, row.size - (first_row ? begin : begin % row.size));
+    const auto at = [&](std::size_t i) { return bases[i] + walks_[i].offset(begin) * bytes_[i]; };
+    Block block{at(0), {}, length & -body_.step, position_ + begin};
     for (std::size_t i = 0; i < body_.inputs; ++i) {
+      block.inputs[i] = at(1 + i);
       block.repeated[i] = row.strides[1 + i] == 0;
-      block.inputs[i] = block.repeated[i] ? packets[i] : at[1 + i];
-      if (!block.repeated[i]) continue;
-      with_word(bytes_[1 + i], [&]<class Word>(Word) {
-        repeat(reinterpret_cast<Word*>(packets[i]), 1, *reinterpret_cast<const Word*>(at[1 + i]));
-      });
+    }
+    if (body_.inputs > 1 && block.count == row.size && next.size > 1) {
+      block.rows = {std::min((end - begin) / row.size, next.size - begin / row.size % next.size),
+                    next.strides};
     }
     body_.run(block, body_.settings);
     if (block.count < length) run_staged(bases, begin + block.count, length - block.count);
+    begin += length * block.rows.size;
   }
 }
 
@@ -207,7 +195,7 @@ void Loop::run_staged(const Bases& bases, std::int64_t begin, std::int64_t count
       if (count < padded) repeat(to + count, padded - count, to[0]);
     });
   }
-  body_.run({places[0], {places[1], places[2], places[3]}, {}, padded, position_ + begin},
+  body_.run({places[0], {places[1], places[2], places[3]}, padded, position_ + begin},
             body_.settings);
   if (places[0] != staging[0]) return;
   with_word(bytes_[0], [&]<class Word>(Word) {

@@ -17,14 +17,25 @@ struct Settings {
   void* function = nullptr;
 };
 
+/// Operand 0 is the output, and the inputs follow.
+template <class T>
+using PerOperand = std::array<T, 1 + max_inputs>;
+
+struct Dimension {
+  std::int64_t size = 1;
+  PerOperand<std::int64_t> strides{1, 1, 1, 1};
+};
+
 struct Block {
   void* output;
   std::array<const void*, max_inputs> inputs;  ///< In place, input 0 is the output.
-  /// For a body with several inputs: this one is a single packet of equal values.
-  std::array<bool, max_inputs> repeated;
-  std::int64_t count;  ///< A multiple of the body's `step`.
+  std::int64_t count;                          ///< A multiple of the body's `step`.
   /// Of element 0, in a seeded sequence that no other block or call shares.
   std::uint64_t position;
+
+  // Only bodies with several inputs meet these, which make broadcasting cheap.
+  std::array<bool, max_inputs> repeated{};  ///< The input has one value for a whole row.
+  Dimension rows{};                         ///< Each of `count` elements.
 };
 
 /// The elements that make waking a thread worth while.
@@ -41,14 +52,6 @@ struct Body {
 /// Runs a body over output 0 and the first inputs of a problem.
 class Loop {
  public:
-  /// Operand 0 is the output, and the inputs follow.
-  template <class T>
-  using PerOperand = std::array<T, 1 + max_inputs>;
-  struct Dimension {
-    std::int64_t size = 1;
-    PerOperand<std::int64_t> strides{1, 1, 1, 1};
-  };
-
   Loop(const Problem& problem, const Body& body);
   void operator()(const Call& call);
 

@@ -31,26 +31,42 @@ struct Constants {
 };
 
 /// Several packets at a time: the compiler interleaves them, and each hides the others' latency.
+template <int packets, class T, class ResultAt>
+void store_row(T* y, std::int64_t count, const ResultAt& result_at) {
+  constexpr int width = lanes<Real<T>>;
+  for (std::int64_t i = 0; i < count; i += packets * width) {
+    Packet<Real<T>> results[packets];
+#pragma GCC unroll 4
+    for (int k = 0; k < packets; ++k) results[k] = result_at(i + k * width);
+#pragma GCC unroll 4
+    for (int k = 0; k < packets; ++k) store(y + i + k * width, results[k]);
+  }
+}
+
 template <class F, class T, int packets, std::size_t... input>
 [[gnu::flatten]] void map_block(const Block& block, const Settings& settings) {
   using P = Packet<Real<T>>;
-  constexpr int width = lanes<Real<T>>;
+  constexpr bool several = sizeof...(input) > 1;
   const Constants<P> constants(settings);
-  const std::array x{static_cast<const T*>(block.inputs[input])...};
-  const std::array mask{(sizeof...(input) > 1 && block.repeated[input] ? 0 : ~std::int64_t{0})...};
-  T* const y = static_cast<T*>(block.output);
-  for (std::int64_t i = 0, count = block.count; i < count; i += packets * width) {
-    P results[packets];
-#pragma GCC unroll 4
-    for (int k = 0; k < packets; ++k) {
-      if constexpr (requires { F{}(load(x[input])...); }) {
-        results[k] = F{}(load(x[input] + ((i + k * width) & mask[input]))...);
-      } else {
-        results[k] = F{}(load(x[input] + ((i + k * width) & mask[input]))..., constants);
-      }
+  const auto apply = [&](auto... x) {
+    if constexpr (requires { F{}(x...); }) {
+      return F{}(x...);
+    } else {
+      return F{}(x..., constants);
     }
-#pragma GCC unroll 4
-    for (int k = 0; k < packets; ++k) store(y + i + k * width, results[k]);
+  };
+  // Copies, since the compiler must assume that a store may change the block.
+  const std::int64_t count = block.count;
+  const Dimension rows = several ? block.rows : Dimension{};
+  const std::array repeated{(several && block.repeated[input])...};
+  const std::array first{static_cast<const T*>(block.inputs[input])...};
+  T* const y = static_cast<T*>(block.output);
+  for (std::int64_t row = 0; row < rows.size; ++row) {
+    const std::array x{first[input] + row * rows.strides[1 + input]...};
+    const P value[] = {(repeated[input] ? static_cast<Real<T>>(*x[input]) - P{} : P{})...};
+    store_row<packets>(y + row * rows.strides[0], count, [&](std::int64_t i) {
+      return apply((repeated[input] ? value[input] : load(x[input] + i))...);
+    });
   }
 }
 

@@ -110,9 +110,14 @@ inline constexpr std::tuple erf_rest{std::array{-6.10698957e-04F, 5.01535735e-03
                                                 1.12822121e-01F, -3.76125306e-01F,
                                                 1.28379155e-01F}};
 
-/// log2(erfc(x)) / x, closest where erfc is large, on [0, 4]
-inline constexpr std::tuple log2_erfc{
-    std::array{-4.47110799e-05F, 4.40244147e-04F, -1.47271234e-03F, -8.01226280e-04F,
-               2.82761190e-02F, -1.48491411e-01F, -9.18414418e-01F, -1.62790873e+00F}};
+/// log2(erfc(x)), closest where erfc is large, on [0.9, 4]
+inline constexpr std::tuple log2_erfc{std::array{-1.81396079e-03F, 2.25337756e-02F,
+                                                 -1.31599999e-01F, -9.38633018e-01F,
+                                                 -1.61622886e+00F, -2.67454100e-03F}};
+
+/// log2(erfc(x / sqrt(2)) / 2), closest where that is large, on [0, 5.7]
+inline constexpr std::tuple log2_normal_tail{
+    std::array{8.16576853e-06F, -5.10950819e-05F, -4.30976873e-04F, 7.40525721e-03F,
+               -5.27039182e-02F, -4.59148520e-01F, -1.15111153e+00F, -9.99999885e-01F}};
 
 }  // namespace opbench::eigen::fits

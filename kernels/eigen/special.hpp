@@ -14,18 +14,13 @@ inline constexpr bool is_single = std::is_same_v<Lane<P>, float>;
 template <class P>
 inline constexpr int fraction_bits = std::numeric_limits<Lane<P>>::digits - 1;
 
-/// Odd and even powers go in two chains, since one long chain leaves the multipliers waiting. The
-/// constant comes last, which keeps Horner's accuracy.
 template <class P, class Fit>
 [[gnu::always_inline]] inline P polynomial(const Fit& fit, P x) {
   const auto& terms = std::get<is_single<P> ? 0 : 1>(fit);
-  const std::size_t last = terms.size() - 1;
-  if (last == 1) return madd(all<P>(terms[0]), x, all<P>(terms[1]));
-  P chains[] = {all<P>(terms[0]), all<P>(terms[1])};
+  P sum = all<P>(terms[0]);
 #pragma GCC unroll 32
-  for (std::size_t i = 2; i < last; ++i)
-    chains[i % 2] = madd(chains[i % 2], x * x, all<P>(terms[i]));
-  return madd(madd(chains[last % 2], x, chains[1 - last % 2]), x, all<P>(terms[last]));
+  for (std::size_t i = 1; i < terms.size(); ++i) sum = madd(sum, x, all<P>(terms[i]));
+  return sum;
 }
 
 /// Adding this to a small number rounds it, and leaves the integer in the low bits of the sum.
@@ -74,24 +69,26 @@ template <class P>
   return x < -limit ? P{} : y;
 }
 
-/// erfc(a) for a >= 0, with an absolute error near 1e-7: enough wherever it is taken from 1.
-[[gnu::always_inline]] inline Packet<float> coarse_erfc(Packet<float> a) {
+/// 2^x, for a result that is a normal number.
+[[gnu::always_inline]] inline Packet<float> unguarded_exp2(Packet<float> x) {
   using P = Packet<float>;
-  const P power = a * polynomial(fits::log2_erfc, a);
-  const P shifted = power + integer_shift<P>();
-  const P r = power - (shifted - integer_shift<P>());
-  const P scale = (P)((bits_of(shifted) << fraction_bits<P>)+bits_of(all<P>(1)));
-  return a > 4 ? P{} : madd(scale * r, polynomial(fits::exp2_rest, r), scale);
+  const P shifted = x + integer_shift<P>();
+  const P r = x - (shifted - integer_shift<P>());
+  const P significand = madd(r, polynomial(fits::exp2_rest, r), all<P>(1));
+  return (P)((Words)significand + ((Words)shifted << fraction_bits<P>));
 }
 
 [[gnu::always_inline]] inline Packet<float> erf(Packet<float> x) {
-  const auto a = abs(x);
-  const auto near_zero = madd(a, polynomial(fits::erf_rest, a * a), a);
-  return with_sign_of(x, a < 0.9F ? near_zero : abs(1 - coarse_erfc(a)));
+  using P = Packet<float>;
+  const P a = abs(x);
+  const P near_zero = madd(a, polynomial(fits::erf_rest, a * a), a);
+  const P far = a > 4 ? all<P>(1) : 1 - unguarded_exp2(polynomial(fits::log2_erfc, a));
+  return with_sign_of(x, a >= 0.9F ? far : near_zero);
 }
 
 [[gnu::always_inline]] inline Packet<float> gelu(Packet<float> x) {
-  const auto tail = 0.5F * coarse_erfc(abs(x) * (std::numbers::sqrt2_v<float> / 2));
+  using P = Packet<float>;
+  const P tail = abs(x) < 5.7F ? unguarded_exp2(polynomial(fits::log2_normal_tail, abs(x))) : P{};
   return x * (x < 0 ? tail : 1 - tail);
 }
 
