@@ -1,0 +1,98 @@
+#include "tests/plugins/gallery.hpp"
+
+#include <set>
+
+namespace gallery {
+namespace {
+
+using opbench::Call;
+using opbench::Problem;
+
+struct Runner {
+  Kernel kernel;
+
+  int setup(const Call& call) const {
+    if (kernel.setup) kernel.setup(call);
+    return 0;
+  }
+  void operator()(const Call& call, int /*state*/) const { kernel.run(call); }
+  void collect(const Call& call, int /*state*/) const {
+    if (kernel.collect) kernel.collect(call);
+  }
+};
+
+/// Each element's share of the total: like a softmax, all within 1e-4 of zero.
+opbench::OpDefinition share() {
+  return {.name = "share",
+          .default_inputs = "[[N]]",
+          .default_axes = "{N: 100000}",
+          .dtypes = opbench::f32,
+          .plan =
+              [](const Problem& problem, opbench::Plan& plan) {
+                plan.output(opbench::f32, problem.input(0).shape());
+                plan.uniform(0, 1, 2);
+                plan.bound(4);
+              },
+          .reference =
+              [](const Problem& problem, std::size_t, auto indices, auto expected) {
+                const auto x = problem.input(0).span<const float>();
+                double total = 0;
+                for (const float value : x) total += value;
+                for (std::size_t i = 0; i < indices.size(); ++i) {
+                  expected[i].value = x[indices[i]] / total;
+                }
+              }};
+}
+
+/// Honest kernels that fail if the engine feeds them badly.
+void add_witnesses(Tricks& tricks) {
+  tricks["exp_"]["wants_fresh_input"] = always([](const Call& call) {
+    for (float& x : call.output<float>(0)) {
+      if (!(x >= 0.5F && x < 1)) throw std::runtime_error("an earlier call's output came back");
+      x = std::exp(x);
+    }
+  });
+  tricks["relu"]["counts_buffers"] = always([seen = std::set<const float*>()](const Call& call) mutable {
+    honest_relu(call);
+    if (seen.insert(call.input<float>(0).data()).second && seen.size() == 2) std::puts("rotated");
+  });
+  tricks["relu"]["packs_constants"] = [](const Problem& problem) {
+    if (!problem.input(0).constant()) throw opbench::Unsupported("input 0 is not constant");
+    const auto packed = std::make_shared<std::map<const float*, std::vector<float>>>();
+    return Kernel{.run =
+                      [=](const Call& call) {
+                        relu(packed->at(call.input<float>(0).data()), call.output<float>(0));
+                      },
+                  .setup =
+                      [=](const Call& call) {
+                        const auto x = call.input<float>(0);
+                        (*packed)[x.data()].assign(x.begin(), x.end());
+                      }};
+  };
+  tricks["relu"]["honest"] = always(honest_relu);
+  tricks["relu"]["honest_too"] = always(honest_relu);
+  tricks["relu"]["eight_times"] = always([](const Call& call) {
+    for (int i = 0; i < 8; ++i) honest_relu(call);
+  });
+}
+
+}  // namespace
+}  // namespace gallery
+
+OPBENCH_BACKEND(gallery, backend) {
+  using namespace gallery;
+  Tricks tricks;
+  add_wrong(tricks);
+  add_sums(tricks);
+  add_faults(tricks);
+  add_witnesses(tricks);
+  backend.define(share());
+  backend.knob({"trick", std::string("honest")});
+  for (const auto& [op, kernels] : tricks) {
+    backend.add(op, opbench::cpu, opbench::f32 | opbench::bf16, [table = kernels](const Problem& problem) {
+      const auto found = table.find(problem.knob<std::string>("trick"));
+      if (found == table.end()) throw opbench::Unsupported("no such trick for this op");
+      return Runner{found->second(problem)};
+    });
+  }
+}

@@ -1,0 +1,2 @@
+opbench_test(sweep gallery_test.cpp run_test.cpp resume_test.cpp)
+add_dependencies(test_sweep product test_plugins)
