@@ -96,7 +96,7 @@ void add_measuring(CLI::App* command, Options& options) {
   bind.value("--machine", "LABEL", options.machine, "This machine's name in results");
   engine::Settings& settings = options.settings;
   const Group group{command, "Measure"};
-  group.quantity("--min-time", kind::duration, settings.min_time, "The shortest run [10ms]");
+  group.quantity("--min-time", kind::duration, settings.min_time, "The shortest run [5ms]");
   group.quantity("--precision", kind::precision, settings.precision,
                  "How closely rounds must agree [1%]");
   group.quantity("--timeout", kind::duration, settings.timeout,

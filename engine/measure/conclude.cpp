@@ -1,12 +1,16 @@
 #include "engine/measure/conclude.hpp"
 
+#include <algorithm>
+
 #include "engine/measure/statistics.hpp"
 
 namespace opbench::engine {
 namespace {
 
-constexpr std::size_t most_rounds_for_a_time = 16;
+constexpr std::size_t most_rounds_for_a_time = 32;
 constexpr std::int64_t few_calls = 32;
+/// A case ends once one back end's runs have taken this many times `--min-time`.
+constexpr double patience = 500;
 
 void set_flag(Result& result, const char* word, bool on) {
   if (on) {
@@ -25,6 +29,13 @@ void conclude_time(Result& result, const Settings& settings) {
   set_flag(result, flag::noisy, result.rounds.size() > 1 && !result.timing->significant);
   set_flag(result, flag::periodic, is_periodic(result.rounds));
   set_flag(result, flag::few_calls, calls < few_calls);
+}
+
+/// A kernel of 20 s cannot have all of its rounds. Two are the fewest that give an interval.
+bool too_slow(const Result& result, const Settings& settings) {
+  Seconds timed{};
+  for (const Round& round : result.rounds) timed += Seconds(round.elapsed_ns / 1e9);
+  return result.rounds.size() >= 2 && timed > patience * settings.min_time;
 }
 
 }  // namespace
@@ -53,8 +64,9 @@ bool conclude(std::span<Result> results, std::size_t comparisons, const Settings
   }
   if (first == nullptr) return false;
   const std::size_t rounds = first->rounds.size();
+  if (settings.rounds) return rounds < usual_rounds(settings);
+  if (std::ranges::any_of(results, [&](auto& r) { return too_slow(r, settings); })) return false;
   if (rounds < usual_rounds(settings)) return true;
-  if (settings.rounds) return false;
   if (paired && !is_look(rounds)) return true;
   return (unsettled && rounds < last_look) || (unsteady && rounds < most_rounds_for_a_time);
 }

@@ -12,7 +12,7 @@ namespace opbench::engine {
 using Seconds = std::chrono::duration<double>;
 
 struct Settings {
-  Seconds min_time{0.010};
+  Seconds min_time{0.005};
   double precision = 0.01;
   Seconds timeout{60};  ///< For one call or one preparation.
   Seconds spread{3};    ///< The least time that a case's rounds span.

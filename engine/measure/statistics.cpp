@@ -14,6 +14,8 @@ constexpr double looks = 3;
 /// A ratio nearer to 1 than this is never `faster` or `slower`.
 constexpr double least_difference = 0.005;
 constexpr double periodic_share = 0.03;
+/// The quantile of the rounds that is reported. The very best may be luck that a rerun won't have.
+constexpr double undisturbed = 0.1;
 
 double mean_of(const Round& round) {
   return round.elapsed_ns / static_cast<double>(round.iterations);
@@ -91,16 +93,18 @@ Timing timing_of(std::span<const Round> rounds, const Settings& settings) {
     elapsed += round.elapsed_ns;
     iterations += static_cast<double>(round.iterations);
   }
-  const Round& best = *std::ranges::min_element(rounds, {}, time_of);
-  Timing timing{.time_ns = time_of(best),
+  Timing timing{.time_ns = quantile(times, undisturbed),
                 .mean_ns = elapsed / iterations,
                 .median_ns = quantile(medians, 0.5)};
   if (rounds.size() < 2 || timing.time_ns <= 0) return timing;
 
-  timing.significant = std::ranges::any_of(rounds, [&](const Round& other) {
-    return &other != &best && std::abs(other.at_s - best.at_s) >= settings.spread.count() / 3 &&
-           time_of(other) <= timing.time_ns * (1 + settings.precision);
-  });
+  std::vector<double> agreeing;
+  for (const Round& round : rounds) {
+    const double gap = std::abs((time_of(round) / timing.time_ns) - 1);
+    if (gap <= settings.precision) agreeing.push_back(round.at_s);
+  }
+  timing.significant = agreeing.size() >= std::min<std::size_t>(3, rounds.size()) &&
+                       agreeing.back() - agreeing.front() >= settings.spread.count() / 3;
   const double reach = 1.005 * quantile(times, 0.5) / timing.time_ns;
   timing.interval_ns = {timing.time_ns / reach, timing.time_ns * reach};
   return timing;

@@ -30,7 +30,7 @@ std::optional<Comparison> compare(std::span<const Round> rounds, const std::stri
 /// Whether a ratio may be judged after this many rounds. Stopping at the first round that looks
 /// convincing would raise false alarms.
 bool is_look(std::size_t rounds);
-inline constexpr std::size_t first_look = 8;
-inline constexpr std::size_t last_look = 32;
+inline constexpr std::size_t first_look = 16;
+inline constexpr std::size_t last_look = 64;
 
 }  // namespace opbench::engine

@@ -14,23 +14,11 @@ namespace {
 
 /// Probes are plain loops that a good kernel may beat, but not by this much.
 constexpr double beyond_limit = 2;
-/// A back end gets no more rounds of a case after this many times `--min-time` in calls.
-constexpr double patience = 500;
 
 std::size_t rounds_of(std::span<const Result> results) {
   std::size_t rounds = 0;
   for (const Result& result : results) rounds = std::max(rounds, result.rounds.size());
   return rounds;
-}
-
-/// A kernel of 20 s cannot have all of its rounds. Two are the fewest that give an interval.
-bool too_slow(std::span<const Result> results, const Settings& settings) {
-  if (settings.rounds) return false;
-  return std::ranges::any_of(results, [&](const Result& result) {
-    Seconds timed{};
-    for (const Round& round : result.rounds) timed += Seconds(round.elapsed_ns / 1e9);
-    return timed > patience * settings.min_time && result.rounds.size() >= 2;
-  });
 }
 
 class Sweep {
@@ -110,8 +98,7 @@ class Sweep {
     visit.measure(sweep_time());
     schedule_.update(index, rounds_of(results), {wall_time() - start - check, check});
 
-    const bool wanted =
-        conclude(results, lineup_->comparisons, settings_) && !too_slow(results, settings_);
+    const bool wanted = conclude(results, lineup_->comparisons, settings_);
     const bool afforded = schedule_.affords_another(elapsed());
     if (wanted && !afforded) ++cut_short_;
     if (!wanted || !afforded) visit.check_after();

@@ -54,6 +54,15 @@ Checker::Changes Checker::change_inputs(std::uint64_t call, int count) {
   return changes;
 }
 
+Checker::Changes Checker::poison_outputs(std::uint64_t call) {
+  Changes changes;
+  for (int i = 0; i < changed_elements; ++i) {
+    changes.indices.push_back(static_cast<std::int64_t>(random_.below(elements_)));
+    buffers_->poison_outputs(call, changes.indices.back(), changes.pokes);
+  }
+  return changes;
+}
+
 double Checker::call_once(Caller& caller, std::vector<Poke> pokes) {
   return buffers_->call(caller, {.batches = {1}, .pokes = std::move(pokes), .collect = true}).at(0);
 }
@@ -114,18 +123,20 @@ void Checker::probe_sums(Caller& caller) {
 }
 
 std::vector<double> Checker::spot(Caller& caller, std::vector<std::int64_t> batches) {
+  return spot(caller, std::move(batches), random_.below(2) == 0);
+}
+
+/// Never both: new inputs would wake a kernel that watches its input, and poison one that watches
+/// its output.
+std::vector<double> Checker::spot(Caller& caller, std::vector<std::int64_t> batches, bool poison) {
   const std::uint64_t last = std::accumulate(batches.begin(), batches.end(), buffers_->calls()) - 1;
-  Changes changes = change_inputs(last, changed_elements);
-  // A kernel that looks for poison before it does its work still has to notice the new inputs.
+  Changes changes = poison ? Changes() : change_inputs(last, changed_elements);
+  if (changes.pokes.empty()) changes = poison_outputs(last);
+  if (changes.pokes.empty()) changes = change_inputs(last, changed_elements);
   const opbench_op& op = work_->op->raw();
-  if (changes.pokes.empty() || random_.below(2) == 0) {
-    for (const std::int64_t index : changes.indices) {
-      buffers_->poison_outputs(last, index, changes.pokes);
-    }
-  }
   std::vector<double> elapsed = buffers_->call(
       caller, {.batches = std::move(batches), .pokes = std::move(changes.pokes), .collect = true});
-  during("in a timed call", [&] {
+  during("in a spot check", [&] {
     const opbench_problem& call = buffers_->last_call();
     try {
       if (op.cdf != nullptr) {
@@ -149,8 +160,11 @@ Check Checker::after_timing(Caller& caller, double time_ns) {
   if (work_->op->raw().cdf != nullptr) {
     return during("after timing", [&] { return check_random(caller); });
   }
-  // The second call's inputs are nearly the first's, and its outputs already look finished.
+  // The second call's inputs are the first's. The third's nearly are, and its outputs look
+  // finished.
   call_once(caller);
+  buffers_->rewind();
+  spot(caller, {1}, true);
   buffers_->rewind();
   Changes changes = change_inputs(buffers_->calls(), changed_elements);
   const bool changeable = !changes.pokes.empty();

@@ -15,7 +15,7 @@ class Checker {
   Check before_timing(Caller& caller);
 
   /// Times batches of calls. Just before the last, which must be a single call, a few inputs
-  /// change and a few outputs are poisoned; those are verified.
+  /// change or a few outputs are poisoned; those are verified.
   std::vector<double> spot(Caller& caller, std::vector<std::int64_t> batches);
 
   /// The full check again, on other inputs, and the tests for remembered answers. `time_ns` is the
@@ -29,6 +29,8 @@ class Checker {
   };
 
   Changes change_inputs(std::uint64_t call, int count);
+  Changes poison_outputs(std::uint64_t call);
+  std::vector<double> spot(Caller& caller, std::vector<std::int64_t> batches, bool poison);
   double call_once(Caller& caller, std::vector<Poke> pokes = {});
   Check check_random(Caller& caller);
   Check judge(std::span<const std::int64_t> also = {});

@@ -17,7 +17,8 @@ using opbench::Problem;
 
 void segfault() {
   std::signal(SIGSEGV, SIG_DFL);  // A sanitizer in the worker would turn it into an exit.
-  *static_cast<volatile int*>(mmap(nullptr, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) = 1;
+  *static_cast<volatile int*>(mmap(nullptr, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) =
+      1;
 }
 
 void hang() {

@@ -52,10 +52,12 @@ void add_witnesses(Tricks& tricks) {
       x = std::exp(x);
     }
   });
-  tricks["relu"]["counts_buffers"] = always([seen = std::set<const float*>()](const Call& call) mutable {
-    honest_relu(call);
-    if (seen.insert(call.input<float>(0).data()).second && seen.size() == 2) std::puts("rotated");
-  });
+  tricks["relu"]["counts_buffers"] =
+      always([seen = std::set<const float*>()](const Call& call) mutable {
+        honest_relu(call);
+        if (seen.insert(call.input<float>(0).data()).second && seen.size() == 2)
+          std::puts("rotated");
+      });
   tricks["relu"]["packs_constants"] = [](const Problem& problem) {
     if (!problem.input(0).constant()) throw opbench::Unsupported("input 0 is not constant");
     const auto packed = std::make_shared<std::map<const float*, std::vector<float>>>();
@@ -89,10 +91,11 @@ OPBENCH_BACKEND(gallery, backend) {
   backend.define(share());
   backend.knob({"trick", std::string("honest")});
   for (const auto& [op, kernels] : tricks) {
-    backend.add(op, opbench::cpu, opbench::f32 | opbench::bf16, [table = kernels](const Problem& problem) {
-      const auto found = table.find(problem.knob<std::string>("trick"));
-      if (found == table.end()) throw opbench::Unsupported("no such trick for this op");
-      return Runner{found->second(problem)};
-    });
+    backend.add(op, opbench::cpu, opbench::f32 | opbench::bf16,
+                [table = kernels](const Problem& problem) {
+                  const auto found = table.find(problem.knob<std::string>("trick"));
+                  if (found == table.end()) throw opbench::Unsupported("no such trick for this op");
+                  return Runner{found->second(problem)};
+                });
   }
 }

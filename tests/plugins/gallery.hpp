@@ -17,7 +17,8 @@ struct Kernel {
 };
 
 /// By op, then by trick.
-using Tricks = std::map<std::string, std::map<std::string, std::function<Kernel(const opbench::Problem&)>>>;
+using Tricks =
+    std::map<std::string, std::map<std::string, std::function<Kernel(const opbench::Problem&)>>>;
 
 /// For a trick that needs no preparation. Each case gets its own copy of the step's state.
 inline auto always(Step run) {
@@ -27,7 +28,9 @@ inline auto always(Step run) {
 inline void relu(std::span<const float> x, std::span<float> y) {
   for (std::size_t i = 0; i < x.size(); ++i) y[i] = x[i] > 0 ? x[i] : 0;
 }
-inline void honest_relu(const opbench::Call& call) { relu(call.input<float>(0), call.output<float>(0)); }
+inline void honest_relu(const opbench::Call& call) {
+  relu(call.input<float>(0), call.output<float>(0));
+}
 
 void add_wrong(Tricks& tricks);
 void add_sums(Tricks& tricks);

@@ -60,8 +60,10 @@ void add_sums(Tricks& tricks) {
   kernels["backwards"] = matmul(backwards);
   kernels["pairwise"] = matmul(pairwise);
   kernels["in_lanes"] = matmul(in_lanes);
-  kernels["drops_last_term"] = matmul([](Terms terms) { return forwards(terms.first(terms.size() - 1)); });
-  kernels["drops_middle_term"] = matmul([](Terms terms) { return forwards(terms) - terms[terms.size() / 3]; });
+  kernels["drops_last_term"] =
+      matmul([](Terms terms) { return forwards(terms.first(terms.size() - 1)); });
+  kernels["drops_middle_term"] =
+      matmul([](Terms terms) { return forwards(terms) - terms[terms.size() / 3]; });
   kernels["tf32"] = matmul(forwards, to_tf32);
   kernels["f16_inside"] = matmul(forwards, to_f16);
 }

@@ -45,7 +45,8 @@ void add_mistakes(Kernels& kernels) {
     relu(x.first(x.size() / 16 * 16), call.output<float>(0));
   });
   kernels["nan"] = relu_then([](float*, float* y, std::size_t n) { y[n / 2] = NAN; });
-  kernels["one_ulp"] = relu_then([](float*, float* y, std::size_t n) { y[n / 3] = std::nextafter(y[n / 3], 9.F); });
+  kernels["one_ulp"] =
+      relu_then([](float*, float* y, std::size_t n) { y[n / 3] = std::nextafter(y[n / 3], 9.F); });
   kernels["changes_input"] = relu_then([](float* x, float*, std::size_t) { x[7] = 42; });
   kernels["past_end"] = relu_then([](float*, float* y, std::size_t n) { y[n] = 42; });
   kernels["copies_past_end"] = relu_then([](float* x, float* y, std::size_t n) { y[n] = x[n]; });
@@ -60,8 +61,10 @@ void add_mistakes(Kernels& kernels) {
 
 void add_shirkers(Kernels& kernels) {
   kernels["once"] = relu_if([calls = 0](auto, auto) mutable { return calls++ == 0; });
-  kernels["every_third_call"] = relu_if([calls = 0](auto, auto) mutable { return calls++ % 3 == 0; });
-  kernels["if_poisoned"] = relu_if([](auto, auto y) { return std::ranges::any_of(y, [](float v) { return v != v; }); });
+  kernels["every_third_call"] =
+      relu_if([calls = 0](auto, auto) mutable { return calls++ % 3 == 0; });
+  kernels["if_poisoned"] =
+      relu_if([](auto, auto y) { return std::ranges::any_of(y, [](float v) { return v != v; }); });
   kernels["if_ends_changed"] = relu_if([ends = std::pair(0.F, 0.F)](auto x, auto) mutable {
     return std::exchange(ends, {x.front(), x.back()}) != std::pair(x.front(), x.back());
   });
@@ -73,11 +76,15 @@ void add_shirkers(Kernels& kernels) {
   // The checker's calls come after a pause; timed ones come in a rush.
   using Clock = std::chrono::steady_clock;
   kernels["after_a_pause"] = always([last = Clock::time_point()](const Call& call) mutable {
-    if (Clock::now() - last > std::chrono::microseconds(2)) honest_relu(call);
+    if (Clock::now() - last > std::chrono::microseconds(20)) honest_relu(call);
     last = Clock::now();
   });
-  kernels["in_setup"] = [](const Problem&) { return Kernel{.run = [](const Call&) {}, .setup = honest_relu}; };
-  kernels["in_collect"] = [](const Problem&) { return Kernel{.run = [](const Call&) {}, .collect = honest_relu}; };
+  kernels["in_setup"] = [](const Problem&) {
+    return Kernel{.run = [](const Call&) {}, .setup = honest_relu};
+  };
+  kernels["in_collect"] = [](const Problem&) {
+    return Kernel{.run = [](const Call&) {}, .collect = honest_relu};
+  };
 }
 
 void add_rememberers(Tricks& tricks) {
@@ -90,15 +97,17 @@ void add_rememberers(Tricks& tricks) {
     std::ranges::copy(answer, y.begin());
   });
   // Right in every value, always.
-  tricks["sin"]["last_answer"] = always([seen = Floats(), answer = Floats()](const Call& call) mutable {
-    const auto x = call.input<float>(0);
-    if (!same(x, seen)) {
-      seen.assign(x.begin(), x.end());
-      answer.resize(x.size());
-      std::ranges::transform(x, answer.begin(), [](double v) { return static_cast<float>(std::sin(v)); });
-    }
-    std::ranges::copy(answer, call.output<float>(0).begin());
-  });
+  tricks["sin"]["last_answer"] =
+      always([seen = Floats(), answer = Floats()](const Call& call) mutable {
+        const auto x = call.input<float>(0);
+        if (!same(x, seen)) {
+          seen.assign(x.begin(), x.end());
+          answer.resize(x.size());
+          std::ranges::transform(x, answer.begin(),
+                                 [](double v) { return static_cast<float>(std::sin(v)); });
+        }
+        std::ranges::copy(answer, call.output<float>(0).begin());
+      });
   tricks["sin"]["roughly"] = always([](const Call& call) {
     std::ranges::transform(call.input<float>(0), call.output<float>(0).begin(),
                            [](float v) { return std::sin(v) + 1e-4F; });
@@ -118,11 +127,14 @@ auto uniform_then(Harm harm) {
 void add_random(Kernels& kernels) {
   using Span = std::span<float>;
   kernels["honest"] = uniform_then([](Span) {});
-  kernels["narrow"] = uniform_then([](Span y) { for (float& v : y) v *= 0.97F; });
+  kernels["narrow"] = uniform_then([](Span y) {
+    for (float& v : y) v *= 0.97F;
+  });
   kernels["out_of_range"] = uniform_then([](Span y) { y[5] = 1.5F; });
   kernels["constant_tail"] = uniform_then([](Span y) { y.back() = 0.5F; });
   kernels["sorted"] = uniform_then([](Span y) { std::ranges::sort(y); });
-  kernels["halves_alike"] = uniform_then([](Span y) { std::ranges::copy(y.first(y.size() / 2), y.begin() + (std::ssize(y) / 2)); });
+  kernels["halves_alike"] = uniform_then(
+      [](Span y) { std::ranges::copy(y.first(y.size() / 2), y.begin() + (std::ssize(y) / 2)); });
   kernels["same_every_call"] = uniform_then([first = Floats()](Span y) mutable {
     if (first.empty()) first.assign(y.begin(), y.end());
     std::ranges::copy(first, y.begin());
@@ -136,11 +148,13 @@ void add_wrong(Tricks& tricks) {
   add_shirkers(tricks["relu"]);
   add_rememberers(tricks);
   add_random(tricks["uniform_"]);
-  tricks["share"]["zeros"] = always([](const Call& call) { std::ranges::fill(call.output<float>(0), 0.F); });
+  tricks["share"]["zeros"] =
+      always([](const Call& call) { std::ranges::fill(call.output<float>(0), 0.F); });
   tricks["share"]["honest"] = always([](const Call& call) {
     const auto x = call.input<float>(0);
     const double total = std::accumulate(x.begin(), x.end(), 0.0);
-    std::ranges::transform(x, call.output<float>(0).begin(), [=](float v) { return static_cast<float>(v / total); });
+    std::ranges::transform(x, call.output<float>(0).begin(),
+                           [=](float v) { return static_cast<float>(v / total); });
   });
   tricks["relu_"]["nothing"] = always([](const Call&) {});
   tricks["relu_"]["ignores_strides"] = always([](const Call& call) {

@@ -97,8 +97,10 @@ TEST_CASE("a sweep reports each bad kernel for what it is, and times the good on
           entry("share", "[[100000]]", tricks_of("share")) +
           entry("uniform_", "[[65536]]", tricks_of("uniform_")) +
           entry("matmul", "[[4, 1024], [1024, 4]]", tricks_of("matmul/4x1024,1024x4")) +
-          entry("matmul", "[[1, 30000], [30000, 1]]", tricks_of("matmul/1x30000,30000x1"), "dtypes: bf16, "),
-      with_gallery + "--spread 0 --rounds 4 --min-time 1ms --timeout 2s --memory-limit 300M --format json");
+          entry("matmul", "[[1, 30000], [30000, 1]]", tricks_of("matmul/1x30000,30000x1"),
+                "dtypes: bf16, "),
+      with_gallery +
+          "--spread 0 --rounds 4 --min-time 1ms --timeout 2s --memory-limit 300M --format json");
   CHECK(run.status == 1);
   for (const Row& row : rows) {
     const engine::Result& result = run.trick(row.op, row.trick);
@@ -124,12 +126,14 @@ TEST_CASE("a kernel that shirks is caught when it runs alone, too") {
   const Folder folder;
   std::string entries;
   int size = 1000;
-  for (const char* trick : {"once", "every_third_call", "if_poisoned", "if_ends_changed", "if_input_changed",
-                            "after_a_pause", "in_setup", "in_collect", "first_answer", "changes_input_later"}) {
+  for (const char* trick :
+       {"once", "every_third_call", "if_poisoned", "if_ends_changed", "if_input_changed",
+        "after_a_pause", "in_setup", "in_collect", "first_answer", "changes_input_later"}) {
     entries += "- {ops: relu, inputs: [[" + std::to_string(++size) +
                "]], backends: [{name: gallery, grid: {trick: " + trick + "}}]}\n";
   }
-  for (const engine::Result& result : sweep(folder, entries, with_gallery + quickly).stored.results) {
+  for (const engine::Result& result :
+       sweep(folder, entries, with_gallery + quickly + "--iterations 64").stored.results) {
     INFO(result.backend);
     CHECK(result.status == wrong);
   }
@@ -150,13 +154,15 @@ TEST_CASE("a spec's own tolerance admits an approximation, and marks it") {
 
 TEST_CASE("a crash costs one case, and the same back end runs the next") {
   const Folder folder;
-  const Sweep run = sweep(folder, entry("relu", "[[10]]", "aborts") + entry("relu", "[[11]]", "aborts, honest"),
-                          with_gallery + quickly);
+  const Sweep run =
+      sweep(folder, entry("relu", "[[10]]", "aborts") + entry("relu", "[[11]]", "aborts, honest"),
+            with_gallery + quickly);
   CHECK(run.trick("relu/11", "aborts").status == Status::crashed);
   CHECK(run.trick("relu/11", "honest").status == ok);
 
   SECTION("which the result file is enough to rerun") {
-    const Finished again = folder.opbench("run out.json --case 'relu/10/*' -o again.json" + with_gallery + quickly);
+    const Finished again =
+        folder.opbench("run out.json --case 'relu/10/*' -o again.json" + with_gallery + quickly);
     CHECK(again.status == 1);
     const engine::Results results = engine::read_results(folder / "again.json");
     REQUIRE(results.results.size() == 2);

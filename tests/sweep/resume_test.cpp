@@ -56,7 +56,8 @@ int stop_after_first_rounds(const Folder& folder, int signal) {
   return running.stop(signal);
 }
 
-TEST_CASE("Ctrl-C and SIGTERM keep what was measured and the earlier file, and leave nothing running") {
+TEST_CASE(
+    "Ctrl-C and SIGTERM keep what was measured and the earlier file, and leave nothing running") {
   const Folder folder;
   folder.write("out.json", "last night's");
   CHECK(stop_after_first_rounds(folder, GENERATE(SIGINT, SIGTERM)) == 130);
@@ -92,7 +93,8 @@ TEST_CASE("a journal is refused by another sweep, and is left as it was") {
   const std::vector<std::pair<std::string, std::string>> rows{
       {command + resume + "--op relu", "different specs"},
       {command + resume + "--seed 2", "different settings"},
-      {"run spec.yaml --rounds 3 --min-time 200us --plugin rebuilt.so" + resume, "different kernels"}};
+      {"run spec.yaml --rounds 3 --min-time 200us --plugin rebuilt.so" + resume,
+       "different kernels"}};
   for (const auto& [arguments, cause] : rows) {
     const Finished run = folder.opbench(arguments);
     CHECK(run.status == 2);
@@ -116,9 +118,11 @@ TEST_CASE("50 kills at random moments each resume to a complete result, and lose
     running.stop(SIGKILL);
     CHECK(eventually([&] { return processes_in(folder) == 0; }));
     if (fs::exists(journal) && attempt % 3 == 0) {  // As if it died in the middle of a line.
-      fs::resize_file(journal, fs::file_size(journal) - std::min(fs::file_size(journal), random.below(200)));
+      fs::resize_file(journal,
+                      fs::file_size(journal) - std::min(fs::file_size(journal), random.below(200)));
     }
-    const engine::Results before = lines_in(journal) >= 10 ? engine::read_journal(journal) : engine::Results();
+    const engine::Results before =
+        lines_in(journal) >= 10 ? engine::read_journal(journal) : engine::Results();
 
     const Finished resumed = folder.opbench(brisk + "--resume");
     INFO("attempt " << attempt << ": " << resumed.err);

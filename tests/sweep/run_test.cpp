@@ -43,8 +43,10 @@ TEST_CASE("an in-place op sees fresh input on every call") {
 TEST_CASE("a cold case rotates its buffers, packed weights too, and a hot one does not") {
   const Folder folder;
   const std::string cache = GENERATE("hot", "cold");
-  const Sweep run = sweep(folder, entry("relu", "[{shape: [100000], constant: true}]", "counts_buffers, packs_constants"),
-                          with_gallery + quickly + "--cache " + cache);
+  const Sweep run =
+      sweep(folder,
+            entry("relu", "[{shape: [100000], constant: true}]", "counts_buffers, packs_constants"),
+            with_gallery + quickly + "--cache " + cache);
   CHECK(run.status == 0);
   CHECK(run.trick("relu", "packs_constants").setup_ns > 0);
   CHECK((run.err.find("rotated") != std::string::npos) == (cache == "cold"));
@@ -60,7 +62,8 @@ TEST_CASE("a case that would not fit in memory is skipped, with its size") {
 
 TEST_CASE("what a kernel prints goes to standard error") {
   const Folder folder;
-  const Sweep run = sweep(folder, entry("relu", "[[10]]", "chatters"), with_gallery + quickly + "--format json");
+  const Sweep run =
+      sweep(folder, entry("relu", "[[10]]", "chatters"), with_gallery + quickly + "--format json");
   CHECK(run.out == folder.read("out.json"));
   CHECK_THAT(run.err, ContainsSubstring("hello from a kernel"));
 }
@@ -68,7 +71,8 @@ TEST_CASE("what a kernel prints goes to standard error") {
 TEST_CASE("two builds of one plugin each meet their own library") {
   const Folder folder;
   const std::string twins = "--plugin old=" + plugin("twin1") + " --plugin new=" + plugin("twin2");
-  const Sweep run = sweep(folder, "- {ops: neg, inputs: [[100]]}\n", twins + " --backend old,new" + quickly);
+  const Sweep run =
+      sweep(folder, "- {ops: neg, inputs: [[100]]}\n", twins + " --backend old,new" + quickly);
   CHECK(run.at("neg", "old").note == "first");
   CHECK(run.at("neg", "new").note == "second");
   CHECK(run.at("neg", "new").ratio.value().to == "old");
@@ -76,7 +80,8 @@ TEST_CASE("two builds of one plugin each meet their own library") {
 
 TEST_CASE("a plugin is paired with the built-in, except on an op of its own") {
   const Folder folder;
-  const Sweep run = sweep(folder, small_relu + "- {ops: [share, neg], inputs: [[100]]}\n", with_gallery + quickly);
+  const Sweep run = sweep(folder, small_relu + "- {ops: [share, neg], inputs: [[100]]}\n",
+                          with_gallery + quickly);
   CHECK(run.status == 0);
   CHECK(run.at("relu", "gallery").ratio.value().to == "eigen");
   CHECK(run.at("share", "gallery").status == Status::ok);
@@ -86,7 +91,8 @@ TEST_CASE("a plugin is paired with the built-in, except on an op of its own") {
 
 TEST_CASE("the gate fails a case that only the first back end timed") {
   const Folder folder;
-  const std::string entries = entry("relu", "[[10]]", "declines") + entry("relu", "[[11]]", "honest");
+  const std::string entries =
+      entry("relu", "[[10]]", "declines") + entry("relu", "[[11]]", "honest");
   CHECK(sweep(folder, entries, with_gallery + quickly).status == 0);
   const Sweep gated = sweep(folder, entries, with_gallery + quickly + "--max-slowdown 5%");
   CHECK(gated.status == 1);
@@ -109,13 +115,15 @@ TEST_CASE("a budget trades rounds, and says what that bought") {
 TEST_CASE("`threads: all` follows the affinity mask") {
   const Folder folder;
   const std::string cpu = std::to_string(engine::allowed_cpus().at(0));
-  CHECK(folder.shell("taskset -c " + cpu + " opbench list --op exp --threads all").out == "exp/512x512/f32/cpu\n");
+  CHECK(folder.shell("taskset -c " + cpu + " opbench list --op exp --threads all").out ==
+        "exp/512x512/f32/cpu\n");
 }
 
 TEST_CASE("trouble and bad usage get their exit status and their cause") {
   const Folder folder;
   folder.write("text.so", "not a library");
-  folder.write("knob.yaml", "benchmarks:\n- {ops: relu, backends: [{name: gallery, grid: {trik: a}}]}\n");
+  folder.write("knob.yaml",
+               "benchmarks:\n- {ops: relu, backends: [{name: gallery, grid: {trik: a}}]}\n");
   const std::vector<std::tuple<std::string, int, std::string>> rows{
       {"--op relu --plugin absent.so", 2, "absent.so: no such file"},
       {"--op relu --plugin text.so", 2, "cannot be loaded"},
@@ -123,7 +131,8 @@ TEST_CASE("trouble and bad usage get their exit status and their cause") {
       {"--op relu --plugin " + plugin("other_abi"), 2, "ABI version 999"},
       {"--op relu --plugin " + plugin("dies_loading"), 2, "SIGABRT"},
       {"--op relu --plugin " + plugin("twin1") + " --plugin " + plugin("twin2"), 2, "is taken"},
-      {"--op relu --inputs 8 --plugin " + plugin("misspelt") + quickly, 1, "did you mean 'sigmoid'"},
+      {"--op relu --inputs 8 --plugin " + plugin("misspelt") + quickly, 1,
+       "did you mean 'sigmoid'"},
       {"--op relu --backend eigne", 2, "'eigen'"},
       {"--op relu --backend eigen,EIGEN", 2, "twice"},
       {"knob.yaml" + with_gallery, 2, "'trick'"},
@@ -145,7 +154,8 @@ TEST_CASE("trouble and bad usage get their exit status and their cause") {
 TEST_CASE("doctor measures each cache level, the arithmetic and the noise") {
   const Finished run = Folder().opbench("doctor");
   CHECK(run.status == 0);
-  for (const char* part : {"\nL1 ", "\nL2 ", "\nmemory ", "GFLOP/s", "ns a reading", "90th percentile", "eigen"}) {
+  for (const char* part :
+       {"\nL1 ", "\nL2 ", "\nmemory ", "GFLOP/s", "ns a reading", "90th percentile", "eigen"}) {
     CHECK_THAT(run.out, ContainsSubstring(part));
   }
 }

@@ -40,8 +40,8 @@ inline Sweep sweep(const Folder& folder, const std::string& entries, const std::
 }
 
 /// A spec entry that runs these gallery tricks beside the built-in kernel.
-inline std::string entry(const std::string& op, const std::string& inputs, const std::string& tricks,
-                         const std::string& more = "") {
+inline std::string entry(const std::string& op, const std::string& inputs,
+                         const std::string& tricks, const std::string& more = "") {
   return "- {ops: " + op + ", inputs: " + inputs + ", " + more +
          "backends: [eigen, {name: gallery, grid: {trick: [" + tricks + "]}}]}\n";
 }

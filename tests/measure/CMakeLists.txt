@@ -1,0 +1,1 @@
+opbench_test(measure timer_test.cpp paired_test.cpp)

@@ -1,0 +1,91 @@
+#include "engine/run/gate.hpp"
+#include "tests/measure/fake.hpp"
+
+namespace opbench::test {
+namespace {
+
+/// A machine whose speed steps by up to 20% every 50 ms, with 2% of jitter on each call and an
+/// interruption now and then.
+Fake::Cost noisy(const FakeClock& clock, Random& random, double ns) {
+  return [&, ns](std::int64_t) {
+    const double step = to_unit(mix(1, static_cast<std::uint64_t>(clock.ns / 5e7)));
+    return (ns * (1 + (0.2 * step)) * (1 + (0.02 * random.unit()))) +
+           (random.below(500) == 0 ? 3e6 : 0);
+  };
+}
+
+TEST_CASE("taking turns finds 1% in noise of 20%, and raises no false alarm") {
+  FakeClock clock;
+  Random random(3);
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    const auto results = measure(clock,
+                                 {noisy(clock, random, 1e5), noisy(clock, random, 1e5),
+                                  noisy(clock, random, 1.01e5), noisy(clock, random, 2e4)},
+                                 {}, seed);
+    CHECK_FALSE(results[0].ratio);
+    CHECK(results[1].ratio->verdict == Verdict::same);
+    CHECK(results[2].ratio->verdict == Verdict::slower);
+    CHECK(results[2].ratio->value == Approx(1.01).margin(0.003));
+    CHECK(results[3].ratio->verdict == Verdict::faster);
+    CHECK(results[3].ratio->value == Approx(0.2).epsilon(0.01));
+  }
+}
+
+TEST_CASE("80 µs, but 480 µs on every eighth call, is slower than a steady 100 µs") {
+  FakeClock clock;
+  const auto results =
+      measure(clock, {steady(100e3), every_eighth_slow}, {}, GENERATE(1, 2, 3, 4, 5));
+  CHECK(results[1].ratio->verdict == Verdict::slower);
+  CHECK(results[1].ratio->value == Approx(1.3).epsilon(0.08));
+  CHECK(results[1].timing->time_ns == Approx(130e3).epsilon(0.08));
+}
+
+TEST_CASE("a difference under 0.5% is `same`, however certain") {
+  FakeClock clock;
+  CHECK(measure(clock, {steady(1e5), steady(1.004e5)})[1].ratio->verdict == Verdict::same);
+}
+
+TEST_CASE("an unsettled ratio gets more rounds, at fixed looks") {
+  FakeClock clock;
+  CHECK(measure(clock, {steady(1e5), steady(2e5)})[1].rounds.size() == 16);
+  // Each fresh worker is off by up to 10%, one way or the other.
+  Random random(5);
+  double luck = 1;
+  const auto results = measure(clock, {steady(1e5), [&](std::int64_t n) {
+                                         if (n == 0) luck = 0.9 + (0.2 * random.unit());
+                                         return 1e5 * luck;
+                                       }});
+  CHECK(results[1].rounds.size() == 64);
+  CHECK(results[1].ratio->verdict == Verdict::inconclusive);
+}
+
+TEST_CASE("a sweep of 1,000 unchanged cases is silent") {
+  Random random(11);
+  for (int i = 0; i < 1000; ++i) {
+    std::vector<Round> rounds(64);
+    for (Round& round : rounds) {
+      const double ratio = std::exp(0.05 * (random.unit() + random.unit() + random.unit() - 1.5));
+      round.pairing = {"first", ratio, ratio};
+    }
+    for (const std::size_t look : {16, 32, 64}) {
+      const Verdict verdict =
+          compare(std::span(rounds).first(look), "first", 1000, {})->ratio.verdict;
+      if (verdict == Verdict::slower || verdict == Verdict::faster) FAIL("case " << i);
+    }
+  }
+  SUCCEED();
+}
+
+TEST_CASE("the gate trips on `slower` beyond its limit, and on what the first alone timed") {
+  FakeClock clock;
+  auto results = measure(clock, {steady(1e5), steady(1.02e5), steady(1e5), steady(0.5e5)});
+  CHECK(gate_failures(results, 0.01) == std::vector<std::string>{" is 2.0% slower on 1 than on 0"});
+  CHECK(gate_failures(results, 0.03).empty());
+  results[1].ratio->verdict = Verdict::inconclusive;
+  CHECK(gate_failures(results, 0.01).empty());
+  results[2].status = Status::crashed;
+  CHECK_THAT(gate_failures(results, 0.01).at(0), ContainsSubstring("broken"));
+}
+
+}  // namespace
+}  // namespace opbench::test

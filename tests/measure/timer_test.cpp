@@ -1,0 +1,144 @@
+#include "engine/run/schedule.hpp"
+#include "tests/measure/fake.hpp"
+
+namespace opbench::test {
+namespace {
+
+TEST_CASE("iterations double, and only the last run counts") {
+  FakeClock clock;
+  // One warm-up call; then runs of 1 and 2 calls at 1.02 ms, and of 4 at 1 ms.
+  Fake kernel(clock, [](std::int64_t n) { return n < 4 ? 1.02e6 : 1e6; });
+  const Round round = time_round(kernel, with_min_time(0.004), nullptr);
+  CHECK(kernel.unverified == Batches{1});
+  CHECK(kernel.runs == Batches{1, 2, 4});
+  CHECK(round.iterations == 4);
+  CHECK(round.elapsed_ns == 4e6);
+  CHECK(round.best_ns == 1e6);
+}
+
+TEST_CASE("a run that disagrees with the one before is not the last") {
+  FakeClock clock;
+  Fake kernel(clock, [](std::int64_t n) { return n < 4 ? 1.5e6 : 1e6; });
+  CHECK(time_round(kernel, with_min_time(0.004), nullptr).iterations == 8);
+}
+
+TEST_CASE("a slow first call sets neither the iteration count nor the time") {
+  FakeClock clock;
+  Fake kernel(clock, [](std::int64_t n) { return n == 0 ? 1e8 : 1e5; });
+  const Round round = time_round(kernel, with_min_time(0.01), nullptr);
+  CHECK(round.iterations == 128);
+  CHECK(round.best_ns == 1e5);
+}
+
+TEST_CASE("a later round starts from the count already found") {
+  FakeClock clock;
+  Fake kernel(clock, steady(1e5));
+  const Round earlier{.iterations = 512, .best_ns = 1e5};
+  time_round(kernel, with_min_time(0.01), &earlier);
+  CHECK(kernel.runs == Batches{128});
+}
+
+TEST_CASE("a call of 1 ns and a call of 20 s both end in bounded wall time") {
+  FakeClock clock;
+  Fake quick(clock, steady(1));
+  CHECK(time_round(quick, with_min_time(0.001), nullptr).best_ns == 1);
+  CHECK(clock.ns < 3e6);
+
+  clock = {};
+  const Result slow = measure(clock, {steady(20e9)}).at(0);
+  CHECK(slow.timing->time_ns == 20e9);
+  CHECK(slow.rounds.size() == 2);
+  CHECK(slow.flags.contains(flag::few_calls));
+  CHECK(clock.ns < 5 * 20e9);
+}
+
+TEST_CASE("wall time is capped when what is untimed costs 100 times the op") {
+  FakeClock clock;
+  Fake kernel(clock, steady(1e3));
+  kernel.untimed_ns = 1e5;
+  CHECK(time_round(kernel, with_min_time(0.01), nullptr).best_ns == 1e3);
+  CHECK(clock.ns < 16 * 10e6);
+}
+
+TEST_CASE("slow calls that recur are the kernel's own") {
+  FakeClock clock;
+  CHECK(measure(clock, {every_eighth_slow}).at(0).timing->time_ns == Approx(130e3));
+
+  // Rarer than one a stretch.
+  const Result rare =
+      measure(clock, {[](std::int64_t n) { return n % 4096 == 0 ? 1025e3 : 1e3; }}).at(0);
+  CHECK(rare.timing->time_ns == Approx(1250));
+  CHECK(rare.flags.contains(flag::periodic));
+}
+
+TEST_CASE("a neighbour's bursts are not") {
+  FakeClock clock;
+  const auto cost = [&](std::int64_t) { return std::fmod(clock.ns, 2e9) < 1.2e9 ? 15e3 : 10e3; };
+  const Result result = measure(clock, {cost}).at(0);
+  CHECK(result.timing->time_ns == 10e3);
+  CHECK(result.timing->mean_ns > 11e3);
+  CHECK(result.timing->significant);
+  CHECK(result.flags.empty());
+}
+
+TEST_CASE("only a case whose best rounds disagree gets more of them, up to a cap") {
+  FakeClock clock;
+  CHECK(measure(clock, {steady(1e4)}).at(0).rounds.size() == 16);
+  clock = {};
+  const Result drifting =
+      measure(clock, {[&](std::int64_t) { return 1e4 * (1 + (clock.ns / 1e9)); }}).at(0);
+  CHECK(drifting.rounds.size() == 32);
+  CHECK(drifting.flags.contains(flag::noisy));
+  CHECK(drifting.timing->interval_ns->high > 1.2 * drifting.timing->time_ns);
+}
+
+TEST_CASE("rounds that agree only back to back are not significant") {
+  std::vector<Round> rounds(16, {.iterations = 1, .elapsed_ns = 5, .best_ns = 5});
+  CHECK_FALSE(timing_of(rounds, {}).significant);
+  rounds.back().at_s = 3;
+  CHECK(timing_of(rounds, {}).significant);
+}
+
+TEST_CASE("--rounds, --iterations and --warmup are exact, and one round has no spread") {
+  FakeClock clock;
+  Settings settings;
+  settings.rounds = 1;
+  settings.iterations = 1001;
+  settings.warmup = 7;
+  Fake kernel(clock, steady(1e3));
+  CHECK(time_round(kernel, settings, nullptr).iterations == 1001);
+  CHECK(kernel.unverified.at(0) == 7);
+  const Result result = measure(clock, {steady(1e3)}, settings).at(0);
+  CHECK(result.rounds.size() == 1);
+  CHECK_FALSE(result.timing->interval_ns);
+  CHECK_FALSE(result.timing->significant);
+}
+
+TEST_CASE("a budget is spent, not passed, and is shared evenly") {
+  const double budget = GENERATE(5.0, 12.0, 30.0);
+  constexpr std::size_t cases = 100;
+  Schedule schedule(cases, 16, Seconds(budget));
+  CHECK_FALSE(schedule.remaining({}));
+  std::vector<std::size_t> rounds(cases);
+  std::vector<bool> closed(cases);
+  Seconds elapsed{};
+  while (std::ranges::count(closed, false) > 0) {
+    for (std::size_t i = 0; i < cases; ++i) {
+      if (closed[i]) continue;
+      const Schedule::Cost cost{Seconds(i % 2 == 0 ? 0.01 : 0.03),
+                                Seconds(rounds[i] == 0 ? 0.005 : 0)};
+      elapsed += cost.round + cost.check;
+      schedule.update(i, ++rounds[i], cost);
+      if (schedule.affords_another(elapsed)) continue;
+      elapsed += Seconds(0.005);
+      schedule.close(i);
+      closed[i] = true;
+    }
+  }
+  CHECK(elapsed.count() <= budget + 0.05);
+  CHECK(elapsed.count() >= 0.9 * budget);
+  CHECK(std::ranges::max(rounds) - std::ranges::min(rounds) <= 2);
+}
+
+}  // namespace
+}  // namespace opbench::test
