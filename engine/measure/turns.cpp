@@ -16,16 +16,8 @@ constexpr double long_call_ns = 5e6;
 struct Record {
   double call_ns = 0;
   std::int64_t batch = 1;
-  Batches calls{};
   std::vector<double> elapsed_ns{};
 };
-
-double first_estimate(Subject& subject, const Settings& settings) {
-  Settings brief = settings;
-  brief.min_time /= 8;
-  brief.iterations.reset();
-  return time_round(subject, brief, nullptr).best_ns;
-}
 
 /// Kernels of like speed get batches of one size, since a batch's first call may be its slowest.
 void size_batches(std::vector<Record>& records, const Settings& settings) {
@@ -46,7 +38,6 @@ void take_turn(Subject& subject, Record& record, bool verify, Random& random) {
     // A count that never varied could keep a kernel's every eighth call out of the timed ones.
     batches.insert(batches.begin(), 1 + (record.batch / 8) + (random.below(4) == 0 ? 1 : 0));
   }
-  record.calls.push_back(record.batch);
   record.elapsed_ns.push_back(subject.time(batches, verify).back());
 }
 
@@ -54,7 +45,7 @@ Pairing pairing_of(const Record& record, const Record& first, const std::string&
   std::vector<double> ratios;
   double own = 0;
   double other = 0;
-  for (std::size_t turn = 0; turn < record.calls.size(); ++turn) {
+  for (std::size_t turn = 0; turn < record.elapsed_ns.size(); ++turn) {
     // A lone call may read as zero.
     const double a = std::max(record.elapsed_ns[turn], 1.0) / static_cast<double>(record.batch);
     const double b = std::max(first.elapsed_ns[turn], 1.0) / static_cast<double>(first.batch);
@@ -69,11 +60,14 @@ Pairing pairing_of(const Record& record, const Record& first, const std::string&
 
 std::vector<Round> take_turns(std::span<const Contender> contenders, const Settings& settings,
                               Random& random) {
+  // Turns time a random share of a kernel's calls, so their best stretch would miss its slow ones.
+  std::vector<Round> rounds;
   std::vector<Record> records;
-  for (const auto& [subject, name, earlier] : contenders) {
-    if (earlier != nullptr) warm_up(*subject, settings, earlier);
-    records.push_back({earlier != nullptr ? earlier->best_ns : first_estimate(*subject, settings)});
+  for (const Contender& contender : contenders) {
+    rounds.push_back(time_round(*contender.subject, settings, contender.earlier));
+    records.push_back({rounds.back().best_ns});
   }
+  if (contenders.size() == 1) return rounds;
   size_batches(records, settings);
 
   Subject& clock = *contenders[0].subject;
@@ -92,11 +86,8 @@ std::vector<Round> take_turns(std::span<const Contender> contenders, const Setti
     }
   }
 
-  std::vector<Round> rounds;
-  for (const Record& record : records) {
-    rounds.push_back(summarise(record.calls, record.elapsed_ns));
-    if (rounds.size() > 1)
-      rounds.back().pairing = pairing_of(record, records[0], contenders[0].name);
+  for (std::size_t i = 1; i < rounds.size(); ++i) {
+    rounds[i].pairing = pairing_of(records[i], records[0], contenders[0].name);
   }
   return rounds;
 }

@@ -12,7 +12,8 @@ struct Contender {
   const Round* earlier = nullptr;  ///< Its last round of this case, if it has had one.
 };
 
-/// A round for each contender. All but the first are paired with the first.
+/// A round for each contender: a run of its own for its time, as if it were alone, then turns for
+/// its ratio to the first.
 std::vector<Round> take_turns(std::span<const Contender> contenders, const Settings& settings,
                               Random& random);
 

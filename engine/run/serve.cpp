@@ -37,7 +37,6 @@ class Server {
     switch (request.kind) {
       case Request::Kind::inspect: reply.manifest = manifest_of(module); break;
       case Request::Kind::prepare:
-        instance_.reset();
         // An earlier kernel may have changed the rounding mode, or flushed denormals.
         std::fesetenv(FE_DFL_ENV);
         memory_ = std::make_unique<SharedMemory>(memory_descriptor, request.job.placement.bytes());

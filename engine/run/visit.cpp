@@ -211,19 +211,17 @@ void Visit::measure(Seconds at) {
           {&player, result.backend, result.rounds.empty() ? nullptr : &result.rounds.back()});
     }
     Random random(mix(seed_, 3));
-    std::vector<Round> rounds;
-    if (contenders.size() == 1) {
-      Player& player = bench.players.front();
-      rounds = {time_round(player, *settings_, contenders[0].earlier)};
-      player.alone([&](Worker&) { bench.buffers.require_intact(); });
-    } else if (!damaged_) {
-      rounds = take_turns(contenders, *settings_, random);
-      bench.buffers.require_intact();
-    } else {
+    if (damaged_ && contenders.size() > 1) {
       for (int i = 0; i < rounds_to_find_damage; ++i) take_turns(contenders, *settings_, random);
       throw Fault(Status::failed,
                   "one of this case's back ends wrote outside its outputs, and did not do it "
                   "again; run them one at a time to find which");
+    }
+    std::vector<Round> rounds = take_turns(contenders, *settings_, random);
+    if (contenders.size() == 1) {
+      bench.players.front().alone([&](Worker&) { bench.buffers.require_intact(); });
+    } else {
+      bench.buffers.require_intact();
     }
     auto round = rounds.begin();
     for (const Player& player : bench.players) {

@@ -110,8 +110,8 @@ Manifest Worker::inspect() {
 
 Worker::Prepared Worker::prepare(const Job& job, std::span<const int> cpus,
                                  const std::byte* memory) {
-  if (!loaded_) ask({Request::Kind::release}, "while loading");
-  loaded_ = true;
+  if (!loaded_) inspect();
+  if (memory_ != nullptr) release();
   pin(process_, cpus);
   output_.clear();
   output_bytes_ = 0;

@@ -75,9 +75,7 @@ inline std::vector<Result> measure(FakeClock& clock, const std::vector<Fake::Cos
       contenders.push_back({&kernels.emplace_back(clock, costs[i]), results[i].backend,
                             rounds.empty() ? nullptr : &rounds.back()});
     }
-    std::vector<Round> rounds =
-        costs.size() == 1 ? std::vector{time_round(kernels[0], settings, contenders[0].earlier)}
-                          : take_turns(contenders, settings, random);
+    std::vector<Round> rounds = take_turns(contenders, settings, random);
     for (std::size_t i = 0; i < costs.size(); ++i) {
       rounds[i].at_s = clock.ns / 1e9;
       results[i].rounds.push_back(rounds[i]);

@@ -37,7 +37,7 @@ TEST_CASE("80 µs, but 480 µs on every eighth call, is slower than a steady 100
       measure(clock, {steady(100e3), every_eighth_slow}, {}, GENERATE(1, 2, 3, 4, 5));
   CHECK(results[1].ratio->verdict == Verdict::slower);
   CHECK(results[1].ratio->value == Approx(1.3).epsilon(0.08));
-  CHECK(results[1].timing->time_ns == Approx(130e3).epsilon(0.08));
+  CHECK(results[1].timing->time_ns == Approx(130e3));
 }
 
 TEST_CASE("a difference under 0.5% is `same`, however certain") {

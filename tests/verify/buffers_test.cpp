@@ -71,7 +71,7 @@ TEST_CASE(
   for (const DType dtype : {f16, bf16, f32, f64}) {
     with_type(dtype, [&]<class T>(T) {
       const auto draw = [&](std::uint64_t seed) {
-        std::vector<T> elements(50000);
+        std::array<T, 50000> elements;
         fill_tensor(reinterpret_cast<std::byte*>(elements.data()), {dtype, {50000}, {1}},
                     {Fill::Kind::uniform, {0, 1}}, seed);
         std::vector<double> values;

@@ -1,0 +1,18 @@
+# Nothing here runs as a test. `cmake --build build --target benchmarks` builds what the scripts need.
+add_custom_target(benchmarks)
+add_dependencies(benchmarks product)
+
+separate_arguments(arch UNIX_COMMAND "${OPBENCH_ARCH}")
+opbench_module(benchmark_known "${PROJECT_BINARY_DIR}/tests/benchmarks/known" known.cpp)
+target_compile_options(benchmark_known PRIVATE ${arch})
+set_target_properties(benchmark_known PROPERTIES EXCLUDE_FROM_ALL ON)
+add_dependencies(benchmarks benchmark_known)
+
+find_package(benchmark QUIET)
+if(benchmark_FOUND)
+  add_executable(google_benchmark EXCLUDE_FROM_ALL google_benchmark.cpp)
+  target_link_libraries(google_benchmark PRIVATE opbench_engine benchmark::benchmark)
+  set_target_properties(google_benchmark PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/benchmarks")
+  add_dependencies(benchmarks google_benchmark)
+endif()

@@ -1,0 +1,185 @@
+#!/usr/bin/env python3
+"""Measures the figures in docs/performance.md. Run it on an otherwise idle machine, after
+`cmake --build build --target benchmarks`."""
+
+import argparse
+import contextlib
+import itertools
+import json
+import math
+import os
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("OPBENCH_BUILD", ROOT / "build"))
+OPBENCH = BUILD / "bin/opbench"
+KNOWN = BUILD / "tests/benchmarks/known.so"
+UNARY = ROOT / "specs/unary.yaml"
+
+Result = dict[str, Any]
+
+
+def output_of(*command: object) -> str:
+    return subprocess.run([str(word) for word in command], check=True, stdout=subprocess.PIPE).stdout.decode()
+
+
+def run(*arguments: object) -> tuple[list[Result], float]:
+    """The timed results, and the wall time."""
+    start = time.monotonic()
+    results = json.loads(output_of(OPBENCH, "run", *arguments, "--format", "json"))["results"]
+    return [result for result in results if result["status"] == "ok"], time.monotonic() - start
+
+
+@contextlib.contextmanager
+def spec_of(*entries: object) -> Iterator[str]:
+    with tempfile.NamedTemporaryFile("w", suffix=".yaml") as file:
+        json.dump({"benchmarks": entries}, file)
+        file.flush()
+        yield file.name
+
+
+def spread_of(values: Sequence[float]) -> str:
+    deciles = statistics.quantiles(values, n=10)
+    return f"median {deciles[4]:.2%}, 90th percentile {deciles[8]:.2%}"
+
+
+def differences(runs: Sequence[dict[str, float]], without_shift: bool = False) -> list[float]:
+    """Between every two runs, for every case."""
+    found: list[float] = []
+    for a, b in itertools.combinations(runs, 2):
+        logs = [math.log(a[case] / b[case]) for case in a]
+        shift = statistics.median(logs) if without_shift else 0
+        found += [math.expm1(abs(log - shift)) for log in logs]
+    return found
+
+
+def coverage(runs: Sequence[list[Result]]) -> str:
+    inside = [
+        first["interval_ns"][0] <= rerun["time_ns"] <= first["interval_ns"][1]
+        for a, b in itertools.permutations(runs, 2)
+        for first, rerun in zip(a, b)
+    ]
+    reach = statistics.median(r["interval_ns"][1] / r["time_ns"] - 1 for results in runs for r in results)
+    return f"{statistics.mean(inside):.1%} of {len(inside)} reruns inside; the median interval is ±{reach:.1%}"
+
+
+def accuracy(_: int) -> None:
+    """The cost of a call, and a kernel that spins for 50 µs."""
+    example = next((BUILD).rglob("example*/relu.so"))
+    [relu], _wall = run("--op", "relu", "--inputs", 1, "--plugin", f"p={example}", "--backend", "p")
+    print(f"one-element relu: {relu['time_ns']:.2f} ns")
+    [spin], _wall = run("--op", "clone", "--inputs", 1, "--plugin", KNOWN, "--backend", "known")
+    print(f"50 µs spin: {spin['time_ns'] / 1000:.3f} µs")
+
+
+def repeatability(repeats: int) -> None:
+    """Sweeps of `--tag short`, in turn with Google Benchmark on the same kernels."""
+    ours: list[list[Result]] = []
+    theirs: list[dict[str, float]] = []
+    walls: list[float] = []
+    for _ in range(repeats):
+        results, wall = run(UNARY, "--tag", "short")
+        ours.append(results)
+        walls.append(wall / len(results))
+        text = output_of(BUILD / "tests/benchmarks/google_benchmark", BUILD / "lib/opbench", UNARY, "--benchmark_format=json")
+        theirs.append({entry["name"]: entry["real_time"] for entry in json.loads(text)["benchmarks"]})
+    times = [{result["id"]: result["time_ns"] for result in results} for results in ours]
+    shared = [{case: each[case] for case in theirs[0]} for each in times]
+    print(f"opbench, {len(times[0])} cases: {spread_of(differences(times))}")
+    print(f"  without each pair's shared shift: {spread_of(differences(times, without_shift=True))}")
+    print(f"opbench, {len(shared[0])} out-of-place cases: {spread_of(differences(shared))}")
+    print(f"Google Benchmark, the same: {spread_of(differences(theirs))}")
+    print(coverage(ours))
+    print(f"wall time: {statistics.mean(walls):.3f} s a case")
+
+
+def one_case(repeats: int) -> None:
+    """Whether a one-case run's interval holds its reruns."""
+    ops = ("exp", "relu", "neg_", "argsort", "matmul")
+    print(coverage([[run("--op", op)[0][0] for op in ops] for _ in range(repeats)]))
+
+
+def memory(_: int) -> None:
+    """The peak of all processes' proportional set sizes over the whole unary spec."""
+
+    def pss(pid: str) -> int:
+        with contextlib.suppress(OSError, IndexError):
+            own = int(Path(f"/proc/{pid}/smaps_rollup").read_text().split("Pss:")[1].split()[0])
+            return own + sum(map(pss, Path(f"/proc/{pid}/task/{pid}/children").read_text().split()))
+        return 0
+
+    peak = 0
+    with subprocess.Popen([OPBENCH, "run", UNARY], stdout=subprocess.DEVNULL) as sweep:
+        while sweep.poll() is None:
+            peak = max(peak, pss(str(sweep.pid)))
+            time.sleep(0.005)
+    print(f"peak memory: {peak * 1024 / 1e6:.0f} MB")
+
+
+def scale(repeats: int) -> None:
+    """`list`, and `run`'s bookkeeping on cases that are all skipped."""
+
+    def least_time(*arguments: object) -> float:
+        times: list[float] = []
+        for _ in range(repeats):
+            start = time.monotonic()
+            subprocess.run([OPBENCH, *map(str, arguments)], capture_output=True, check=False)
+            times.append(time.monotonic() - start)
+        return min(times)
+
+    print(f"list specs/unary.yaml: {1000 * least_time('list', UNARY):.1f} ms")
+    for command, rows in itertools.product(("list", "run"), (10, 100)):
+        grid = {"M": {"from": 1, "to": rows, "step": 1}, "N": {"from": 1, "to": 1000, "step": 1}}
+        with spec_of({"ops": "exp", "devices": "cuda", "grid": grid}) as spec:
+            seconds = least_time(command, spec)
+        peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e6
+        print(f"{command}, {1000 * rows} cases: {seconds:.3f} s; peak so far {peak:.0f} MB")
+
+
+def paired(repeats: int) -> None:
+    """Sweeps of 20 cases: identical code, then 1% more work."""
+    maps = {"ops": ["relu", "reciprocal", "exp", "log"], "inputs": [["N"]], "grid": {"N": [12800, 25600, 64000, 102400]}}
+    products = {"ops": "matmul", "inputs": [["M", "K"], ["K", "K"]], "grid": {"M": [100, 200], "K": [64, 128]}}
+    for knobs, truth in (({"copy": [0, 1]}, 1.0), ({"extra": [0, 0.01]}, 1.01)):
+        backends = {"backends": [{"name": "known", "grid": knobs}]}
+        with spec_of(maps | backends, products | backends) as spec:
+            sweeps = [run(spec, "--plugin", KNOWN) for _ in range(repeats)]
+        ratios = [result["ratio"] for results, _ in sweeps for result in results if result.get("ratio")]
+        verdicts = [ratio["verdict"] for ratio in ratios]
+        errors = [abs(ratio["value"] / truth - 1) for ratio in ratios]
+        print(f"truth {truth}: " + ", ".join(f"{verdicts.count(v)} {v}" for v in sorted(set(verdicts))))
+        print(f"  within 0.5%: {sum(error <= 0.005 for error in errors)} of {len(errors)}; error {spread_of(errors)}")
+        print(f"  {sum(wall for _, wall in sweeps) / len(ratios):.2f} s a case")
+
+
+def paired_busy(repeats: int) -> None:
+    """The same, beside a process that streams through memory on another core."""
+    with subprocess.Popen([sys.executable, "-c", "x = bytearray(64 << 20)\nwhile True: bytes(x)"]) as busy:
+        try:
+            paired(repeats)
+        finally:
+            busy.kill()
+
+
+def main() -> None:
+    benchmarks: list[Callable[[int], None]] = [accuracy, repeatability, one_case, memory, scale, paired, paired_busy]
+    by_name = {benchmark.__name__: benchmark for benchmark in benchmarks}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="+", choices=by_name)
+    parser.add_argument("--repeats", type=int, default=5)
+    arguments = parser.parse_args()
+    for name in arguments.names:
+        print(f"== {name}", flush=True)
+        by_name[name](arguments.repeats)
+
+
+if __name__ == "__main__":
+    main()
