@@ -56,7 +56,12 @@ bool conclude(std::span<Result> results, std::size_t comparisons, const Settings
     result.ratio.reset();
     if (first == nullptr) {
       first = &result;
-    } else if (const auto found = compare(result.rounds, first->backend, comparisons, settings)) {
+      continue;
+    }
+    const bool periodic =
+        first->flags.contains(flag::periodic) || result.flags.contains(flag::periodic);
+    if (const auto found =
+            compare(result.rounds, first->backend, periodic, comparisons, settings)) {
       result.ratio = found->ratio;
       paired = true;
       unsettled = unsettled || !found->settled;

@@ -54,8 +54,8 @@ bool sums_disagree(const std::vector<double>& medians, const std::vector<double>
   if (medians.size() < 3) return false;
   std::vector<double> gaps(medians.size());
   std::ranges::transform(sums, medians, gaps.begin(), std::minus());
-  return quantile(gaps, 0.125) > 2 * least_difference ||
-         quantile(gaps, 0.875) < -2 * least_difference;
+  const Location gap(std::move(gaps));
+  return std::abs(gap.centre) > std::max(least_difference, gap.margin(0.01));
 }
 
 Verdict verdict_of(double value, const Interval& interval, double precision) {
@@ -111,7 +111,8 @@ Timing timing_of(std::span<const Round> rounds, const Settings& settings) {
 }
 
 std::optional<Comparison> compare(std::span<const Round> rounds, const std::string& to,
-                                  std::size_t comparisons, const Settings& settings) {
+                                  bool periodic, std::size_t comparisons,
+                                  const Settings& settings) {
   std::vector<double> medians;
   std::vector<double> sums;
   for (const Round& round : rounds) {
@@ -120,7 +121,7 @@ std::optional<Comparison> compare(std::span<const Round> rounds, const std::stri
     sums.push_back(std::log(round.pairing->summed_ratio));
   }
   if (medians.empty()) return {};
-  const Location location(sums_disagree(medians, sums) ? sums : medians);
+  const Location location(periodic || sums_disagree(medians, sums) ? sums : medians);
   Comparison comparison{{.to = to, .value = std::exp(location.centre)}};
   if (location.freedom < 1) return comparison;
 

@@ -23,9 +23,10 @@ struct Comparison {
 };
 
 /// From the rounds that were paired with `to`, if any were. The chance of a false alarm is shared
-/// among the sweep's `comparisons`, and among the looks at each.
+/// among the sweep's `comparisons`, and among the looks at each. `periodic` says that either side
+/// is.
 std::optional<Comparison> compare(std::span<const Round> rounds, const std::string& to,
-                                  std::size_t comparisons, const Settings& settings);
+                                  bool periodic, std::size_t comparisons, const Settings& settings);
 
 /// Whether a ratio may be judged after this many rounds. Stopping at the first round that looks
 /// convincing would raise false alarms.

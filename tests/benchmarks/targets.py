@@ -73,7 +73,7 @@ def coverage(runs: Sequence[list[Result]]) -> str:
 
 def accuracy(_: int) -> None:
     """The cost of a call, and a kernel that spins for 50 µs."""
-    example = next((BUILD).rglob("example*/relu.so"))
+    example = BUILD / "examples/relu.so"
     [relu], _wall = run("--op", "relu", "--inputs", 1, "--plugin", f"p={example}", "--backend", "p")
     print(f"one-element relu: {relu['time_ns']:.2f} ns")
     [spin], _wall = run("--op", "clone", "--inputs", 1, "--plugin", KNOWN, "--backend", "known")

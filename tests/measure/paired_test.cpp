@@ -40,6 +40,14 @@ TEST_CASE("80 µs, but 480 µs on every eighth call, is slower than a steady 100
   CHECK(results[1].timing->time_ns == Approx(130e3));
 }
 
+TEST_CASE("recurring calls that are only a little slow count too") {
+  FakeClock clock;
+  const auto results =
+      measure(clock, {steady(100e3), [](std::int64_t n) { return n % 8 == 7 ? 138e3 : 98e3; }});
+  CHECK(results[1].ratio->verdict == Verdict::slower);
+  CHECK(results[1].ratio->value == Approx(1.03).margin(0.01));
+}
+
 TEST_CASE("a difference under 0.5% is `same`, however certain") {
   FakeClock clock;
   CHECK(measure(clock, {steady(1e5), steady(1.004e5)})[1].ratio->verdict == Verdict::same);
@@ -69,7 +77,7 @@ TEST_CASE("a sweep of 1,000 unchanged cases is silent") {
     }
     for (const std::size_t look : {16, 32, 64}) {
       const Verdict verdict =
-          compare(std::span(rounds).first(look), "first", 1000, {})->ratio.verdict;
+          compare(std::span(rounds).first(look), "first", false, 1000, {})->ratio.verdict;
       if (verdict == Verdict::slower || verdict == Verdict::faster) FAIL("case " << i);
     }
   }
