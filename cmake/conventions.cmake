@@ -10,6 +10,9 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 add_compile_options(-Wall -Wextra -Wshadow)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options(-Wno-restrict)  # g++ 12 sees an overlap in "text" + std::string.
+endif()
 
 if(CMAKE_BUILD_TYPE STREQUAL Sanitize)
   add_compile_options(-Og -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)

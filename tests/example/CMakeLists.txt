@@ -1,0 +1,2 @@
+opbench_test(example example_test.cpp)
+add_dependencies(test_example product example_prepared example_softsign)

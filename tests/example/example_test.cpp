@@ -1,0 +1,59 @@
+#include <set>
+
+#include "tests/support/checked.hpp"
+
+namespace opbench::test {
+namespace {
+
+using Names = std::set<std::string>;
+
+const auto examples = source_folder / "kernels/example";
+
+/// The manual's fenced block that starts with these words, without its last newline.
+std::string manual_block(const std::string& start) {
+  const std::string page = read_file(source_folder / "docs/writing-kernels.md");
+  const std::size_t first = page.find("\n" + start);
+  REQUIRE(first != std::string::npos);
+  return page.substr(first + 1, page.find("\n```", first) - first - 1);
+}
+
+/// Saves an example under `name`, beside the specs. With no space in IFS, the manual's unquoted
+/// `$(opbench --cflags)` works in any checkout.
+std::string save(const std::string& example, const std::string& name) {
+  return "IFS=; ln -s " + word(source_folder / "specs") + " .; cp " + word(examples / example) +
+         " " + name + "\n";
+}
+
+std::string built(const std::string& plugin) {
+  return " --plugin " + word(binary_folder / "examples" / plugin);
+}
+
+Names backends_of(const std::string& commands) {
+  Names names;
+  for (const auto& result : checked_results(commands)) {
+    names.insert(result["backend"].get<std::string>());
+  }
+  return names;
+}
+
+TEST_CASE("the short form compiles and runs as the manual shows it") {
+  CHECK(manual_block("#include <opbench/") + "\n" == read_file(examples / "relu.cpp"));
+  CHECK(backends_of(save("relu.cpp", "mine.cpp") + manual_block("c++ ") + " --device cpu") ==
+        Names{"eigen", "mine"});
+}
+
+TEST_CASE("the plain C example compiles and runs as the manual shows it") {
+  CHECK(backends_of(save("neg.c", "neg.c") + manual_block("cc ")) == Names{"eigen", "plain"});
+}
+
+TEST_CASE("the prepared example follows its attribute, and runs at each point of its knob") {
+  CHECK(backends_of("opbench run " + word(examples / "prepared.yaml") + built("prepared.so")) ==
+        Names{"eigen", "prepared", "prepared:tile=16", "prepared:tile=64"});
+}
+
+TEST_CASE("the new op is checked against its own reference") {
+  CHECK(backends_of("opbench run --op softsign" + built("softsign.so")) == Names{"custom"});
+}
+
+}  // namespace
+}  // namespace opbench::test

@@ -1,0 +1,7 @@
+if(TARGET opbench_torch)
+  opbench_test(torch torch_test.cpp)
+  add_dependencies(test_torch product)
+else()
+  add_test(NAME torch COMMAND "${CMAKE_COMMAND}" -E echo "needs ./bootstrap --with torch")
+  set_tests_properties(torch PROPERTIES SKIP_REGULAR_EXPRESSION needs)
+endif()

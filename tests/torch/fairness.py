@@ -1,0 +1,77 @@
+#!/usr/bin/env python3
+"""Compares opbench's times for the torch back end with PyTorch's own, for the Python call.
+
+Run it on a quiet machine, with the Python of the PyTorch that the back end was built against.
+It prints a Markdown table, and exits with 1 if opbench makes PyTorch look slower than it is.
+"""
+
+import argparse
+import json
+import math
+import subprocess
+import sys
+from pathlib import Path
+
+import torch
+from torch.utils.benchmark import Timer
+
+SIZE = 512
+TURNS = 10
+NOISE = 1.05  # The two are not timed in pairs, so a smaller difference means little.
+
+# Each op's ordinary call, and the range that opbench fills its inputs from.
+CALLS: dict[str, tuple[str, float, float]] = {
+    "relu": ("torch.relu(x)", -1, 1),
+    "clone": ("torch.clone(x)", -1, 1),
+    "abs": ("torch.abs(x)", -1, 1),
+    "exp": ("torch.exp(x)", -9, 9),
+    "tanh": ("torch.tanh(x)", -6, 6),
+    "gelu": ("torch.nn.functional.gelu(x)", -5, 5),
+    "half": ("x.half()", -100, 100),
+    "argsort": ("torch.argsort(x)", -1, 1),
+    "add": ("x + y", -1, 1),
+    "matmul": ("x @ y", -1, 1),
+}
+
+
+def opbench_seconds(program: Path, threads: int) -> dict[str, float]:
+    command = [str(program), "run", "--op", ",".join(CALLS), "--backend", "torch"]
+    command += [f"--set={axis}={SIZE}" for axis in "MNK"]
+    command += ["--threads", str(threads), "--spread", "0", "--rounds", "3", "--format", "json"]
+    output = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
+    return {result["op"]: result["time_ns"] * 1e-9 for result in json.loads(output)["results"]}
+
+
+def python_seconds(op: str, threads: int) -> float:
+    """The fastest block's time per call, since opbench too reports the least disturbed stretch."""
+    statement, low, high = CALLS[op]
+    tensors = {name: torch.empty(SIZE, SIZE).uniform_(low, high) for name in "xy"}
+    timer = Timer(statement, globals=tensors, num_threads=threads)
+    return float(min(timer.blocked_autorange(min_run_time=0.1).times))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    built = Path(__file__).resolve().parents[2] / "build/bin/opbench"
+    parser.add_argument("--opbench", type=Path, default=built)
+    parser.add_argument("--threads", type=int, default=1)
+    arguments = parser.parse_args()
+
+    # A machine's speed drifts, so the two take turns and each keeps its best.
+    ours = dict.fromkeys(CALLS, math.inf)
+    theirs = dict.fromkeys(CALLS, math.inf)
+    for _ in range(TURNS):
+        for op, seconds in opbench_seconds(arguments.opbench, arguments.threads).items():
+            ours[op] = min(ours[op], seconds)
+            theirs[op] = min(theirs[op], python_seconds(op, arguments.threads))
+
+    print("| op | Python call | torch.utils.benchmark, µs | opbench, µs | ratio |")
+    print("| --- | --- | ---: | ---: | ---: |")
+    for op, (statement, _, _) in CALLS.items():
+        figures = f"{theirs[op] * 1e6:.1f} | {ours[op] * 1e6:.1f} | {ours[op] / theirs[op]:.2f}"
+        print(f"| {op} | `{statement}` | {figures} |")
+    return int(any(ours[op] > NOISE * theirs[op] for op in CALLS))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
