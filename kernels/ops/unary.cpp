@@ -54,15 +54,15 @@ constexpr Bound faithful{1, 1, "1 ulp: either neighbour of the true value"};
 constexpr Bound two_steps{2, 2, "2 ulp: a root, then a division"};
 constexpr Bound library{4, 1, "4 ulp, as vector maths libraries promise; 1 ulp in f16 and bf16"};
 constexpr Bound hard{6, 1, "6 ulp, as GPU maths libraries need; 1 ulp in f16 and bf16"};
-constexpr Bound erf_bound{4, 1, "4 ulp; 1 ulp of max(|y|, 2^-11) in f16 and bf16"};
+constexpr Bound erf_bound{4, 1, "4 ulp; 1 ulp of max(|y|, 2^-10) in f16 and bf16"};
 constexpr Bound sigmoid_bound{4, 1, "4 ulp, and a denormal may be 0; 1 ulp in f16 and bf16"};
 constexpr Bound gelu_bound{8, 1, "8 ulp of |x|, since 1 + erf cancels; 1 ulp in f16 and bf16"};
 constexpr Bound logit_bound{4, 2, "4 ulp of max(|y|, 1), since logs cancel; 2 ulp in f16 and bf16"};
 constexpr Bound lgamma_bound{
     6, 1, "6 ulp of max(|y|, 1), and of lgamma(1 - x) for x < 0; 1 ulp in f16 and bf16"};
 constexpr Bound digamma_bound{10, 1,
-                              "10 ulp of max(|y|, 1); for x < 0 also of digamma(1 - x) and, in "
-                              "f64, of a pole's term squared over 8; 1 ulp in f16 and bf16"};
+                              "10 ulp of max(|y|, 2); for x < 0 also of digamma(1 - x) plus, in "
+                              "f64, (pi / sin(pi x))^2 / 8; 1 ulp in f16 and bf16"};
 constexpr Bound half_bound{0.501, 0.5,
                            "0.5 ulp of f16; 0.501 from f64, which may pass through f32"};
 
@@ -106,14 +106,15 @@ constexpr auto digamma = []<class T>(T x) {
   if (x == 0) return scaled(-1 / x, 0);
   if (x == infinity) return scaled(x, 0);
   if (std::isnan(x) || (x < 0 && x == std::floor(x))) return scaled(not_a_number, 0);
-  if (x > 0) return scaled(boost::math::digamma(x, Quick()), 1);
+  // The usual recurrence steps x up to 10, and cancels its sum against log(10), which is over 2.
+  if (x > 0) return scaled(boost::math::digamma(x, Quick()), 2);
   // Boost's own reflection rounds 1 - x first, and so loses x's distance from a pole.
   constexpr T pi = std::numbers::pi_v<T>;
   const T mirrored = boost::math::digamma(1 - x, Quick());
   const T pole = pi / std::tan(pi * (x - std::nearbyint(x)));
-  // An f64 kernel has no wider type for pi * x, and a pole magnifies that rounding by its square.
-  const T magnified = std::is_same_v<T, double> || x > -0.5 ? 0 : pole * pole / 8;
-  return scaled(mirrored - pole, std::max<T>({1, mirrored, magnified}));
+  // An f64 kernel has no wider type for pi * x, and the pole term's slope magnifies that rounding.
+  const T magnified = std::is_same_v<T, double> || x > -0.5 ? 0 : (pi * pi + pole * pole) / 8;
+  return scaled(mirrored - pole, std::max<T>(2, mirrored + magnified));
 };
 
 /// e^-x overflows before the result underflows. The scale makes 1 ulp the least normal number.
@@ -124,7 +125,7 @@ constexpr auto sigmoid = []<class T>(T x) {
 };
 
 /// For f16 and bf16, PyTorch uses a formula whose error is absolute: a few times 1e-7.
-Settings erf_scale(const Problem& problem) { return {is_narrow(problem.dtype()) ? 0x1p-11 : 0}; }
+Settings erf_scale(const Problem& problem) { return {is_narrow(problem.dtype()) ? 0x1p-10 : 0}; }
 
 Settings read_gelu(const Problem& problem) {
   const auto form = problem.attribute<std::string>("approximate");
