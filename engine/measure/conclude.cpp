@@ -72,8 +72,9 @@ bool conclude(std::span<Result> results, std::size_t comparisons, const Settings
   if (settings.rounds) return rounds < usual_rounds(settings);
   if (std::ranges::any_of(results, [&](auto& r) { return too_slow(r, settings); })) return false;
   if (rounds < usual_rounds(settings)) return true;
-  if (paired && !is_look(rounds)) return true;
-  return (unsettled && rounds < last_look) || (unsteady && rounds < most_rounds_for_a_time);
+  // A paired case is there for its ratio.
+  if (paired) return !is_look(rounds) || (unsettled && rounds < last_look);
+  return unsteady && rounds < most_rounds_for_a_time;
 }
 
 }  // namespace opbench::engine

@@ -146,11 +146,14 @@ def scale(repeats: int) -> None:
 
 def paired(repeats: int) -> None:
     """Sweeps of 20 cases: identical code, then 1% more work."""
-    maps = {"ops": ["relu", "reciprocal", "exp", "log"], "inputs": [["N"]], "grid": {"N": [12800, 25600, 64000, 102400]}}
+    # A loop that is bound by the caches must far outgrow L1. Otherwise the part that it repeats is
+    # still there for the next call, and 1% more work takes no more time.
+    streams = {"ops": ["relu", "reciprocal"], "inputs": [["N"]], "grid": {"N": [51200, 64000, 76800, 102400]}}
+    maps = {"ops": ["exp", "log"], "inputs": [["N"]], "grid": {"N": [3200, 12800, 64000, 256000]}}
     products = {"ops": "matmul", "inputs": [["M", "K"], ["K", "K"]], "grid": {"M": [100, 200], "K": [64, 128]}}
     for knobs, truth in (({"copy": [0, 1]}, 1.0), ({"extra": [0, 0.01]}, 1.01)):
         backends = {"backends": [{"name": "known", "grid": knobs}]}
-        with spec_of(maps | backends, products | backends) as spec:
+        with spec_of(*(entry | backends for entry in (streams, maps, products))) as spec:
             sweeps = [run(spec, "--plugin", KNOWN) for _ in range(repeats)]
         ratios = [result["ratio"] for results, _ in sweeps for result in results if result.get("ratio")]
         verdicts = [ratio["verdict"] for ratio in ratios]
