@@ -55,7 +55,7 @@ std::vector<std::string> choices(std::string_view Format::* key) {
 
 const Format& format_named(std::string_view name) {
   const std::string word = lower(name);
-  const auto* found = std::ranges::find_if(formats, [&](const Format& format) {
+  const auto found = std::ranges::find_if(formats, [&](const Format& format) {
     return format.name == word || format.extension == "." + word;
   });
   if (found == formats.end()) throw InputError(unknown("format", name, choices(&Format::name)));
@@ -68,7 +68,7 @@ const Format& format_named(std::string_view name) {
 
 const Format& format_of(const std::filesystem::path& file) {
   const std::string extension = lower(file.extension().string());
-  const auto* found = std::ranges::find(formats, std::string_view(extension), &Format::extension);
+  const auto found = std::ranges::find(formats, std::string_view(extension), &Format::extension);
   const bool known = !extension.empty() && found != formats.end();
   if (known && found->write != nullptr) return *found;
   throw InputError(fmt::format("{}: {}; end the name with one of {}", file.string(),

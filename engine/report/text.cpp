@@ -45,8 +45,8 @@ std::string text_of(const auto& plain) { return fmt::format("{}", plain); }
 std::string printable(std::string_view text) {
   if (std::ranges::all_of(text, is_plain)) return std::string(text);
   std::string shown;
-  for (const auto* at = text.begin(); at != text.end();) {
-    const auto* const start = at;
+  for (auto at = text.begin(); at != text.end();) {
+    const auto start = at;
     const utf::code_point point = utf::utf_traits<char>::decode(at, text.end());
     if (point == utf::illegal || point == utf::incomplete) {
       shown += hex_escape(*start);

@@ -6,6 +6,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/names.hpp"
+#include "engine/report/text.hpp"
 #include "engine/result/json.hpp"
 
 namespace opbench::engine {
@@ -312,7 +313,7 @@ Results read_results(const std::filesystem::path& file) {
   const auto refusal = [&](const std::string& cause) {
     return InputError(fmt::format(
         "{}: {}. Give a result file, in UTF-8, as `opbench run SPEC -o FILE.json` writes it",
-        file.string(), cause));
+        file.string(), printable(cause)));
   };
   std::ifstream in(file, std::ios::binary);
   if (!in) throw refusal(std::generic_category().message(errno));

@@ -151,6 +151,7 @@ TEST_CASE("the reader and the schema refuse the same faults, and the reader says
       {"/results/1", 7, "results[1]: expected an object"},
       {"/results/1/id", nullptr, "results[1].id: expected text, but found nothing"},
       {"/results/1/status", "okay", "results[1].status: unknown status 'okay'; did you mean 'ok'?"},
+      {"/results/1/device", "\x1b[2j", R"(unknown device '\x1b[2j')"},
       {"/results/1/time_ns", "1,5", R"(results[1].time_ns: expected a number, but found "1,5")"},
       {"/results/1/time_ns", nullptr, "results[1].time_ns: expected a number"},
       {"/results/2/time_ns", 5, "results[2].time_ns: expected null, as the status is not ok"},
