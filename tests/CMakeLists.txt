@@ -1,12 +1,13 @@
 find_package(Catch2 REQUIRED)
 find_path(VALIJSON_INCLUDE_DIR valijson/validator.hpp)  # Optional: conda-forge has none.
 
-add_library(opbench_test_support STATIC support/main.cpp)
+add_library(opbench_test_support STATIC support/main.cpp support/schema.cpp)
 target_link_libraries(opbench_test_support PUBLIC opbench_engine Catch2::Catch2)
 if(VALIJSON_INCLUDE_DIR)
-  target_include_directories(opbench_test_support SYSTEM PUBLIC "${VALIJSON_INCLUDE_DIR}")
+  target_include_directories(opbench_test_support SYSTEM PRIVATE "${VALIJSON_INCLUDE_DIR}")
+  target_compile_definitions(opbench_test_support PRIVATE OPBENCH_HAVE_VALIJSON)
 endif()
-target_compile_options(opbench_test_support PRIVATE -O0)
+target_compile_options(opbench_test_support PRIVATE -O0 -fno-sanitize=all)  # Library code only.
 target_compile_definitions(opbench_test_support PUBLIC
   OPBENCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}" OPBENCH_BINARY_DIR="${PROJECT_BINARY_DIR}")
 

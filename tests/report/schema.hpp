@@ -3,9 +3,8 @@
 
 #include <fstream>
 #include <nlohmann/json.hpp>
-#include <valijson/adapters/nlohmann_json_adapter.hpp>
-#include <valijson/schema_parser.hpp>
-#include <valijson/validator.hpp>
+
+#include "tests/support/schema.hpp"
 
 namespace opbench::test {
 
@@ -15,11 +14,7 @@ inline nlohmann::json load_json(const std::string& path) {
 }
 
 inline bool follows_schema(const nlohmann::json& json) {
-  using valijson::adapters::NlohmannJsonAdapter;
-  const nlohmann::json text = load_json("schemas/result.schema.json");
-  valijson::Schema schema;
-  valijson::SchemaParser().populateSchema(NlohmannJsonAdapter(text), schema);
-  return valijson::Validator().validate(schema, NlohmannJsonAdapter(json), nullptr);
+  return opbench::test::conforms(json, "result.schema.json");
 }
 
 }  // namespace opbench::test

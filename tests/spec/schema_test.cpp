@@ -1,10 +1,8 @@
 // The schema and the manual, against the real reader.
+#include "tests/support/schema.hpp"
+
 #include <nlohmann/json.hpp>
 #include <sstream>
-#include <valijson/adapters/nlohmann_json_adapter.hpp>
-#include <valijson/schema.hpp>
-#include <valijson/schema_parser.hpp>
-#include <valijson/validator.hpp>
 
 #include "engine/spec/values.hpp"
 #include "tests/spec/generator.hpp"
@@ -14,7 +12,6 @@ namespace opbench::engine::test {
 namespace {
 
 using Json = nlohmann::json;
-using Adapter = valijson::adapters::NlohmannJsonAdapter;
 
 const std::filesystem::path root = OPBENCH_SOURCE_DIR;
 
@@ -40,15 +37,8 @@ Json to_json(const spec::Node& node) {
 }
 
 bool validates(const std::string& text) {
-  static valijson::Schema schema;
-  static valijson::Validator validator;
-  [[maybe_unused]] static const bool loaded = [] {
-    const Json json = Json::parse(text_of(root / "schemas/spec.schema.json"));
-    valijson::SchemaParser().populateSchema(Adapter(json), schema);
-    return true;
-  }();
   const Json document = to_json(*spec::parse_yaml(text, "t.yaml").root());
-  return validator.validate(schema, Adapter(document), nullptr);
+  return opbench::test::conforms(document, "spec.schema.json");
 }
 
 /// The fenced blocks of the manual, each with its language.

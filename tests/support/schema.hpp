@@ -1,0 +1,11 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+
+namespace opbench::test {
+
+/// Whether a document is valid by that file in schemas/. Without valijson, it skips the test.
+bool conforms(const nlohmann::json& document, const std::string& schema_file);
+
+}  // namespace opbench::test
