@@ -316,6 +316,19 @@ TEST_CASE_METHOD(Project, "the manual and --help name the same commands and opti
   CHECK(long_options(manual) == long_options(help));
 }
 
+TEST_CASE_METHOD(Project, "the manual gives the defaults that --help gives") {
+  const std::string manual = read_file(source_folder / "docs/commands.md");
+  const std::string help = squeezed(output_of("run --help"));
+  const std::size_t start = help.find("Measure:");
+  REQUIRE(help.find('[', start) != std::string::npos);
+  for (auto at = help.find('[', start); at != std::string::npos; at = help.find('[', at + 1)) {
+    const std::size_t option = help.rfind("--", at);
+    const std::size_t end = help.find(' ', help.find(' ', option) + 1);
+    CHECK_THAT(manual, ContainsSubstring("| `" + help.substr(option, end - option) + "` | " +
+                                         help.substr(at + 1, help.find(']', at) - at - 1) + " |"));
+  }
+}
+
 TEST_CASE_METHOD(Project, "the manual names every CSV column") {
   const std::string manual = read_file(source_folder / "docs/results.md");
   std::istringstream titles(lines_of(output_of("report old.json --format csv")).at(0));
