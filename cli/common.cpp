@@ -27,9 +27,16 @@ engine::Catalogue open_catalogue(const Options& options) {
   return catalogue;
 }
 
-std::vector<engine::Case> selected_cases(const Options& options,
-                                         const engine::Catalogue& catalogue) {
+std::vector<engine::Case> selected_cases(const Options& options, engine::Catalogue& catalogue,
+                                         bool to_run) {
+  const auto find_backend = [&](const std::string& name) {
+    const auto* backend = to_run ? &catalogue.require(name) : catalogue.find(name);
+    if (backend == nullptr) return engine::KnownBackend{name};
+    const bool loaded = backend->manifest.unavailable.empty();
+    return engine::KnownBackend{backend->name, loaded ? &backend->manifest.knobs : nullptr};
+  };
   const engine::SpecContext context{.ops = &catalogue.ops(),
+                                    .find_backend = find_backend,
                                     .usable_cpus = engine::usable_cpus(),
                                     .set = options.set,
                                     .threads = options.threads,

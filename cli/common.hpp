@@ -52,9 +52,10 @@ std::filesystem::path module_folder();
 /// With the options' plugins. Warns of kernels for ops that nobody defines.
 engine::Catalogue open_catalogue(const Options& options);
 
-/// The selected cases of the options' specs or, with no spec, those of `--op`.
-std::vector<engine::Case> selected_cases(const Options& options,
-                                         const engine::Catalogue& catalogue);
+/// The selected cases of the options' specs or, with no spec, those of `--op`. Unless they are
+/// `to_run` on their own back ends, specs may name plugins that are not loaded.
+std::vector<engine::Case> selected_cases(const Options& options, engine::Catalogue& catalogue,
+                                         bool to_run = false);
 
 /// Whether this file descriptor is a terminal, and NO_COLOR is not set.
 bool wants_colour(int descriptor);

@@ -183,7 +183,8 @@ Exit run(const Options& options) {
   const Outputs outputs(options);
   catch_signals();
   Catalogue catalogue = open_catalogue(options);
-  Lineup lineup = bind_backends(selected_cases(options, catalogue), catalogue, options.backends);
+  Lineup lineup = bind_backends(selected_cases(options, catalogue, options.backends.empty()),
+                                catalogue, options.backends);
   check_usage(options, catalogue, lineup);
 
   Results results{{context_of(options, lineup)}, std::move(lineup.results)};

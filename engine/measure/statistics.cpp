@@ -58,6 +58,24 @@ bool sums_disagree(const std::vector<double>& medians, const std::vector<double>
   return std::abs(gap.centre) > std::max(least_difference, gap.margin(0.01));
 }
 
+/// How far a rerun may lie from `time_ns`, as a share of it. A rerun meets another state of the
+/// machine, which these rounds cannot show; but a machine that wanders over minutes also wanders
+/// between rounds and within them. The constants are fitted, as docs/measuring.md describes.
+double rerun_margin(std::span<const Round> rounds, const std::vector<double>& times,
+                    double time_ns) {
+  std::vector<double> within;
+  for (const Round& round : rounds) {
+    const std::vector<double> parts(round.batches_ns.begin(), round.batches_ns.end());
+    const double typical = parts.empty() ? 0 : quantile(parts, 0.5);
+    within.push_back(typical > 0 ? 1 - (quantile(parts, 0) / typical) : 0);
+  }
+  const double between = (quantile(times, 0.35) - quantile(times, 0)) / time_ns;
+  const double for_few = 1 + (12 / std::pow(static_cast<double>(rounds.size() - 1), 2));
+  const double span_s = std::max(rounds.back().at_s - rounds.front().at_s, 1.0);
+  const double for_brevity = std::clamp(6.5 / std::sqrt(span_s), 1.25, 4.0);
+  return least_difference + (for_brevity * ((for_few * between) + quantile(within, 0.5)));
+}
+
 Verdict verdict_of(double value, const Interval& interval, double precision) {
   if (interval.low > 1 && value > 1 + least_difference) return Verdict::slower;
   if (interval.high < 1 && value < 1 - least_difference) return Verdict::faster;
@@ -105,7 +123,7 @@ Timing timing_of(std::span<const Round> rounds, const Settings& settings) {
   }
   timing.significant = agreeing.size() >= std::min<std::size_t>(3, rounds.size()) &&
                        agreeing.back() - agreeing.front() >= settings.spread.count() / 3;
-  const double reach = 1.005 * quantile(times, 0.5) / timing.time_ns;
+  const double reach = 1 + rerun_margin(rounds, times, timing.time_ns);
   timing.interval_ns = {timing.time_ns / reach, timing.time_ns * reach};
   return timing;
 }

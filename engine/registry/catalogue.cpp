@@ -94,6 +94,19 @@ const BackendInfo* Catalogue::find(std::string_view name) {
   return nullptr;
 }
 
+const BackendInfo& Catalogue::require(std::string_view name) {
+  if (const BackendInfo* backend = find(name)) return *backend;
+  const std::string word = lower(name);
+  if (word != "cuda" && word != "jit" && word != "nvrtc") {
+    throw InputError(fmt::format("{} (a plugin needs `--plugin {}=FILE.so`)",
+                                 unknown("back end", name, backend_names()), name));
+  }
+  BackendInfo& absent = absent_[word];
+  absent.name = word;
+  absent.manifest.unavailable = fmt::format("this opbench has no {} back end", word);
+  return absent;
+}
+
 std::vector<std::string> Catalogue::orphans() const {
   std::vector<std::string> known;
   for (const auto& [name, op] : ops_) known.push_back(name);

@@ -34,6 +34,9 @@ class Catalogue {
   std::vector<std::string> plugin_names() const;
   /// Ignores letter case. Null if there is no such back end.
   const BackendInfo* find(std::string_view name);
+  /// The same, but an optional back end that this build lacks is found, as unavailable, and any
+  /// other name throws InputError.
+  const BackendInfo& require(std::string_view name);
   /// One message for each plugin kernel whose op nobody defines.
   std::vector<std::string> orphans() const;
 
@@ -44,6 +47,7 @@ class Catalogue {
   Inspector inspect_;
   Ops ops_;
   std::vector<BackendInfo> backends_;
+  std::map<std::string, BackendInfo> absent_;
 };
 
 }  // namespace opbench::engine

@@ -11,9 +11,6 @@
 namespace opbench::engine {
 namespace {
 
-/// A spec may name these whether or not this build has them.
-constexpr std::array optional_backends{"cuda", "jit", "nvrtc"};
-
 std::string own_backend(Device device) { return device == cpu ? "eigen" : "cuda"; }
 
 bool has_kernel(const BackendInfo& backend, const Case& c) {
@@ -37,37 +34,9 @@ std::string obstacle(const Case& c, const BackendInfo& backend) {
                      name_of(c.device));
 }
 
-/// All of the back end's knobs, each of its declared kind.
-Values knobs_of(const BackendInfo& backend, const BackendChoice& choice,
-                const std::string& source) {
-  Values knobs;
-  std::vector<std::string> names;
-  for (const Parameter& knob : backend.manifest.knobs) {
-    knobs[knob.name] = knob.initial;
-    names.push_back(knob.name);
-  }
-  if (!backend.manifest.unavailable.empty()) return knobs;
-  for (auto [name, value] : choice.knobs) {
-    const auto knob = std::ranges::find(backend.manifest.knobs, name, &Parameter::name);
-    if (knob == backend.manifest.knobs.end()) {
-      throw InputError(fmt::format(
-          "{}: back end '{}' has {}", source, backend.name,
-          names.empty() ? "no knobs; drop its grid" : "an " + unknown("knob", name, names)));
-    }
-    if (kind_of(value) == Kind::integer) {
-      const std::int64_t number = std::get<std::int64_t>(value);
-      if (knob->kind == Kind::real) value = static_cast<double>(number);
-      if (knob->kind == Kind::integer_list) value = Shape{number};
-      if (knob->kind == Kind::text) value = std::to_string(number);
-    }
-    if (kind_of(value) != knob->kind) {
-      constexpr std::array wanted{"nothing",  "true or false",           "a whole number",
-                                  "a number", "a list of whole numbers", "text"};
-      throw InputError(fmt::format("{}: knob '{}' of back end '{}' takes {}", source, name,
-                                   backend.name, wanted.at(static_cast<std::size_t>(knob->kind))));
-    }
-    knobs[name] = value;
-  }
+Values knobs_of(const BackendInfo& backend, const BackendChoice& choice) {
+  Values knobs = choice.knobs;
+  for (const Parameter& knob : backend.manifest.knobs) knobs.emplace(knob.name, knob.initial);
   return knobs;
 }
 
@@ -76,7 +45,7 @@ class Binder {
   Binder(Catalogue& catalogue, std::span<const std::string> named)
       : catalogue_(&catalogue), plugins_(catalogue.plugin_names()) {
     for (const std::string& word : named) {
-      const std::string name = find(word, "--backend").name;
+      const std::string name = catalogue_->require(word).name;
       if (std::ranges::count(named_, name) > 0) {
         throw InputError(fmt::format(
             "--backend names '{}' twice; to compare a plugin with itself, load it under two labels",
@@ -91,11 +60,11 @@ class Binder {
     Result entry = entry_of(c);
     std::size_t open = 0;
     for (const BackendChoice& choice : c.backends) {
-      const BackendInfo& backend = find(choice.name, c.source);
+      const BackendInfo& backend = catalogue_->require(choice.name);
       Result& result = lineup.results.emplace_back(entry);
       result.backend = label_of(choice);
       result.reason = obstacle(c, backend);
-      lineup.sides.push_back(&side_of(backend, choice, result.backend, c.source));
+      lineup.sides.push_back(&side_of(backend, choice, result.backend));
       if (!result.reason.empty()) continue;
       result.reason = "the sweep stopped before reaching it";
       result.flags.insert(flag::unfinished);
@@ -108,18 +77,6 @@ class Binder {
   Lineup lineup;
 
  private:
-  const BackendInfo& find(const std::string& name, const std::string& place) {
-    if (const BackendInfo* backend = catalogue_->find(name)) return *backend;
-    if (std::ranges::count(optional_backends, lower(name)) == 0) {
-      throw InputError(fmt::format("{}: {} If it is a plugin, add `--plugin {}=FILE.so`.", place,
-                                   unknown("back end", name, catalogue_->backend_names()), name));
-    }
-    BackendInfo& absent = absent_[lower(name)];
-    absent.name = lower(name);
-    absent.manifest.unavailable = fmt::format("this opbench has no {} back end", absent.name);
-    return absent;
-  }
-
   std::vector<BackendChoice> choose(const Case& c) {
     std::vector<BackendChoice> chosen;
     const auto add_points = [&](const std::string& name) {
@@ -135,10 +92,10 @@ class Binder {
       return chosen;
     }
     for (const BackendChoice& choice : c.backends) {
-      chosen.push_back({find(choice.name, c.source).name, choice.knobs});
+      chosen.push_back({catalogue_->require(choice.name).name, choice.knobs});
     }
     const auto serves = [&](const std::string& name) {
-      return has_kernel(find(name, c.source), c);
+      return has_kernel(catalogue_->require(name), c);
     };
     // A plugin's own op has no built-in kernel to miss.
     if (chosen.empty() &&
@@ -166,11 +123,11 @@ class Binder {
   }
 
   const Side& side_of(const BackendInfo& backend, const BackendChoice& choice,
-                      const std::string& label, const std::string& source) {
+                      const std::string& label) {
     const auto [found, fresh] = lineup.sides_by_label.try_emplace(label);
     Side& side = found->second;
     if (!fresh) return side;
-    side = {label, backend.file, knobs_of(backend, choice, source), {}, {}};
+    side = {label, backend.file, knobs_of(backend, choice), {}, {}};
     if (backend.file.empty()) return side;
     Values& details = lineup.backends[backend.name];
     if (details.empty()) {
@@ -188,7 +145,6 @@ class Binder {
   Catalogue* catalogue_;
   std::vector<std::string> plugins_;
   std::vector<std::string> named_;
-  std::map<std::string, BackendInfo> absent_;
 };
 
 }  // namespace

@@ -2,36 +2,21 @@
 
 #include <algorithm>
 
+#include "engine/core/error.hpp"
 #include "engine/core/names.hpp"
 #include "engine/spec/limits.hpp"
 
 namespace opbench::engine::spec {
 namespace {
 
-template <class Map>
-std::vector<std::string> keys_of(const Map& map) {
-  std::vector<std::string> keys;
-  keys.reserve(map.size());
-  for (const auto& item : map) keys.push_back(item.first);
-  return keys;
-}
-
-/// The back end's own spelling of its name, and its knobs if they are known.
-std::pair<std::string, const std::vector<Parameter>*> find_backend(const Node& node,
-                                                                   const SpecContext& context) {
+KnownBackend find_backend(const Node& node, const SpecContext& context) {
   const std::string& name = node.word("a back end's name");
   if (name.empty() || name != printable(name)) node.expected("a back end's name");
-  if (context.backends == nullptr) return {name, nullptr};
-  auto found = context.backends->find(name);
-  if (found == context.backends->end()) {
-    found = std::ranges::find(*context.backends, lower(name),
-                              [](const auto& backend) { return lower(backend.first); });
+  try {
+    return context.find_backend ? context.find_backend(name) : KnownBackend{name};
+  } catch (const InputError& error) {
+    node.refuse("{}", error.what());
   }
-  if (found == context.backends->end()) {
-    node.refuse("{} (a plugin's back end needs --plugin)",
-                unknown("back end", name, keys_of(*context.backends)));
-  }
-  return {found->first, &found->second};
 }
 
 const Parameter& find_knob(const Node& key, const std::vector<Parameter>& knobs) {
@@ -95,12 +80,12 @@ std::vector<BackendChoice> read_backends(const Node& list, const SpecContext& co
                    limit::backends);
     }
     space.for_each([&](const Point& point) {
-      BackendChoice choice{backend.first};
+      BackendChoice choice{backend.name};
       for (const auto& [knob, setting] : point) {
         choice.knobs[std::string(knob)] =
-            backend.second == nullptr
+            backend.knobs == nullptr
                 ? setting.value
-                : convert(setting, find_knob(*space.find(knob)->key, *backend.second));
+                : convert(setting, find_knob(*space.find(knob)->key, *backend.knobs));
       }
       if (labels.insert(label_of(choice)).second) choices.push_back(std::move(choice));
     });

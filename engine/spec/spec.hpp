@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <span>
 
 #include "engine/core/case.hpp"
@@ -9,11 +10,17 @@
 
 namespace opbench::engine {
 
+struct KnownBackend {
+  std::string name;                               ///< As the back end spells it.
+  const std::vector<Parameter>* knobs = nullptr;  ///< Null if they cannot be known here.
+};
+
 /// What a spec's words are resolved against, and what the command line overrides.
 struct SpecContext {
   const Ops* ops = nullptr;
-  /// The knobs of each back end that a spec may name. Null accepts any back end and knob.
-  const std::map<std::string, std::vector<Parameter>>* backends = nullptr;
+  /// Looks up a back end that a spec names, and may throw InputError to refuse it. Unset, any back
+  /// end and knob is accepted.
+  std::function<KnownBackend(const std::string& name)> find_backend{};
   int usable_cpus = 1;                 ///< What `threads: all` means.
   std::vector<std::string> set{};      ///< "AXIS=VALUE"
   std::vector<std::string> threads{};  ///< Numbers or "all"; replaces the specs' if not empty.

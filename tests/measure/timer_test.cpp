@@ -99,6 +99,22 @@ TEST_CASE("rounds that agree only back to back are not significant") {
   CHECK(timing_of(rounds, {}).significant);
 }
 
+TEST_CASE(
+    "the interval is narrow on a steady machine, and wider for a brief run on an unsteady one") {
+  const auto margin = [](double jitter, double gap_s) {
+    std::vector<Round> rounds;
+    for (int i = 0; i < 16; ++i) {
+      const double ns = 100 * (1 + (jitter * i));
+      rounds.push_back({.iterations = 1, .elapsed_ns = ns, .best_ns = ns, .at_s = gap_s * i});
+    }
+    const Timing timing = timing_of(rounds, {});
+    return (timing.interval_ns->high / timing.time_ns) - 1;
+  };
+  CHECK(margin(0, 0.2) == Approx(0.005));
+  CHECK(margin(0.01, 2) > 0.05);
+  CHECK(margin(0.01, 0.2) > 2 * margin(0.01, 2));
+}
+
 TEST_CASE("--rounds, --iterations and --warmup are exact, and one round has no spread") {
   FakeClock clock;
   Settings settings;

@@ -5,6 +5,8 @@
 #include <list>
 #include <opbench/op.hpp>
 
+#include "engine/core/error.hpp"
+#include "engine/core/names.hpp"
 #include "engine/spec/spec.hpp"
 
 namespace opbench::engine::test {
@@ -88,7 +90,12 @@ inline SpecContext context() {
       {"torch", {}},
       {"jit", {}},
       {"mine", {{"tile", std::int64_t{32}}, {"scale", 1.0}, {"block", Shape{4, 4}}}}};
-  return {.ops = &ops(), .backends = &backends, .usable_cpus = 6};
+  const auto find = [](const std::string& name) {
+    const auto found = backends.find(lower(name));
+    if (found != backends.end()) return KnownBackend{found->first, &found->second};
+    throw InputError(unknown("back end", name, std::vector<std::string>{"eigen", "mine"}));
+  };
+  return {.ops = &ops(), .find_backend = find, .usable_cpus = 6};
 }
 
 /// The cases of a spec with this one entry, in flow style without its braces.

@@ -135,7 +135,7 @@ TEST_CASE("trouble and bad usage get their exit status and their cause") {
        "did you mean 'sigmoid'"},
       {"--op relu --backend eigne", 2, "'eigen'"},
       {"--op relu --backend eigen,EIGEN", 2, "twice"},
-      {"knob.yaml" + with_gallery, 2, "'trick'"},
+      {"knob.yaml" + with_gallery, 2, "knob.yaml:2:49: unknown knob 'trik'; did you mean 'trick'"},
       {"--op relu --device cuda", 1, "timed nothing"},
       {"--op relu --max-slowdown 1%", 2, "compares back ends"},
       {"--op relu --max-slowdown 5", 2, "such as 2%"},
