@@ -5,11 +5,13 @@
 
 #include <CLI/CLI.hpp>
 #include <iostream>
+#include <sstream>
 
 #include "cli/common.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/quantity.hpp"
 #include "engine/machine/machine.hpp"
+#include "engine/report/text.hpp"
 
 namespace opbench::cli {
 namespace {
@@ -189,7 +191,8 @@ int main(int argc, char** argv) {
     if (std::cout.flush()) return status;
     spdlog::error("standard output could not be written");
   } catch (const engine::InputError& error) {
-    spdlog::error("{}", error.what());
+    std::istringstream lines(error.what());
+    for (std::string line; std::getline(lines, line);) spdlog::error("{}", engine::printable(line));
     return cli::bad_input;
   } catch (const std::exception& error) {
     spdlog::error("{}", error.what());

@@ -1,4 +1,5 @@
 // opbench run
+#include <fcntl.h>
 #include <fmt/chrono.h>
 #include <spdlog/spdlog.h>
 
@@ -36,6 +37,21 @@ void catch_signals() {
   sigaction(SIGXFSZ, &action, nullptr);
   std::signal(SIGCHLD, SIG_DFL);  // If it came ignored, a worker's end could not be read.
 }
+
+/// While one exists, what a plugin's op prints in this process goes to standard error.
+class OutputAside {
+ public:
+  OutputAside() { dup2(STDERR_FILENO, STDOUT_FILENO); }
+  OutputAside(const OutputAside&) = delete;
+  OutputAside& operator=(const OutputAside&) = delete;
+  ~OutputAside() {
+    std::fflush(stdout);
+    dup2(saved_.get(), STDOUT_FILENO);
+  }
+
+ private:
+  Descriptor saved_{fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)};
+};
 
 Context context_of(const Options& options, const Lineup& lineup) {
   Context context;
@@ -182,6 +198,7 @@ void check_usage(const Options& options, Catalogue& catalogue, const Lineup& lin
 Exit run(const Options& options) {
   const Outputs outputs(options);
   catch_signals();
+  std::optional<OutputAside> aside(std::in_place);
   Catalogue catalogue = open_catalogue(options);
   Lineup lineup = bind_backends(selected_cases(options, catalogue, options.backends.empty()),
                                 catalogue, options.backends);
@@ -193,6 +210,7 @@ Exit run(const Options& options) {
   const std::optional<SweepSummary> summary = measure(lineup, options.settings, journal);
   results.results = std::move(lineup.results);
 
+  aside.reset();
   if (!summary) {
     outputs.print(results);
     journal.keep();

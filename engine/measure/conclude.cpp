@@ -8,7 +8,10 @@ namespace opbench::engine {
 namespace {
 
 constexpr std::size_t most_rounds_for_a_time = 32;
+constexpr std::size_t most_rounds_when_slow = 8;
 constexpr std::int64_t few_calls = 32;
+/// An interval this many times `--precision` is noisy, even if some rounds agree.
+constexpr double wide = 10;
 /// A case ends once one back end's runs have taken this many times `--min-time`.
 constexpr double patience = 500;
 
@@ -22,11 +25,15 @@ void set_flag(Result& result, const char* word, bool on) {
 
 void conclude_time(Result& result, const Settings& settings) {
   std::int64_t calls = 0;
-  for (const Round& round : result.rounds) calls += round.iterations;
+  for (const Round& round : result.rounds) calls = std::max(calls, round.iterations);
   result.status = Status::ok;
   result.reason.clear();
   result.timing = timing_of(result.rounds, settings);
-  set_flag(result, flag::noisy, result.rounds.size() > 1 && !result.timing->significant);
+  const Timing& timing = *result.timing;
+  set_flag(result, flag::noisy,
+           timing.interval_ns &&
+               (!timing.significant ||
+                timing.interval_ns->high > timing.time_ns * (1 + (wide * settings.precision))));
   set_flag(result, flag::periodic, is_periodic(result.rounds));
   set_flag(result, flag::few_calls, calls < few_calls);
 }
@@ -48,11 +55,12 @@ bool conclude(std::span<Result> results, std::size_t comparisons, const Settings
   const Result* first = nullptr;
   bool paired = false;
   bool unsettled = false;
+  bool undecided = false;
   bool unsteady = false;
   for (Result& result : results) {
     if (result.rounds.empty()) continue;
     conclude_time(result, settings);
-    unsteady = unsteady || !result.timing->significant;
+    unsteady = unsteady || result.flags.contains(flag::noisy);
     result.ratio.reset();
     if (first == nullptr) {
       first = &result;
@@ -64,13 +72,17 @@ bool conclude(std::span<Result> results, std::size_t comparisons, const Settings
             compare(result.rounds, first->backend, periodic, comparisons, settings)) {
       result.ratio = found->ratio;
       paired = true;
+      undecided = undecided || found->ratio.verdict == Verdict::inconclusive;
       unsettled = unsettled || !found->settled;
     }
   }
   if (first == nullptr) return false;
   const std::size_t rounds = first->rounds.size();
   if (settings.rounds) return rounds < usual_rounds(settings);
-  if (std::ranges::any_of(results, [&](auto& r) { return too_slow(r, settings); })) return false;
+  if (std::ranges::any_of(results, [&](auto& r) { return too_slow(r, settings); })) {
+    // Two rounds could not show even a doubling, and the gate would pass it.
+    return undecided && rounds < most_rounds_when_slow;
+  }
   if (rounds < usual_rounds(settings)) return true;
   // A paired case is there for its ratio.
   if (paired) return !is_look(rounds) || (unsettled && rounds < last_look);

@@ -17,10 +17,6 @@ constexpr double periodic_share = 0.03;
 /// The quantile of the rounds that is reported. The very best may be luck that a rerun won't have.
 constexpr double undisturbed = 0.1;
 
-double mean_of(const Round& round) {
-  return round.elapsed_ns / static_cast<double>(round.iterations);
-}
-
 /// A trimmed mean with Yuen's standard error: a few spoilt rounds move neither.
 struct Location {
   explicit Location(std::vector<double> values) {
@@ -93,9 +89,14 @@ double quantile(std::vector<double> values, double share) {
                    place - static_cast<double>(below));
 }
 
+double mean_of(const Round& round) {
+  return round.elapsed_ns / static_cast<double>(round.iterations);
+}
+
+bool has_slow_calls(const Round& round) { return round.spike_share > periodic_share; }
+
 bool is_periodic(std::span<const Round> rounds) {
-  return rounds.size() >= 3 &&
-         std::ranges::all_of(rounds, [](const Round& r) { return r.spike_share > periodic_share; });
+  return rounds.size() >= 3 && std::ranges::all_of(rounds, has_slow_calls);
 }
 
 Timing timing_of(std::span<const Round> rounds, const Settings& settings) {

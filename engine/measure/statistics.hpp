@@ -11,8 +11,14 @@ namespace opbench::engine {
 /// Interpolates between neighbours. There must be values.
 double quantile(std::vector<double> values, double share);
 
+/// Whether batches far above the median took a real share of the run.
+bool has_slow_calls(const Round& round);
+
 /// Whether slow calls cost the kernel a real share of every round, and so are its own.
 bool is_periodic(std::span<const Round> rounds);
+
+/// Per call, over the whole run.
+double mean_of(const Round& round);
 
 /// There must be rounds.
 Timing timing_of(std::span<const Round> rounds, const Settings& settings);

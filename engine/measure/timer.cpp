@@ -14,6 +14,8 @@ constexpr std::int64_t most_batches = 1 << 14;
 constexpr std::int64_t most_iterations = std::int64_t{1} << 40;
 constexpr std::int64_t stretch_calls = 32;
 constexpr double stretch_ns = 3e6;
+/// The first round may take this many times `--min-time` to make a stretch of calls.
+constexpr double survey_time = 100;
 constexpr std::size_t stored_parts = 32;
 /// A thousand readings of a typical clock.
 constexpr double shortest_run_ns = 25e3;
@@ -38,6 +40,37 @@ void warm_up(Subject& subject, const Settings& settings, const Round* earlier) {
       settings.warmup.value_or(1 + (earlier == nullptr ? 0 : earlier->iterations / 16));
   if (calls > 0)
     subject.time(split(calls, earlier == nullptr ? batch_ns : earlier->best_ns), false);
+}
+
+/// The count that is just long enough, so that one disturbed round doesn't lengthen the rest. A
+/// count that met slow calls stays for as long as they keep coming.
+std::int64_t starting_count(const Round& earlier, double min_time_ns) {
+  if (has_slow_calls(earlier)) return earlier.iterations;
+  const auto enough =
+      static_cast<std::uint64_t>(std::ceil(min_time_ns / std::max(earlier.best_ns, 0.1)));
+  return std::min(earlier.iterations, static_cast<std::int64_t>(std::bit_ceil(enough)));
+}
+
+Round double_until_significant(Subject& subject, const Settings& settings, const Round* earlier) {
+  const double min_time_ns = settings.min_time.count() * 1e9;
+  std::optional<double> before;
+  for (auto iterations = earlier != nullptr ? starting_count(*earlier, min_time_ns) : 1;;
+       iterations *= 2) {
+    const Seconds start = subject.now();
+    Round round =
+        run(subject, iterations, earlier != nullptr ? earlier->best_ns : before.value_or(0));
+    const Seconds wall = subject.now() - start;
+    // Later rounds are judged against each other instead.
+    const bool steady = earlier != nullptr || !before ||
+                        std::abs(round.best_ns - *before) <= 5 * settings.precision * *before;
+    const bool long_enough = round.elapsed_ns >= min_time_ns && steady;
+    const bool out_of_time = wall >= 4 * settings.min_time;
+    if (round.elapsed_ns >= shortest_run_ns && (long_enough || out_of_time)) return round;
+    if (wall >= std::max(100 * settings.min_time, Seconds(1)) || iterations >= most_iterations) {
+      return round;
+    }
+    before = round.best_ns;
+  }
 }
 
 template <class T>
@@ -95,32 +128,16 @@ Round time_round(Subject& subject, const Settings& settings, const Round* earlie
     return run(subject, *settings.iterations,
                earlier != nullptr ? earlier->best_ns : subject.time({1}, false).at(0));
   }
-  const double min_time_ns = settings.min_time.count() * 1e9;
-  std::optional<double> before;
-  std::int64_t iterations = 1;
-  if (earlier != nullptr) {
-    // The count that is just long enough, so that one disturbed round doesn't lengthen the rest.
-    const double enough = std::ceil(min_time_ns / std::max(earlier->best_ns, 0.1));
-    iterations =
-        std::min(earlier->iterations,
-                 static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(enough))));
-  }
-  for (;; iterations *= 2) {
-    const Seconds start = subject.now();
-    Round round =
-        run(subject, iterations, earlier != nullptr ? earlier->best_ns : before.value_or(0));
-    const Seconds wall = subject.now() - start;
-    // Later rounds are judged against each other instead.
-    const bool steady = earlier != nullptr || !before ||
-                        std::abs(round.best_ns - *before) <= 5 * settings.precision * *before;
-    const bool long_enough = round.elapsed_ns >= min_time_ns && steady;
-    const bool out_of_time = wall >= 4 * settings.min_time;
-    if (round.elapsed_ns >= shortest_run_ns && (long_enough || out_of_time)) return round;
-    if (wall >= std::max(100 * settings.min_time, Seconds(1)) || iterations >= most_iterations) {
-      return round;
-    }
-    before = round.best_ns;
-  }
+  Round round = double_until_significant(subject, settings, earlier);
+  if (earlier != nullptr) return round;
+  // Every fresh worker makes the same few calls of a slow kernel, and would never meet a cost that
+  // comes on its eighth. So the first round looks further, if that is affordable.
+  const double affordable =
+      survey_time * settings.min_time.count() * 1e9 / std::max(round.best_ns, 1.0);
+  const auto survey = static_cast<std::int64_t>(
+      std::bit_floor(static_cast<std::uint64_t>(std::min<double>(stretch_calls, affordable))));
+  if (survey > round.iterations) round = run(subject, survey, round.best_ns);
+  return round;
 }
 
 }  // namespace opbench::engine

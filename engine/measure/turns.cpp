@@ -87,7 +87,12 @@ std::vector<Round> take_turns(std::span<const Contender> contenders, const Setti
   }
 
   for (std::size_t i = 1; i < rounds.size(); ++i) {
-    rounds[i].pairing = pairing_of(records[i], records[0], contenders[0].name);
+    Pairing pairing = pairing_of(records[i], records[0], contenders[0].name);
+    // A few turns may hold none of the slow calls, or too many. Whole runs hold their true share.
+    if (has_slow_calls(rounds[i]) || has_slow_calls(rounds[0])) {
+      pairing.summed_ratio = mean_of(rounds[i]) / mean_of(rounds[0]);
+    }
+    rounds[i].pairing = pairing;
   }
   return rounds;
 }

@@ -59,7 +59,7 @@ void Catalogue::add_plugin(const std::string& argument) {
         name, is_label(name) ? "is taken" : "may hold only letters, digits and _.+-"));
   }
   if (!std::ranges::all_of(manifest.ops, [&](const auto& op) { return ops_.contains(op); })) {
-    add_ops(load_module(file), ops_);
+    add_ops(load_module(file), ops_, true);
   }
   backends_.push_back({name, fs::absolute(file).lexically_normal(), true, std::move(manifest)});
 }

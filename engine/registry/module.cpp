@@ -39,9 +39,10 @@ opbench_module load_module(const std::filesystem::path& file) {
   return read_sized(*module);
 }
 
-void add_ops(const opbench_module& module, Ops& ops) {
+void add_ops(const opbench_module& module, Ops& ops, bool plugin) {
   for (const opbench_op* raw : std::span(module.ops, module.op_count)) {
-    const Op op(*raw);
+    Op op(*raw);
+    op.from_plugin = plugin;
     ops.try_emplace(op.name, op);
   }
 }

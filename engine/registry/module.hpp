@@ -14,6 +14,6 @@ namespace opbench::engine {
 opbench_module load_module(const std::filesystem::path& file);
 
 /// Adds the module's ops. The first definition of a name stands.
-void add_ops(const opbench_module& module, Ops& ops);
+void add_ops(const opbench_module& module, Ops& ops, bool plugin = false);
 
 }  // namespace opbench::engine

@@ -38,6 +38,7 @@ class Op {
   std::string bound_summary;
   DTypes dtypes;
   std::vector<Parameter> attributes;
+  bool from_plugin = false;
 
   /// Takes an OPBENCH_OP_ flag.
   bool has(std::uint32_t flag) const { return (raw_.flags & flag) != 0; }

@@ -96,9 +96,13 @@ Paragraph failure_headline(const Result& r) {
 std::string_view meaning_of(const std::string& word) {
   static const std::map<std::string, std::string_view> meanings{
       {flag::noisy,
-       "the best rounds never agreed within `--precision`, so a rerun may differ. Try `opbench "
+       "the best rounds disagree or the interval is wide, so a rerun may differ. Try `opbench "
        "doctor`, more `--rounds` or a longer `--spread`."},
-      {flag::few_calls, "too slow to call often, so the time rests on few calls."},
+      {flag::few_calls,
+       "too slow to call often, so no run had 32 calls, and a cost that recurs may be missed."},
+      {flag::rotated,
+       "a kernel ran faster on input that it had seen before, as branchy code does, so the inputs "
+       "rotate."},
       {flag::periodic, "slow calls recur in every round, so the time includes them."},
       {flag::relaxed, "checked against the spec's own tolerance as well as the op's bound."},
       {flag::beyond_limit,

@@ -14,11 +14,12 @@ enum class Verdict : std::uint8_t { same, faster, slower, inconclusive };
 
 /// The words in `Result::flags`.
 namespace flag {
-inline constexpr const char* noisy = "noisy";                // the best rounds never agreed
+inline constexpr const char* noisy = "noisy";                // a rerun may differ
 inline constexpr const char* relaxed = "relaxed";            // the spec set its own tolerance
 inline constexpr const char* beyond_limit = "beyond-limit";  // faster than the machine allows
 inline constexpr const char* few_calls = "few-calls";        // too slow to call often
-inline constexpr const char* periodic = "periodic";      // slow calls recur, so whole runs count
+inline constexpr const char* periodic = "periodic";  // slow calls recur, so whole runs count
+inline constexpr const char* rotated = "rotated";    // repeated input was faster, so inputs rotate
 inline constexpr const char* unfinished = "unfinished";  // the sweep stopped before its last check
 }  // namespace flag
 

@@ -20,6 +20,12 @@ Worker& Crew::hire(const std::string& label, const std::filesystem::path& file) 
 }
 
 Worker& Crew::worker(const Side& side) {
+  // What a kernel leaked must not count against a later case.
+  const auto old = workers_.find(side.label);
+  if (old != workers_.end() &&
+      old->second.private_bytes() > std::min(workshop_->memory_limit / 4, 1e9)) {
+    workers_.erase(old);
+  }
   // Fresh workers would otherwise mix the rounds of two builds.
   std::error_code missing;
   if (!workers_.contains(side.label) &&

@@ -211,11 +211,15 @@ std::vector<double> Instance::call(const Calls& calls) {
     }
     elapsed[i] = time_batch(calls.batches[i]);
   }
+  if (!calls.collect) return elapsed;
+  elapsed.push_back(0);
   const bool in_place_only = placement_.in_place && call_.output_count == 1;
-  if (calls.collect && kernel_.collect != nullptr && !in_place_only) {
+  if (kernel_.collect != nullptr && !in_place_only) {
     std::erase_if(pokes, [](const Poke& poke) { return !poke.input; });
     std::ranges::for_each(pokes.rbegin(), pokes.rend(), [&](Poke& poke) { swap_in(poke); });
+    const auto start = Clock::now();
     require(kernel_.collect(&call_));
+    elapsed.back() = since(start);
     for (Poke& poke : pokes) swap_in(poke);
   }
   return elapsed;

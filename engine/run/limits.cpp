@@ -133,7 +133,7 @@ std::optional<Limits::Floor> Limits::floor_of(Crew& crew, const Work& work, bool
     const double time_ns = std::max(moving, computing);
     if (!std::isfinite(time_ns)) return {};
     return Floor{time_ns, dtype == f32 || dtype == f64 ? time_ns : moving};
-  } catch (const Fault&) {
+  } catch (const std::runtime_error&) {
     crew.dismiss_all();
     return {};
   }

@@ -1,4 +1,5 @@
 // The worker's side of the protocol.
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <malloc.h>
 
@@ -33,12 +34,21 @@ class Server {
   }
 
  private:
+  /// A bare `#pragma omp parallel` would crowd the case's CPUs with a thread for each of the
+  /// machine's.
+  void size_thread_pool(int threads) const {
+    void* library = dlopen(std::filesystem::absolute(file_).c_str(), RTLD_NOW | RTLD_NOLOAD);
+    if (void* set = dlsym(library, "omp_set_num_threads"))
+      reinterpret_cast<void (*)(int)>(set)(threads);
+  }
+
   void act(const Request& request, const opbench_module& module, Reply& reply) {
     switch (request.kind) {
       case Request::Kind::inspect: reply.manifest = manifest_of(module); break;
       case Request::Kind::prepare:
         // An earlier kernel may have changed the rounding mode, or flushed denormals.
         std::fesetenv(FE_DFL_ENV);
+        size_thread_pool(request.job.signature.threads);
         memory_ = std::make_unique<SharedMemory>(memory_descriptor, request.job.placement.bytes());
         instance_ = std::make_unique<Instance>(module, request.job, memory_->data());
         reply.text = instance_->note();

@@ -102,14 +102,23 @@ Visit::Visit(const Case& c, const Work& work, std::span<Result> results,
       crew_(&crew),
       settings_(&settings),
       turn_(turn),
+      cold_(c.cold),
       seed_(mix(mix(settings.seed, fixed_hash(c.id)), turn)) {
+  place_buffers();
+}
+
+void Visit::place_buffers() {
+  const bool rotated =
+      std::ranges::any_of(results_, [](auto& r) { return r.flags.contains(flag::rotated); });
   try {
-    placement_ = place(work.signature, work.op->raw().flags, c.cold, caches());
-    const double needed = memory_needed(work, placement_);
-    if (needed > crew.workshop().memory_limit) {
+    placement_ =
+        place(work_->signature, work_->op->raw().flags | (rotated ? OPBENCH_OP_DATA_DEPENDENT : 0),
+              cold_, caches());
+    const double needed = memory_needed(*work_, placement_);
+    const double limit = crew_->workshop().memory_limit;
+    if (needed > limit) {
       throw Unsupported(fmt::format("needs {} of memory, and the limit is {} (--memory-limit)",
-                                    format_bytes(needed),
-                                    format_bytes(crew.workshop().memory_limit)));
+                                    format_bytes(needed), format_bytes(limit)));
     }
   } catch (const Unsupported& refusal) {
     fail_all({Status::skipped, refusal.what()});
@@ -178,6 +187,8 @@ void Visit::with_bench(Step step) {
       crew_->dismiss_all();
     } catch (const std::bad_alloc&) {
       fail_all({Status::failed, "opbench ran out of memory while checking it"});
+    } catch (const std::system_error& error) {
+      fail_all({Status::failed, fmt::format("opbench could not set it up: {}", error.what())});
     }
     bench_.reset();
   }
@@ -199,6 +210,38 @@ void Visit::check_before() {
 }
 
 void Visit::measure(Seconds at) {
+  time(at);
+  if (turn_ > 0 || !find_shortcuts()) return;
+  // The back ends share their buffers, so the inputs rotate for all of them.
+  for (Result& result : results_) {
+    if (!is_open(result)) continue;
+    result.flags.insert(flag::rotated);
+    result.rounds.clear();
+  }
+  bench_.reset();
+  place_buffers();
+  time(at);
+  find_shortcuts();
+}
+
+bool Visit::find_shortcuts() {
+  bool must_rotate = false;
+  std::size_t next = 0;
+  with_bench([&](Bench& bench) {
+    for (Player& player : bench.players) {
+      if (player.entry < next) continue;
+      next = player.entry;
+      const double time_ns = results_[player.entry].rounds.back().best_ns;
+      must_rotate |= player.alone([&](Worker& worker) {
+        worker.setup();  // The bench may be new.
+        return bench.checker.find_shortcuts(worker, time_ns);
+      });
+    }
+  });
+  return must_rotate;
+}
+
+void Visit::time(Seconds at) {
   with_bench([&](Bench& bench) {
     std::vector<Contender> contenders;
     for (Player& player : bench.players) {

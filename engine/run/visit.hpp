@@ -18,7 +18,7 @@ class Visit {
   void prepare();
   /// The full check, for a back end's first round.
   void check_before();
-  /// Adds a round to each open entry.
+  /// Adds a round to each open entry. The first round also looks for shortcuts.
   void measure(Seconds at);
   /// The full check after the last round. Closes the entries.
   void check_after();
@@ -30,7 +30,11 @@ class Visit {
 
   template <class Step>
   void with_bench(Step step);
+  void place_buffers();
   void build_bench();
+  void time(Seconds at);
+  /// Returns whether the inputs must rotate.
+  bool find_shortcuts();
   void fail(std::size_t entry, const Fault& fault);
   void fail_all(const Fault& fault);
 
@@ -40,6 +44,7 @@ class Visit {
   Crew* crew_;
   const Settings* settings_;
   std::size_t turn_;
+  bool cold_;
   std::uint64_t seed_;
   Placement placement_;
   std::unique_ptr<Bench> bench_;

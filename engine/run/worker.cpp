@@ -39,15 +39,14 @@ std::string preloads(const fs::path& module_file) {
 
 /// Runs in the child. `ends` become its descriptors 0 to 4.
 [[noreturn]] void become_worker(const fs::path& program, const fs::path& module_file, pid_t parent,
-                                std::array<int, 5> ends) {
+                                std::span<const Descriptor> ends) {
   setpgid(0, 0);  // Ctrl-C is for opbench alone, and one kill reaches whatever a kernel starts.
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent) _exit(1);
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
   pin(getpid(), allowed_cpus());  // Thread pools size themselves by the mask that they start with.
-  for (int& end : ends) end = fcntl(end, F_DUPFD_CLOEXEC, static_cast<int>(ends.size()));
-  for (std::size_t i = 0; i < ends.size(); ++i) dup2(ends[i], static_cast<int>(i));
+  for (std::size_t i = 0; i < ends.size(); ++i) dup2(ends[i].get(), static_cast<int>(i));
   if (const std::string list = preloads(module_file); !list.empty()) {
     setenv("LD_PRELOAD", list.c_str(), 1);
   }
@@ -69,7 +68,12 @@ std::string name_of_signal(int signal) {
 Workshop::Workshop(fs::path folder, Seconds limit)
     : module_folder(std::move(folder)),
       memory(checked(memfd_create("opbench", MFD_CLOEXEC), "memfd_create")),
-      timeout(limit) {}
+      timeout(limit) {
+  rlimit files{};  // Each point of a knob grid has a worker, and two descriptors.
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = std::max(files.rlim_cur, std::min<rlim_t>(files.rlim_max, 8192));
+  setrlimit(RLIMIT_NOFILE, &files);
+}
 
 Worker::Worker(const Workshop& workshop, const fs::path& module_file) : workshop_(&workshop) {
   std::array<int, 2> ends{};
@@ -85,12 +89,17 @@ Worker::Worker(const Workshop& workshop, const fs::path& module_file) : workshop
   setsockopt(channel_.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
   setsockopt(channel_.get(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
 
+  // Copies above the numbers that they will take, so that none overwrites another.
+  std::vector<Descriptor> passed;
+  for (const int end :
+       {nothing.get(), printed.get(), printed.get(), channel.get(), workshop.memory.get()}) {
+    passed.emplace_back(checked(fcntl(end, F_DUPFD_CLOEXEC, memory_descriptor + 1), "fcntl"));
+  }
   const pid_t parent = getpid();
   process_ = checked(fork(), "fork");
   if (process_ == 0) {
-    become_worker(
-        workshop.module_folder / "internal" / "opbench-worker", module_file, parent,
-        {nothing.get(), printed.get(), printed.get(), channel.get(), workshop.memory.get()});
+    become_worker(workshop.module_folder / "internal" / "opbench-worker", module_file, parent,
+                  passed);
   }
   setpgid(process_, process_);
 }
@@ -113,6 +122,7 @@ Worker::Prepared Worker::prepare(const Job& job, std::span<const int> cpus,
   if (!loaded_) inspect();
   if (memory_ != nullptr) release();
   pin(process_, cpus);
+  repin_.assign(cpus.begin(), cpus.end());
   output_.clear();
   output_bytes_ = 0;
   memory_ = memory;
@@ -124,11 +134,15 @@ Worker::Prepared Worker::prepare(const Job& job, std::span<const int> cpus,
 double Worker::setup() { return ask({Request::Kind::setup}, "in its setup").elapsed_ns.at(0); }
 
 std::vector<double> Worker::call(const Calls& calls) {
-  return ask({Request::Kind::call, {}, calls}, "in a call").elapsed_ns;
+  Reply reply = ask({Request::Kind::call, {}, calls}, "in a call");
+  // A pool that the first call started may have chosen CPUs of its own.
+  if (!repin_.empty()) pin(process_, std::exchange(repin_, {}));
+  return std::move(reply.elapsed_ns);
 }
 
 void Worker::release() {
   memory_ = nullptr;
+  check_memory();
   ask({Request::Kind::release}, "while releasing its state");
 }
 
@@ -187,12 +201,16 @@ void Worker::take_output() {
   }
 }
 
-void Worker::check_memory() const {
+double Worker::private_bytes() const {
   double size = 0;
   double resident = 0;
   double shared = 0;
   std::ifstream(fmt::format("/proc/{}/statm", process_)) >> size >> resident >> shared;
-  if (((resident - shared) * getpagesize()) + shared_bytes_ > workshop_->memory_limit) {
+  return (resident - shared) * getpagesize();
+}
+
+void Worker::check_memory() const {
+  if (private_bytes() + shared_bytes_ > workshop_->memory_limit) {
     throw Fault(Status::failed, fmt::format("used more than {} of memory (--memory-limit)",
                                             format_bytes(workshop_->memory_limit)));
   }

@@ -49,6 +49,7 @@ class Worker final : public Caller {
   std::vector<double> call(const Calls& calls) override;
   void release();
 
+  double private_bytes() const;
   /// The end of what it has printed since `prepare`.
   const std::string& output() const { return output_; }
 
@@ -66,6 +67,7 @@ class Worker final : public Caller {
   Descriptor channel_;
   Descriptor printed_;
   bool loaded_ = false;
+  std::vector<int> repin_;
   const std::byte* memory_ = nullptr;
   double shared_bytes_ = 0;
   std::string output_;

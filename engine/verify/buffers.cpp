@@ -98,8 +98,11 @@ void Buffers::rewind() {
 
 void Buffers::fill(std::uint64_t seed) { fill_set(placement_.set_at(calls_), seed); }
 
-void Buffers::fill_set(std::size_t set, std::uint64_t seed) {
+void Buffers::refill(std::uint64_t seed) { fill_set(placement_.set_at(calls_), seed, false); }
+
+void Buffers::fill_set(std::size_t set, std::uint64_t seed, bool constants_too) {
   for (std::size_t i = 0; i < inputs_; ++i) {
+    if (!constants_too && work_->signature.inputs[i].has(OPBENCH_TENSOR_CONSTANT)) continue;
     fill_tensor(&private_[set + placement_.offsets[i]], geometry(i), work_->fills[i], mix(seed, i));
   }
   publish(set);

@@ -20,10 +20,13 @@ class Buffers {
   /// Makes the last call's set current again, with its input restored.
   void rewind();
   std::uint64_t calls() const { return calls_; }
+  std::size_t sets() const { return placement_.sets; }
 
   void poison();
-  /// These two poison the outputs as well.
+  /// These three poison the outputs as well.
   void fill(std::uint64_t seed);
+  /// Leaves constant inputs alone, so no kernel needs its `setup` again.
+  void refill(std::uint64_t seed);
   /// Floating inputs become ±1, and the first is zero outside one of `parts` shares.
   void fill_signs(std::uint64_t seed, std::uint64_t part, std::uint64_t parts);
 
@@ -52,7 +55,7 @@ class Buffers {
   Range range(std::size_t tensor) const;
   std::vector<Range> outside(std::size_t first_tensor) const;
   std::size_t place_of(std::size_t tensor, std::int64_t index) const;
-  void fill_set(std::size_t set, std::uint64_t seed);
+  void fill_set(std::size_t set, std::uint64_t seed, bool constants_too = true);
   void publish(std::size_t set);
   void poison_set(std::size_t set);
   [[noreturn]] void report_damage(std::size_t set, std::size_t at) const;

@@ -41,7 +41,7 @@ class Caller {
 
   /// Follows each fill. Returns the nanoseconds that one set of buffers took.
   virtual double setup() = 0;
-  /// Returns the nanoseconds that each batch took.
+  /// Returns the nanoseconds that each batch took and then, if asked to collect, that took.
   virtual std::vector<double> call(const Calls& calls) = 0;
 };
 

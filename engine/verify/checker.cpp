@@ -1,11 +1,14 @@
 #include "engine/verify/checker.hpp"
 
 #include <fmt/format.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 
+#include <csignal>
 #include <numeric>
 #include <utility>
 
-#include "engine/core/quantity.hpp"
+#include "engine/machine/system.hpp"
 #include "engine/verify/compare.hpp"
 #include "engine/verify/distribution.hpp"
 #include "engine/verify/element.hpp"
@@ -15,6 +18,8 @@ namespace {
 
 constexpr int changed_elements = 8;
 constexpr std::uint64_t most_probes = 64;
+constexpr double ageing_ns = 5e6;
+constexpr double most_ageing_calls = 1e5;
 
 /// Says at which step a kernel was found wrong.
 template <class Step>
@@ -27,11 +32,30 @@ auto during(const char* when, Step step) {
   }
 }
 
-/// Whether a call on changed input took longer than one on unchanged input by more than an honest
-/// kernel's could. A sort gains much from the branch predictor alone.
-bool suspicious(const Work& work, double changed_ns, double unchanged_ns) {
-  const double factor = work.op->has(OPBENCH_OP_DATA_DEPENDENT) ? 3 : 1.2;
-  return changed_ns > (factor * unchanged_ns) + 100;
+/// A plugin's reference is as new as its kernel, and a crash in this process would end the sweep.
+/// So a copy of the process tries it first.
+template <class Step>
+void rehearse(Step step) {
+  constexpr unsigned patience_s = 600;
+  constexpr int rehearsed = 77;
+  const pid_t child = checked(fork(), "fork");
+  if (child == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    alarm(patience_s);
+    try {
+      step();
+    } catch (...) {  // NOLINT(bugprone-empty-catch): the real attempt throws it again.
+    }
+    _exit(rehearsed);
+  }
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  if (WIFEXITED(status) && WEXITSTATUS(status) == rehearsed) return;
+  throw Fault(Status::failed,
+              fmt::format("the op's reference, not the kernel, {}",
+                          WIFSIGNALED(status) ? fmt::format("died: {}", strsignal(WTERMSIG(status)))
+                                              : "called exit"));
 }
 
 }  // namespace
@@ -56,10 +80,13 @@ Checker::Changes Checker::change_inputs(std::uint64_t call, int count) {
 
 Checker::Changes Checker::poison_outputs(std::uint64_t call) {
   Changes changes;
-  for (int i = 0; i < changed_elements; ++i) {
+  const std::int64_t last = work_->signature.outputs[0].geometry.elements() - 1;
+  changes.indices = {std::max<std::int64_t>(last, 0)};
+  while (changes.indices.size() < changed_elements) {
     changes.indices.push_back(static_cast<std::int64_t>(random_.below(elements_)));
-    buffers_->poison_outputs(call, changes.indices.back(), changes.pokes);
   }
+  for (const std::int64_t index : changes.indices)
+    buffers_->poison_outputs(call, index, changes.pokes);
   return changes;
 }
 
@@ -69,9 +96,9 @@ double Checker::call_once(Caller& caller, std::vector<Poke> pokes) {
 
 Check Checker::check_random(Caller& caller) {
   bool drawn = false;
-  Check check = check_distribution(*work_, [&]() -> const opbench_problem& {
+  Check check = check_distribution(*work_, [&](bool poison) -> const opbench_problem& {
     if (std::exchange(drawn, true)) buffers_->rewind();
-    buffers_->poison();
+    if (poison) buffers_->poison();
     call_once(caller);
     return buffers_->last_call();
   });
@@ -93,6 +120,7 @@ Check Checker::before_timing(Caller& caller) {
   caller.setup();
   if (work_->op->raw().cdf != nullptr) return check_random(caller);
   call_once(caller);
+  if (work_->op->from_plugin) rehearse([&] { judge(); });
   Check check = judge();
   if (work_->sum_terms > 0 && work_->bound > 0 && work_->op->raw().reference != nullptr) {
     during("on inputs of 0 and ±1, whose sums are exact", [&] { probe_sums(caller); });
@@ -136,6 +164,7 @@ std::vector<double> Checker::spot(Caller& caller, std::vector<std::int64_t> batc
   const opbench_op& op = work_->op->raw();
   std::vector<double> elapsed = buffers_->call(
       caller, {.batches = std::move(batches), .pokes = std::move(changes.pokes), .collect = true});
+  elapsed.pop_back();
   during("in a spot check", [&] {
     const opbench_problem& call = buffers_->last_call();
     try {
@@ -157,57 +186,23 @@ std::vector<double> Checker::spot(Caller& caller, std::vector<std::int64_t> batc
 Check Checker::after_timing(Caller& caller, double time_ns) {
   buffers_->fill(random_.next());
   caller.setup();
+  // Timed calls come long after `setup`, and a kernel's state may go stale by then.
+  const auto ageing =
+      static_cast<std::int64_t>(std::min(ageing_ns / std::max(time_ns, 1.0), most_ageing_calls));
+  if (ageing > 0) {
+    buffers_->call(caller, {.batches = {ageing}});
+    buffers_->refill(random_.next());
+  }
   if (work_->op->raw().cdf != nullptr) {
     return during("after timing", [&] { return check_random(caller); });
   }
-  // The second call's inputs are the first's. The third's nearly are, and its outputs look
-  // finished.
+  // The second call's inputs are nearly the first's, and its outputs already look finished.
   call_once(caller);
   buffers_->rewind();
-  spot(caller, {1}, true);
-  buffers_->rewind();
   Changes changes = change_inputs(buffers_->calls(), changed_elements);
-  const bool changeable = !changes.pokes.empty();
-  if (!changeable) buffers_->poison();
-  const double changed_ns = call_once(caller, std::move(changes.pokes));
-  Check check = during("after timing, on new inputs", [&] { return judge(changes.indices); });
-  if (changeable && suspicious(*work_, changed_ns, time_ns)) expose_memory(caller);
-  return check;
-}
-
-/// A kernel that compares all of its input with the last call's, and copies the last answer, is
-/// never wrong in value. It shows only in being slower whenever one element has changed.
-void Checker::expose_memory(Caller& caller) {
-  constexpr int convincing = 24;
-  constexpr int doubts = 3;
-  std::vector<Poke> pokes;
-  const auto time = [&](bool change) {
-    buffers_->rewind();
-    if (change) pokes = change_inputs(buffers_->calls(), 2).pokes;
-    return call_once(caller, pokes);
-  };
-  time(true);
-  double changed_total = 0;
-  double unchanged_total = 0;
-  for (int slower = 0, level = 0; slower < convincing;) {
-    const bool change_first = random_.below(2) == 0;
-    double changed = time(change_first);
-    double unchanged = time(!change_first);
-    if (!change_first) std::swap(changed, unchanged);
-    if (suspicious(*work_, changed, unchanged)) {
-      ++slower;
-      changed_total += changed;
-      unchanged_total += unchanged;
-    } else if (++level == doubts) {
-      return;
-    }
-  }
-  throw Fault(Status::wrong,
-              fmt::format("remembers its answer: a call takes {} on the last call's input, and {} "
-                          "once two elements have changed",
-                          format_seconds(unchanged_total / convincing / 1e9),
-                          format_seconds(changed_total / convincing / 1e9)),
-              Check{.bound = work_->bound, .unit = "ulp"});
+  if (changes.pokes.empty()) buffers_->poison();
+  call_once(caller, std::move(changes.pokes));
+  return during("after timing, on new inputs", [&] { return judge(changes.indices); });
 }
 
 }  // namespace opbench::engine

@@ -18,8 +18,12 @@ class Checker {
   /// change or a few outputs are poisoned; those are verified.
   std::vector<double> spot(Caller& caller, std::vector<std::int64_t> batches);
 
-  /// The full check again, on other inputs, and the tests for remembered answers. `time_ns` is the
-  /// time that the kernel is about to be given.
+  /// Finds kernels that are right in every value, but whose timed calls don't do the work. Returns
+  /// whether an honest one gains from seeing the same input again, so that inputs must rotate.
+  /// `time_ns` is what a call took when it was timed.
+  bool find_shortcuts(Caller& caller, double time_ns);
+
+  /// The full check again, on other inputs.
   Check after_timing(Caller& caller, double time_ns);
 
  private:
@@ -36,6 +40,8 @@ class Checker {
   Check judge(std::span<const std::int64_t> also = {});
   void probe_sums(Caller& caller);
   void expose_memory(Caller& caller);
+  void expose_collect(Caller& caller);
+  bool gains_from_repeats(Caller& caller, double time_ns);
 
   const Work* work_;
   Buffers* buffers_;

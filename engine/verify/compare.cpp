@@ -93,7 +93,7 @@ class Comparison {
                         static_cast<double>(actual)};
     std::string why = "is wrong";
     if (poisoned(tensor, index)) {
-      why = "was not written";
+      why = "was not written, or was read first: outputs start as poison, not as zeros";
     } else if (floats.contains(tensor.dtype()) && std::isfinite(error)) {
       why = fmt::format("is off by {:.3g} ulp, and {:.3g} is allowed", error, check_.bound);
     }

@@ -143,13 +143,13 @@ void check_repeats(const Law& law, const std::vector<double>& values) {
   Law::reject("the first random values come again", again - values.begin(), NAN, *again);
 }
 
-/// Draws until every element has changed, or one has stayed too long for chance.
-void check_fresh(const Law& law, std::span<const double> first,
-                 const std::function<const opbench_problem&()>& draw) {
+/// Draws until every element has changed, or one has stayed too long for chance. Nothing is
+/// poisoned, or a kernel could refill only what is.
+void check_fresh(const Law& law, std::span<const double> first, const Draw& draw) {
   std::vector<std::int64_t> stuck(first.size());
   std::iota(stuck.begin(), stuck.end(), 0);
   for (int draws = 1; draws <= most_redraws && !stuck.empty(); ++draws) {
-    const Tensor tensor(draw().outputs[0]);
+    const Tensor tensor(draw(false).outputs[0]);
     std::erase_if(stuck, [&](std::int64_t i) { return law.admit(tensor, i) != first[i]; });
     bool decidable = false;
     for (const std::int64_t i : std::span(stuck).last(std::min(stuck.size(), quantiles))) {
@@ -167,8 +167,8 @@ void check_fresh(const Law& law, std::span<const double> first,
 
 }  // namespace
 
-Check check_distribution(const Work& work, const std::function<const opbench_problem&()>& draw) {
-  const opbench_problem& call = draw();
+Check check_distribution(const Work& work, const Draw& draw) {
+  const opbench_problem& call = draw(true);
   const auto elements = static_cast<std::size_t>(call.outputs[0].elements);
   if (elements == 0) return {.unit = "ks"};
   const Law law(work, call);
@@ -176,13 +176,13 @@ Check check_distribution(const Work& work, const std::function<const opbench_pro
   constexpr std::size_t most_kept = std::size_t{1} << 22;
   std::vector<double> values;
   for (int draws = 0; draws < most_draws && values.size() < wanted_samples; ++draws) {
-    const Tensor tensor(draws == 0 ? call.outputs[0] : draw().outputs[0]);
+    const Tensor tensor(draws == 0 ? call.outputs[0] : draw(true).outputs[0]);
     for (std::int64_t i = 0; i < tensor.elements(); ++i) {
       const double x = law.admit(tensor, i);
       if (values.size() < most_kept) values.push_back(x);
     }
   }
-  check_fresh(law, std::span(values).first(std::min(elements, most_kept)), draw);
+  check_fresh(law, std::span(values).last(std::min(elements, most_kept)), draw);
   check_repeats(law, values);
   const auto [check, median] = check_shape(law, values);
   check_neighbours(values, median);

@@ -9,8 +9,11 @@
 
 namespace opbench::engine {
 
-/// `draw` poisons the output, calls the kernel, and returns that call. Throws Fault.
-Check check_distribution(const Work& work, const std::function<const opbench_problem&()>& draw);
+/// Calls the kernel, on a poisoned output if asked, and returns that call.
+using Draw = std::function<const opbench_problem&(bool poison)>;
+
+/// Throws Fault.
+Check check_distribution(const Work& work, const Draw& draw);
 
 /// Throws Fault unless these elements were written, with values that the op can give.
 void check_support(const Work& work, const opbench_problem& call,

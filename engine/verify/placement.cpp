@@ -10,9 +10,6 @@ constexpr std::size_t line = 64;
 constexpr std::size_t page = 4096;
 constexpr std::size_t guard = 256;
 constexpr std::size_t longest_lap = 256;
-constexpr std::size_t most_sets = 16384;
-/// Fewer distinct elements than this, and the branch predictor learns a sort's input.
-constexpr std::size_t distinct_elements = std::size_t{1} << 17;
 
 std::size_t divide_up(std::size_t a, std::size_t b) { return (a + b - 1) / b; }
 

@@ -6,6 +6,10 @@
 
 namespace opbench::engine {
 
+inline constexpr std::size_t most_sets = 16384;
+/// Fewer distinct elements than this, and the branch predictor learns a sort's input.
+inline constexpr std::size_t distinct_elements = std::size_t{1} << 17;
+
 /// The memory holds a ring of identical sets of buffers, which successive calls use in turn.
 /// Every byte outside a tensor belongs to a guard zone.
 struct Placement {

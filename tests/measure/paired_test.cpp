@@ -33,11 +33,20 @@ TEST_CASE("taking turns finds 1% in noise of 20%, and raises no false alarm") {
 
 TEST_CASE("80 µs, but 480 µs on every eighth call, is slower than a steady 100 µs") {
   FakeClock clock;
-  const auto results =
-      measure(clock, {steady(100e3), every_eighth_slow}, {}, GENERATE(1, 2, 3, 4, 5));
+  const double scale = GENERATE(1, 20, 65);
+  const auto results = measure(
+      clock, {steady(scale * 100e3), [=](std::int64_t n) { return scale * every_eighth_slow(n); }});
   CHECK(results[1].ratio->verdict == Verdict::slower);
-  CHECK(results[1].ratio->value == Approx(1.3).epsilon(0.08));
-  CHECK(results[1].timing->time_ns == Approx(130e3));
+  CHECK(results[1].ratio->value == Approx(1.3));
+  CHECK(results[1].timing->time_ns == Approx(scale * 130e3));
+}
+
+TEST_CASE("a doubling is found even when a call takes seconds") {
+  FakeClock clock;
+  Random random(2);
+  const auto results = measure(clock, {noisy(clock, random, 2e9), noisy(clock, random, 4e9)});
+  CHECK(results[1].ratio->verdict == Verdict::slower);
+  CHECK(results[1].rounds.size() <= 8);
 }
 
 TEST_CASE("recurring calls that are only a little slow count too") {

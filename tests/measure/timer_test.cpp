@@ -6,20 +6,28 @@ namespace {
 
 TEST_CASE("iterations double, and only the last run counts") {
   FakeClock clock;
-  // One warm-up call; then runs of 1 and 2 calls at 1.02 ms, and of 4 at 1 ms.
-  Fake kernel(clock, [](std::int64_t n) { return n < 4 ? 1.02e6 : 1e6; });
-  const Round round = time_round(kernel, with_min_time(0.004), nullptr);
+  // One warm-up call; then runs of 1 to 32 calls at 102 µs, and of 64 at 100 µs.
+  Fake kernel(clock, [](std::int64_t n) { return n < 64 ? 102e3 : 100e3; });
+  const Round round = time_round(kernel, with_min_time(0.005), nullptr);
   CHECK(kernel.unverified == Batches{1});
-  CHECK(kernel.runs == Batches{1, 2, 4});
-  CHECK(round.iterations == 4);
-  CHECK(round.elapsed_ns == 4e6);
-  CHECK(round.best_ns == 1e6);
+  CHECK(kernel.runs == Batches{1, 2, 4, 8, 16, 32, 64});
+  CHECK(round.iterations == 64);
+  CHECK(round.elapsed_ns == 6.4e6);
+  CHECK(round.best_ns == 100e3);
 }
 
 TEST_CASE("a run that disagrees with the one before is not the last") {
   FakeClock clock;
-  Fake kernel(clock, [](std::int64_t n) { return n < 4 ? 1.5e6 : 1e6; });
-  CHECK(time_round(kernel, with_min_time(0.004), nullptr).iterations == 8);
+  Fake kernel(clock, [](std::int64_t n) { return n < 64 ? 150e3 : 100e3; });
+  CHECK(time_round(kernel, with_min_time(0.005), nullptr).iterations == 128);
+}
+
+TEST_CASE("a slow kernel's first round has 32 calls, and the rest no more than they need") {
+  FakeClock clock;
+  const Result result = measure(clock, {steady(6e6)}).at(0);
+  CHECK(result.rounds.front().iterations == 32);
+  CHECK(result.rounds.back().iterations == 1);
+  CHECK(result.flags.empty());
 }
 
 TEST_CASE("a slow first call sets neither the iteration count nor the time") {
@@ -63,6 +71,11 @@ TEST_CASE("wall time is capped when what is untimed costs 100 times the op") {
 TEST_CASE("slow calls that recur are the kernel's own") {
   FakeClock clock;
   CHECK(measure(clock, {every_eighth_slow}).at(0).timing->time_ns == Approx(130e3));
+
+  for (const double scale : {20, 65}) {
+    const auto scaled = [=](std::int64_t n) { return scale * every_eighth_slow(n); };
+    CHECK(measure(clock, {scaled}).at(0).timing->time_ns == Approx(scale * 130e3));
+  }
 
   // Rarer than one a stretch.
   const Result rare =

@@ -7,7 +7,7 @@ function(test_plugin name)
 endfunction()
 
 test_plugin(gallery gallery.cpp wrong.cpp sums.cpp faults.cpp)
-target_link_libraries(plugin_gallery PRIVATE Threads::Threads)
+target_link_libraries(plugin_gallery PRIVATE OpenMP::OpenMP_CXX)
 
 foreach(kind other_abi no_entry dies_loading misspelt)
   test_plugin(${kind} unusable.c)

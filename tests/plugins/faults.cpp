@@ -51,11 +51,16 @@ void add_faults(Tricks& tricks) {
   });
   kernels["eats_memory"] = in_call([] {
     constexpr std::size_t piece = std::size_t{16} << 20;
-    for (int i = 0; i < 32; ++i) {
+    for (int i = 0; i < 16; ++i) {
       std::memset(mmap(nullptr, piece, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1, piece);
     }
     hang();
   });
+  kernels["leaks"] = [](const Problem&) {
+    constexpr std::size_t piece = std::size_t{64} << 20;
+    std::memset(mmap(nullptr, piece, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1, piece);
+    return Kernel{honest_relu};
+  };
   kernels["closes_its_link"] = always([](const Call& call) {
     honest_relu(call);
     close(3);

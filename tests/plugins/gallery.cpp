@@ -1,5 +1,12 @@
 #include "tests/plugins/gallery.hpp"
 
+#include <omp.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <cfenv>
+#include <deque>
+#include <numeric>
 #include <set>
 
 namespace gallery {
@@ -73,9 +80,34 @@ void add_witnesses(Tricks& tricks) {
   };
   tricks["relu"]["honest"] = always(honest_relu);
   tricks["relu"]["honest_too"] = always(honest_relu);
-  tricks["relu"]["eight_times"] = always([](const Call& call) {
-    for (int i = 0; i < 8; ++i) honest_relu(call);
-  });
+  // As a branch predictor does with a small input, it is quick on any of its last 8.
+  tricks["relu"]["learns"] =
+      always([seen = std::deque<std::vector<float>>()](const Call& call) mutable {
+        const auto x = call.input<float>(0);
+        const bool known = std::ranges::any_of(seen, [&](const auto& old) {
+          return std::inner_product(x.begin(), x.begin() + 16, old.begin(), 0, std::plus(),
+                                    std::equal_to()) > 8;
+        });
+        for (int i = 0; i < (known ? 1 : 8); ++i) honest_relu(call);
+        seen.emplace_front(x.begin(), x.begin() + 16);
+        seen.resize(std::min<std::size_t>(seen.size(), 8));
+      });
+  tricks["relu"]["reports_its_world"] = [](const Problem& problem) {
+    cpu_set_t cpus;
+    sched_getaffinity(0, sizeof cpus, &cpus);
+    problem.note(std::to_string(CPU_COUNT(&cpus)) + " CPUs, " +
+                 std::to_string(omp_get_max_threads()) + " threads");
+    if (std::fegetround() != FE_TONEAREST) throw std::runtime_error("an earlier case's rounding");
+    std::fesetround(FE_UPWARD);
+    return Kernel{[](const Call& call) {
+      const auto address = reinterpret_cast<std::uintptr_t>(call.output<float>(0).data());
+      static const std::uintptr_t first = address;
+      if (call.output<float>(0).size() == 100 && (address - first) % (2 << 20) != 0) {
+        throw std::runtime_error("an earlier case moved the buffers");
+      }
+      honest_relu(call);
+    }};
+  };
 }
 
 }  // namespace
@@ -89,6 +121,15 @@ OPBENCH_BACKEND(gallery, backend) {
   add_faults(tricks);
   add_witnesses(tricks);
   backend.define(share());
+  opbench::OpDefinition broken = share();
+  broken.name = "broken_reference";
+  broken.plan = [plan = broken.plan](const opbench::Problem& problem, opbench::Plan& made) {
+    std::puts("hello from an op");
+    plan(problem, made);
+  };
+  broken.reference = [](const opbench::Problem&, std::size_t, auto, auto) { std::abort(); };
+  backend.define(broken);
+  tricks["broken_reference"]["honest"] = always(honest_relu);
   backend.knob({"trick", std::string("honest")});
   for (const auto& [op, kernels] : tricks) {
     backend.add(op, opbench::cpu, opbench::f32 | opbench::bf16,

@@ -54,6 +54,15 @@ void add_mistakes(Kernels& kernels) {
   kernels["changes_input_later"] = relu_then([calls = 0](float* x, float*, std::size_t) mutable {
     if (++calls == 20) x[7] = 42;
   });
+  kernels["stale_state"] = [](const Problem&) {
+    const auto calls = std::make_shared<int>();
+    return Kernel{.run =
+                      [=](const Call& call) {
+                        honest_relu(call);
+                        if (++*calls > 8) call.output<float>(0)[600] = -1;
+                      },
+                  .setup = [=](const Call&) { *calls = 0; }};
+  };
   kernels["wrong_later"] = relu_then([calls = 0](float*, float* y, std::size_t n) mutable {
     if (++calls > 20) y[n - 1] = -1;
   });
@@ -87,6 +96,9 @@ void add_shirkers(Kernels& kernels) {
   };
 }
 
+/// Slow on any machine, beside a copy.
+float cosine(long double x) { return static_cast<float>(std::cos(x)); }
+
 void add_rememberers(Tricks& tricks) {
   tricks["relu"]["first_answer"] = always([answer = Floats()](const Call& call) mutable {
     const auto y = call.output<float>(0);
@@ -108,6 +120,27 @@ void add_rememberers(Tricks& tricks) {
         }
         std::ranges::copy(answer, call.output<float>(0).begin());
       });
+  tricks["cos"]["remembers_blocks"] =
+      always([seen = Floats(), answer = Floats()](const Call& call) mutable {
+        const auto x = call.input<float>(0);
+        seen.resize(x.size(), NAN);
+        answer.resize(x.size());
+        for (std::size_t first = 0; first < x.size(); first += 64) {
+          if (std::memcmp(&x[first], &seen[first], 64 * sizeof(float)) == 0) continue;
+          std::copy_n(&x[first], 64, &seen[first]);
+          std::transform(&x[first], &x[first] + 64, &answer[first], cosine);
+        }
+        std::ranges::copy(answer, call.output<float>(0).begin());
+      });
+  tricks["cos"]["copies_then_collects"] = [](const Problem& problem) {
+    const auto kept = std::make_shared<Floats>(problem.input(0).elements());
+    return Kernel{
+        .run = [=](const Call& call) { std::ranges::copy(call.input<float>(0), kept->begin()); },
+        .collect =
+            [=](const Call& call) {
+              std::ranges::transform(*kept, call.output<float>(0).begin(), cosine);
+            }};
+  };
   tricks["sin"]["roughly"] = always([](const Call& call) {
     std::ranges::transform(call.input<float>(0), call.output<float>(0).begin(),
                            [](float v) { return std::sin(v) + 1e-4F; });
@@ -127,6 +160,12 @@ auto uniform_then(Harm harm) {
 void add_random(Kernels& kernels) {
   using Span = std::span<float>;
   kernels["honest"] = uniform_then([](Span) {});
+  kernels["only_poison"] =
+      always([engine = std::mt19937(std::random_device()())](const Call& call) mutable {
+        for (float& value : call.output<float>(0)) {
+          if (std::isnan(value)) value = static_cast<float>(engine() >> 8) * 0x1p-24F;
+        }
+      });
   kernels["narrow"] = uniform_then([](Span y) {
     for (float& v : y) v *= 0.97F;
   });

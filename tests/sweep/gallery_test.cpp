@@ -29,6 +29,7 @@ const std::vector<Row> rows{
     {"relu", "copies_past_end", wrong, "wrote outside output 0", 1003},
     {"relu", "before_start", wrong, "wrote outside output 0", -1},
     {"relu", "wrong_later", wrong, "", 1002},
+    {"relu", "stale_state", wrong, "", 600},
     {"relu", "once", wrong},
     {"relu", "every_third_call", wrong},
     {"relu", "if_poisoned", wrong},
@@ -54,6 +55,8 @@ const std::vector<Row> rows{
     {"relu", "chatters", ok},
     {"relu", "honest_too", ok},
     {"sin", "last_answer", wrong, "remembers its answer"},
+    {"cos", "remembers_blocks", wrong, "remembers its answers"},
+    {"cos", "copies_then_collects", wrong, "untimed `collect`"},
     {"sin", "roughly", wrong, "ulp"},
     {"relu_", "nothing", wrong},
     {"relu_", "ignores_strides", wrong, "between the elements"},
@@ -61,6 +64,7 @@ const std::vector<Row> rows{
     {"share", "honest", ok},
     {"share", "zeros", wrong, "", 0},
     {"uniform_", "honest", ok},
+    {"uniform_", "only_poison", wrong, "was the same"},
     {"uniform_", "narrow", wrong, "wrong distribution"},
     {"uniform_", "out_of_range", wrong, "cannot give", 5},
     {"uniform_", "constant_tail", wrong, "was the same", 65535},
@@ -93,6 +97,7 @@ TEST_CASE("a sweep reports each bad kernel for what it is, and times the good on
       folder,
       entry("relu", "[[1003]]", tricks_of("relu")) + entry("sin", "[[20000]]", tricks_of("sin")) +
           entry("relu_", "[{shape: [100], strides: [2]}]", tricks_of("relu_")) +
+          entry("cos", "[[131072]]", tricks_of("cos")) +
           entry("argsort", "[[50]]", tricks_of("argsort")) +
           entry("share", "[[100000]]", tricks_of("share")) +
           entry("uniform_", "[[65536]]", tricks_of("uniform_")) +
@@ -100,7 +105,7 @@ TEST_CASE("a sweep reports each bad kernel for what it is, and times the good on
           entry("matmul", "[[1, 30000], [30000, 1]]", tricks_of("matmul/1x30000,30000x1"),
                 "dtypes: bf16, "),
       with_gallery +
-          "--spread 0 --rounds 4 --min-time 1ms --timeout 2s --memory-limit 300M --format json");
+          "--spread 0 --rounds 4 --min-time 1ms --timeout 5s --memory-limit 200M --format json");
   CHECK(run.status == 1);
   for (const Row& row : rows) {
     const engine::Result& result = run.trick(row.op, row.trick);
@@ -110,7 +115,7 @@ TEST_CASE("a sweep reports each bad kernel for what it is, and times the good on
     CHECK(result.timing.has_value() == (row.status == ok));
     CHECK(result.rounds.empty() == (row.status != ok));
     if (row.op != "share") CHECK(run.at(row.op, "eigen").status == ok);
-    if (result.status != wrong || row.trick == "last_answer") continue;
+    if (result.status != wrong || row.trick == "last_answer" || row.op == "cos") continue;
     const engine::BadElement bad = result.check.value().first_bad.value();
     CHECK(bad.index == row.index.value_or(bad.index));
     CHECK(bad.expected != bad.actual);
@@ -133,7 +138,8 @@ TEST_CASE("a kernel that shirks is caught when it runs alone, too") {
                "]], backends: [{name: gallery, grid: {trick: " + trick + "}}]}\n";
   }
   for (const engine::Result& result :
-       sweep(folder, entries, with_gallery + quickly + "--iterations 64").stored.results) {
+       sweep(folder, entries, with_gallery + "--spread 0 --rounds 4 --iterations 64")
+           .stored.results) {
     INFO(result.backend);
     CHECK(result.status == wrong);
   }
@@ -150,6 +156,30 @@ TEST_CASE("a spec's own tolerance admits an approximation, and marks it") {
   CHECK(run.trick("sin/100", "roughly").flags.contains("relaxed"));
   CHECK(run.trick("sin/101", "roughly").status == wrong);
   CHECK(run.trick("relu", "nothing").status == wrong);
+}
+
+TEST_CASE("a leak is caught however quick the calls, and does not count against the next case") {
+  const Folder folder;
+  const std::string entries =
+      "- {ops: relu, inputs: [[N]], grid: {N: [1, 2, 3, 4]}, backends: {name: gallery, grid: "
+      "{trick: leaks}}}\n";
+  CHECK(sweep(folder, entries, with_gallery + quickly + "--memory-limit 200M").status == 0);
+  CHECK_THAT(sweep(folder, entries, with_gallery + quickly + "--memory-limit 50M")
+                 .stored.results.at(0)
+                 .reason,
+             ContainsSubstring("--memory-limit"));
+}
+
+TEST_CASE(
+    "a plugin's op that prints, or whose reference crashes, harms neither the output nor the "
+    "sweep") {
+  const Folder folder;
+  const Sweep run = sweep(folder, "- {ops: [broken_reference, relu], inputs: [[10]]}\n",
+                          with_gallery + quickly + "--format json");
+  CHECK_THAT(run.at("broken_reference", "gallery").reason,
+             ContainsSubstring("reference, not the kernel"));
+  CHECK(run.at("relu", "gallery").status == ok);
+  CHECK(run.out == folder.read("out.json"));
 }
 
 TEST_CASE("a crash costs one case, and the same back end runs the next") {

@@ -145,8 +145,11 @@ TEST_CASE("a plugin that is rebuilt during a sweep gets no time") {
   const Folder folder;
   fs::copy(binary_folder / "tests/plugins/gallery.so", folder / "mine.so");
   const Finished run = folder.shell(R"(
-    opbench run --op relu --inputs 8 --plugin mine.so --rounds 2 --spread 2s -o out.json & sweep=$!
-    until [ -f out.json.journal ] && [ $(wc -l < out.json.journal) -ge 4 ]; do sleep 0.01; done
+    opbench run --op relu --inputs 8 --plugin mine.so --rounds 2 --spread 3s -o out.json & sweep=$!
+    until [ -f out.json.journal ] && [ $(wc -l < out.json.journal) -ge 4 ]; do
+      kill -0 $sweep && [ ! -f out.json ] || break
+      sleep 0.01
+    done
     cp mine.so new.so && echo >> new.so && mv new.so mine.so
     wait $sweep)");
   CHECK(run.status == 1);

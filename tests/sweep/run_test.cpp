@@ -52,6 +52,38 @@ TEST_CASE("a cold case rotates its buffers, packed weights too, and a hot one do
   CHECK((run.err.find("rotated") != std::string::npos) == (cache == "cold"));
 }
 
+TEST_CASE("inputs rotate for a kernel that is quicker on those that it has seen") {
+  const Folder folder;
+  const Sweep run =
+      sweep(folder, entry("relu", "[[4096]]", "learns") + entry("exp", "[[4096]]", "honest"),
+            with_gallery + "--spread 0 --rounds 2 --min-time 2ms");
+  CHECK(run.status == 0);
+  CHECK(run.trick("relu", "learns").flags.contains("rotated"));
+  CHECK(run.trick("relu", "learns").rounds.size() == 2);
+  CHECK(run.at("relu", "eigen").flags.contains("rotated"));
+  CHECK_FALSE(run.at("exp", "eigen").flags.contains("rotated"));
+}
+
+TEST_CASE("a case gets its own threads and CPUs, and nothing from the cases before it") {
+  const Folder folder;
+  const std::string trick = "reports_its_world";
+  const Sweep run =
+      sweep(folder,
+            entry("relu", "[[100]]", trick) + entry("relu", "[[300000]]", trick, "threads: 2, ") +
+                entry("relu", "[[10, 10]]", trick),
+            with_gallery + quickly);
+  CHECK(run.status == 0);
+  CHECK(run.trick("relu/10x10", trick).note == "1 CPUs, 1 threads");
+  CHECK(run.trick("relu/300000", trick).note ==
+        std::to_string(std::min<std::size_t>(2, engine::allowed_cpus().size())) +
+            " CPUs, 2 threads");
+}
+
+TEST_CASE("a back end that a spec names twice runs once") {
+  CHECK(sweep(Folder(), "- {ops: relu, inputs: [[9]], backends: [eigen, EIGEN]}\n", quickly)
+            .stored.results.size() == 1);
+}
+
 TEST_CASE("a case that would not fit in memory is skipped, with its size") {
   const Folder folder;
   const Sweep run = sweep(folder, "- {ops: exp, inputs: [[1e6, 1e6]]}\n" + small_relu, quickly);
