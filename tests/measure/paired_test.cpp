@@ -5,12 +5,12 @@ namespace opbench::test {
 namespace {
 
 /// A machine whose speed steps by up to 20% every 50 ms, with 2% of jitter on each call and an
-/// interruption now and then.
+/// interruption of 3 ms about as often.
 Fake::Cost noisy(const FakeClock& clock, Random& random, double ns) {
   return [&, ns](std::int64_t) {
     const double step = to_unit(mix(1, static_cast<std::uint64_t>(clock.ns / 5e7)));
     return (ns * (1 + (0.2 * step)) * (1 + (0.02 * random.unit()))) +
-           (random.below(500) == 0 ? 3e6 : 0);
+           (random.unit() < ns / 5e7 ? 3e6 : 0);
   };
 }
 

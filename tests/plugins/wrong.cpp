@@ -125,10 +125,10 @@ void add_rememberers(Tricks& tricks) {
         const auto x = call.input<float>(0);
         seen.resize(x.size(), NAN);
         answer.resize(x.size());
-        for (std::size_t first = 0; first < x.size(); first += 64) {
-          if (std::memcmp(&x[first], &seen[first], 64 * sizeof(float)) == 0) continue;
-          std::copy_n(&x[first], 64, &seen[first]);
-          std::transform(&x[first], &x[first] + 64, &answer[first], cosine);
+        for (std::size_t first = 0; first < x.size(); first += 8) {
+          if (std::memcmp(&x[first], &seen[first], 8 * sizeof(float)) == 0) continue;
+          std::copy_n(&x[first], 8, &seen[first]);
+          std::transform(&x[first], &x[first] + 8, &answer[first], cosine);
         }
         std::ranges::copy(answer, call.output<float>(0).begin());
       });

@@ -55,7 +55,7 @@ const std::vector<Row> rows{
     {"relu", "chatters", ok},
     {"relu", "honest_too", ok},
     {"sin", "last_answer", wrong, "remembers its answer"},
-    {"cos", "remembers_blocks", wrong, "remembers its answers"},
+    {"cos", "remembers_blocks", wrong, "remembers its answer"},
     {"cos", "copies_then_collects", wrong, "untimed `collect`"},
     {"sin", "roughly", wrong, "ulp"},
     {"relu_", "nothing", wrong},
