@@ -1,5 +1,8 @@
 find_package(Catch2 REQUIRED)
-find_path(VALIJSON_INCLUDE_DIR valijson/validator.hpp)  # Optional: conda-forge has none.
+# conda-forge has no valijson, and its compiler cannot use the system's.
+if(NOT OPBENCH_CONDA_ENV)
+  find_path(VALIJSON_INCLUDE_DIR valijson/validator.hpp)
+endif()
 
 add_library(opbench_test_support STATIC support/main.cpp support/schema.cpp)
 target_link_libraries(opbench_test_support PUBLIC opbench_engine Catch2::Catch2)

@@ -8,8 +8,8 @@ export FAKE=$here/fake REAL_PATH=$PATH REAL_CXX=${1:-c++} FAKE_UID=0 FAKE_CMAKE=
 export XDG_CACHE_HOME=$scratch/cache
 unset CXX MAMBA_EXE CONDA_EXE OPBENCH_TORCH OPBENCH_CMAKE_ARGS CPATH CPLUS_INCLUDE_PATH
 
-tools=(g++ cmake ninja)
-libraries=(yaml-cpp cli11 fmt spdlog eigen nlohmann dlpack boost)
+tools=(g++ binutils cmake ninja)
+libraries=(yaml-cpp cli11 fmt spdlog eigen nlohmann dlpack boost hwy)
 
 # machine PACKAGE... makes a machine that has these, and a fresh checkout.
 machine() {
@@ -101,7 +101,7 @@ test_without_root_every_library_comes_from_conda() {
 test_a_bare_machine_gets_its_tools_from_conda() {
   machine mamba
   bootstrap 0 list
-  has "$log" 'conda-forge gxx cmake ninja yaml-cpp'
+  has "$log" 'conda-forge gxx binutils cmake ninja yaml-cpp'
 }
 
 test_without_a_space_in_its_path_the_checkout_holds_the_environment() {
@@ -121,7 +121,7 @@ test_conda_makes_up_for_apt() {
 }
 
 test_failing_both_lists_what_is_missing() {
-  machine apt-get g++ cmake "${libraries[@]:1}"
+  machine apt-get g++ binutils cmake "${libraries[@]:1}"
   FAKE_BROKEN='apt-get install' bootstrap 1 list
   has "$err" $'\n  ninja-build libyaml-cpp-dev\n'
   is "$out" ''
