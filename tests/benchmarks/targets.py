@@ -153,7 +153,7 @@ def paired(repeats: int) -> None:
     products = {"ops": "matmul", "inputs": [["M", "K"], ["K", "K"]], "grid": {"M": [100, 200], "K": [64, 128]}}
     for knobs, truth in (({"copy": [0, 1]}, 1.0), ({"extra": [0, 0.01]}, 1.01)):
         backends = {"backends": [{"name": "known", "grid": knobs}]}
-        with spec_of(*(entry | backends for entry in (streams, maps, products))) as spec:
+        with spec_of(streams | backends, maps | backends, products | backends) as spec:
             sweeps = [run(spec, "--plugin", KNOWN) for _ in range(repeats)]
         ratios = [result["ratio"] for results, _ in sweeps for result in results if result.get("ratio")]
         verdicts = [ratio["verdict"] for ratio in ratios]
