@@ -111,8 +111,7 @@ std::vector<std::string> case_arguments(const Options& options) {
 }
 
 bool is_unfinished(const engine::Result& result) {
-  return result.status == engine::Status::pending ||
-         result.flags.contains(engine::flag::unfinished);
+  return result.flags.contains(engine::flag::unfinished);
 }
 
 }  // namespace

@@ -66,10 +66,10 @@ double rerun_margin(std::span<const Round> rounds, const std::vector<double>& ti
     within.push_back(typical > 0 ? 1 - (quantile(parts, 0) / typical) : 0);
   }
   const double between = (quantile(times, 0.35) - quantile(times, 0)) / time_ns;
-  const double for_few = 1 + (12 / std::pow(static_cast<double>(rounds.size() - 1), 2));
+  const double for_few = 15 / std::pow(static_cast<double>(rounds.size() - 1), 2);
   const double span_s = std::max(rounds.back().at_s - rounds.front().at_s, 1.0);
   const double for_brevity = std::clamp(6.5 / std::sqrt(span_s), 1.25, 4.0);
-  return least_difference + (for_brevity * ((for_few * between) + quantile(within, 0.5)));
+  return least_difference + (for_brevity * (between + quantile(within, 0.5))) + (for_few * between);
 }
 
 Verdict verdict_of(double value, const Interval& interval, double precision) {

@@ -85,7 +85,7 @@ CsvRow row_of(const Result& r, const Context& context) {
   CsvRow row;
   row.text("id", r.id);
   row.text("backend", r.backend);
-  row.text("status", name_of(r.status == Status::pending ? Status::skipped : r.status));
+  row.text("status", name_of(r.status));
   row.text("flags", fmt::format("{}", fmt::join(r.flags, " ")));
   row.figure("time_ns", part(r.timing, &Timing::time_ns));
   row.interval("time_low_ns", "time_high_ns", r.timing ? r.timing->interval_ns : std::nullopt);

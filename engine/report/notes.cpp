@@ -213,10 +213,7 @@ void add_skips(Document& document, std::span<const CaseResults> cases) {
         results, [&](const Result& r) { return !ran(r) && r.reason == results[0].reason; });
     for (const Result& r : alike ? results.first(1) : results) {
       if (ran(r)) continue;
-      const bool is_unfinished = r.status == Status::pending && r.reason.empty();
-      const Skip skip{.backend = alike ? "" : r.backend,
-                      .reason = is_unfinished ? unfinished_reason : r.reason,
-                      .first_id = r.id};
+      const Skip skip{.backend = alike ? "" : r.backend, .reason = r.reason, .first_id = r.id};
       const auto [place, is_new] =
           places.emplace(std::pair(skip.backend, skip.reason), skips.size());
       if (is_new) skips.push_back(skip);

@@ -13,9 +13,7 @@ using CaseResults = std::span<const Result>;
 
 std::vector<CaseResults> by_case(const Results& results);
 
-inline bool ran(const Result& result) {
-  return result.status != Status::skipped && result.status != Status::pending;
-}
+inline bool ran(const Result& result) { return result.status != Status::skipped; }
 
 inline bool is_failure(const Result& result) { return ran(result) && result.status != Status::ok; }
 

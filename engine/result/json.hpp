@@ -14,9 +14,6 @@ using Json = nlohmann::ordered_json;
 /// Rises only when a reader of the version before would misread a file. New keys don't raise it.
 inline constexpr int result_version = 1;
 
-/// Stands in for the reason of a `pending` result that gives none.
-inline constexpr const char* unfinished_reason = "the sweep was interrupted first";
-
 std::string name_of(Status status);
 std::string name_of(Verdict verdict);
 
@@ -38,7 +35,7 @@ Context read_context(const Json& json);
 /// One line. Invalid UTF-8 becomes U+FFFD.
 std::string dump(const Json& json);
 
-/// One entry a line, so that stored baselines diff well. `pending` is written as `skipped`.
+/// One entry a line, so that stored baselines diff well.
 void write_results(std::ostream& out, const Results& results);
 
 /// Throws InputError with the file, place, cause and remedy.

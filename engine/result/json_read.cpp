@@ -13,8 +13,8 @@ namespace opbench::engine {
 namespace {
 
 constexpr int deepest = 64;  // The library copies and prints values recursively.
-constexpr std::array all_statuses{Status::ok,      Status::wrong,   Status::failed, Status::crashed,
-                                  Status::timeout, Status::skipped, Status::pending};
+constexpr std::array all_statuses{Status::ok,      Status::wrong,   Status::failed,
+                                  Status::crashed, Status::timeout, Status::skipped};
 constexpr std::array all_verdicts{Verdict::same, Verdict::faster, Verdict::slower,
                                   Verdict::inconclusive};
 

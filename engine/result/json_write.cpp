@@ -62,29 +62,18 @@ void add_timing(Json& json, const std::optional<Timing>& timing) {
   json["median_ns"] = timing ? figure(timing->median_ns) : Json();
 }
 
-Json stored(const Context& context) { return to_json(context); }
-
-Json stored(const Result& result) {
-  Json json = to_json(result);
-  if (result.status == Status::pending) {
-    json["status"] = name_of(Status::skipped);
-    if (result.reason.empty()) json["reason"] = unfinished_reason;
-  }
-  return json;
-}
-
 template <class Entry>
 void write_entries(std::ostream& out, const char* key, const std::vector<Entry>& entries) {
   out << ",\n\"" << key << "\": [";
   const char* separator = "\n";
-  for (const Entry& entry : entries) out << std::exchange(separator, ",\n") << dump(stored(entry));
+  for (const Entry& entry : entries) out << std::exchange(separator, ",\n") << dump(to_json(entry));
   out << "\n]";
 }
 
 }  // namespace
 
 std::string name_of(Status status) {
-  constexpr std::array names{"ok", "wrong", "failed", "crashed", "timeout", "skipped", "pending"};
+  constexpr std::array names{"ok", "wrong", "failed", "crashed", "timeout", "skipped"};
   return names.at(static_cast<std::size_t>(status));
 }
 

@@ -7,9 +7,7 @@
 
 namespace opbench::engine {
 
-/// `pending` marks what an interrupted sweep has not finished; it is stored as `skipped` in
-/// results.
-enum class Status : std::uint8_t { ok, wrong, failed, crashed, timeout, skipped, pending };
+enum class Status : std::uint8_t { ok, wrong, failed, crashed, timeout, skipped };
 enum class Verdict : std::uint8_t { same, faster, slower, inconclusive };
 
 /// The words in `Result::flags`.
@@ -100,7 +98,7 @@ struct Result {
   std::string spec_entry;  ///< JSON text; stored as the object `case`.
   std::string source;
 
-  Status status = Status::pending;
+  Status status = Status::skipped;
   std::string reason;  ///< Empty, stored as null, when the status is ok.
   std::string output;  ///< On failure, the end of what the kernel printed.
   std::string note;    ///< The algorithm or overload that the kernel says it chose.

@@ -118,7 +118,6 @@ class Binder {
     entry.calls = c.calls;
     entry.spec_entry = spec_entry(c);
     entry.source = c.source;
-    entry.status = Status::skipped;
     return entry;
   }
 

@@ -206,11 +206,3 @@ TEST_CASE("bytes that are not UTF-8 leave the file valid") {
       "b";
   CHECK(read_text(text_of(sweep({failure}))).results[0].output == "a\uFFFDb");
 }
-
-TEST_CASE("a pending result stays so between processes, and is stored as skipped") {
-  const Result pending = entry("abs/8/f32/cpu", "eigen", Status::pending);
-  CHECK(read_result(to_json(pending)).status == Status::pending);
-  const Result stored = read_text(text_of(sweep({pending}))).results[0];
-  CHECK(stored.status == Status::skipped);
-  CHECK(stored.reason == "the sweep was interrupted first");
-}
