@@ -12,6 +12,7 @@
 
 #include <array>
 #include <bit>
+#include <concepts>
 #include <cstring>
 #include <limits>
 #include <opbench/dtype.hpp>
@@ -36,7 +37,7 @@ using Lane = std::remove_cvref_t<decltype(std::declval<P>()[0])>;
 
 /// The signed integers of a packet's width. Comparisons give these: -1 for true.
 template <class P>
-using Bits = decltype(std::declval<P>() < std::declval<P>());
+using Signed = decltype(std::declval<P>() < std::declval<P>());
 
 /// The type that arithmetic on T happens in.
 template <class T>
@@ -52,9 +53,10 @@ P all(double value) {
   return static_cast<Lane<P>>(value) - P{};  // Adding 0 would lose the sign of -0.
 }
 
+/// Unsigned, since arithmetic on the bits of special values may wrap.
 template <class P>
-Bits<P> bits_of(P x) {
-  return (Bits<P>)x;
+auto bits_of(P x) {
+  return (Packet<std::make_unsigned_t<Lane<Signed<P>>>>)x;
 }
 
 template <class P>
@@ -121,12 +123,13 @@ P load_as(const void* from) {
   return x;
 }
 
-template <class T>
-Packet<T> load(const T* from) {
+template <std::floating_point T>
+auto load(const T* from) {
   return load_as<Packet<T>>(from);
 }
-template <class T>
-void store(T* to, Packet<T> x) {
+template <std::floating_point T, class P>
+void store(T* to, P x) {
+  static_assert(std::is_same_v<T, Lane<P>>);
   std::memcpy(to, &x, sizeof x);
 }
 
@@ -183,7 +186,8 @@ inline void store(BFloat16* to, Packet<float> x) {
   }
 #endif
   const auto exact = (Words)x;
-  const Words words = (x == x ? exact + 0x7fff + ((exact >> 16) & 1) : exact | 0x400000) >> 16;
+  const auto is_number = x <= infinity<Packet<float>>;
+  const Words words = (is_number ? exact + 0x7fff + ((exact >> 16) & 1) : exact | 0x400000) >> 16;
 #if defined(EIGEN_VECTORIZE_AVX512)
   const auto shorts = _mm512_cvtepi32_epi16((__m512i)words);
 #else

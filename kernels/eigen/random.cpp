@@ -17,8 +17,7 @@ class Generator {
   template <class P>
   P uniform() {
     constexpr int digits = fraction_bits<P> + 1;
-    using Unsigned = Packet<std::make_unsigned_t<Lane<Bits<P>>>>;
-    const auto whole = (Bits<P>)((Unsigned)next() >> (8 * sizeof(Lane<P>) - digits));
+    const auto whole = (Signed<P>)(bits_of((P)next()) >> (8 * sizeof(Lane<P>) - digits));
     return __builtin_convertvector(whole, P) * all<P>(step<P>);
   }
 

@@ -29,12 +29,6 @@ P integer_shift() {
   return all<P>(1.5 * static_cast<double>(std::int64_t{1} << fraction_bits<P>));
 }
 
-/// Bits whose sums wrap. Lanes that are later discarded, such as NaN, would overflow signed ones.
-template <class P>
-auto wrapping(P x) {
-  return (Packet<std::make_unsigned_t<Lane<Bits<P>>>, sizeof(P) / sizeof(Lane<P>)>)x;
-}
-
 // log(2) in two parts. An exponent times the first is exact.
 template <class P>
 inline constexpr double ln2_high = is_single<P> ? 0x1.62e4p-1 : 0x1.62e42feep-1;
@@ -49,8 +43,8 @@ template <class P>
   const P normal = tiny ? x * all<P>(0x1p60) : x;
   // x = 2^e (1 + f), with 1 + f between the roots of 1/2 and 2.
   const auto exponent =
-      (Bits<P>)(wrapping(normal) - wrapping(all<P>(std::numbers::sqrt2 / 2))) >> shift;
-  const P f = (P)(wrapping(normal) - (wrapping(exponent) << shift)) - 1;
+      bits_of((Signed<P>)(bits_of(normal) - bits_of(all<P>(std::numbers::sqrt2 / 2))) >> shift);
+  const P f = (P)(bits_of(normal) - (exponent << shift)) - 1;
   P e = (P)(exponent + bits_of(integer_shift<P>())) - integer_shift<P>();
   e = tiny ? e - 60 : e;
   const P s = f / (2 + f);
@@ -71,7 +65,7 @@ template <class P>
   const P shifted = madd(power, all<P>(std::numbers::log2e), integer_shift<P>());
   const P n = shifted - integer_shift<P>();
   const P r = madd(n, all<P>(-ln2_low<P>), madd(n, all<P>(-ln2_high<P>), power));
-  const P scale = (P)((wrapping(shifted) << fraction_bits<P>)+wrapping(all<P>(1)));  // 2^n
+  const P scale = (P)((bits_of(shifted) << fraction_bits<P>)+bits_of(all<P>(1)));  // 2^n
   const P y = 1 / madd(scale, madd(r * r, polynomial(fits::exp_rest, r), r), scale + 1);
   return x < -limit ? P{} : y;
 }
@@ -82,7 +76,7 @@ template <class P>
   const P shifted = x + integer_shift<P>();
   const P r = x - (shifted - integer_shift<P>());
   const P significand = madd(r, polynomial(fits::exp2_rest, r), all<P>(1));
-  return (P)((Words)significand + ((Words)shifted << fraction_bits<P>));
+  return (P)(bits_of(significand) + (bits_of(shifted) << fraction_bits<P>));
 }
 
 [[gnu::always_inline]] inline Packet<float> erf(Packet<float> x) {
