@@ -43,11 +43,11 @@ def opbench_seconds(program: Path, threads: int) -> dict[str, float]:
 
 
 def python_seconds(op: str, threads: int) -> float:
-    """The fastest block's time per call, since opbench too reports the least disturbed stretch."""
+    """The median, which is the figure that torch.utils.benchmark reports."""
     statement, low, high = CALLS[op]
     tensors = {name: torch.empty(SIZE, SIZE).uniform_(low, high) for name in "xy"}
     timer = Timer(statement, globals=tensors, num_threads=threads)
-    return float(min(timer.blocked_autorange(min_run_time=0.1).times))
+    return float(timer.blocked_autorange(min_run_time=0.1).median)
 
 
 def main() -> int:
