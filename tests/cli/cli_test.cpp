@@ -241,6 +241,7 @@ TEST_CASE_METHOD(Project, "an output keeps its permissions, and stays a link or 
 }
 
 TEST_CASE_METHOD(Project, "piped JSON follows the schema, whatever is logged or printed") {
+  opbench::test::needs_valijson();
   const Finished finished = opbench("run spec.yaml --format json -o a.json" + chatty + quickly);
   CHECK(finished.status == 1);
   CHECK_THAT(finished.err, ContainsSubstring("chatter") && !ContainsSubstring("\r"));

@@ -10,6 +10,8 @@
 #include <valijson/schema_parser.hpp>
 #include <valijson/validator.hpp>
 
+void opbench::test::needs_valijson() {}
+
 bool opbench::test::conforms(const nlohmann::json& document, const std::string& schema_file) {
   using Adapter = valijson::adapters::NlohmannJsonAdapter;
   static std::map<std::string, valijson::Schema> schemas;
@@ -25,13 +27,16 @@ bool opbench::test::conforms(const nlohmann::json& document, const std::string& 
 
 #else
 
-bool opbench::test::conforms(const nlohmann::json& /*document*/, const std::string& schema_file) {
+void opbench::test::needs_valijson() {
 #ifdef SKIP
-  SKIP("checking against " << schema_file << " needs valijson");
+  SKIP("needs valijson");
 #else
-  FAIL("checking against " << schema_file << " needs valijson, and Catch2 2 cannot skip");
+  FAIL("needs valijson, and Catch2 2 cannot skip");
 #endif
-  return false;
+}
+
+bool opbench::test::conforms(const nlohmann::json& /*document*/, const std::string& schema_file) {
+  throw std::logic_error("call needs_valijson() before checking against " + schema_file);
 }
 
 #endif

@@ -5,7 +5,10 @@
 
 namespace opbench::test {
 
-/// Whether a document is valid by that file in schemas/. Without valijson, it skips the test.
+/// Skips the test if valijson is absent. Catch2 cannot skip from inside an assertion.
+void needs_valijson();
+
+/// Whether a document is valid by that file in schemas/.
 bool conforms(const nlohmann::json& document, const std::string& schema_file);
 
 }  // namespace opbench::test
