@@ -61,6 +61,9 @@ class Sweep {
   void keep_apart(std::span<const Result> results) const {
     const auto timed = std::ranges::find_if(results, [](auto& r) { return !r.rounds.empty(); });
     if (timed == results.end()) return;
+    // Turns cancel such bursts, so the extra rounds that a ratio needs can follow at once.
+    const bool paired = std::ranges::any_of(results, [](auto& r) { return r.ratio.has_value(); });
+    if (paired && timed->rounds.size() >= usual_rounds(settings_)) return;
     const auto gaps = static_cast<double>(std::max<std::size_t>(usual_rounds(settings_) - 1, 1));
     const Seconds due = Seconds(timed->rounds.back().at_s) + (settings_.spread / gaps);
     while (sweep_time() < due && schedule_.affords_another(elapsed())) {
