@@ -24,17 +24,18 @@ void set_flag(Result& result, const char* word, bool on) {
 }
 
 void conclude_time(Result& result, const Settings& settings) {
-  std::int64_t calls = 0;
-  for (const Round& round : result.rounds) calls = std::max(calls, round.iterations);
+  std::vector<Round> runs = result.rounds;
+  std::erase_if(runs, [](const Round& round) { return round.turns_only; });
+  const std::int64_t calls = std::ranges::max(runs, {}, &Round::iterations).iterations;
   result.status = Status::ok;
   result.reason.clear();
-  result.timing = timing_of(result.rounds, settings);
+  result.timing = timing_of(runs, settings);
   const Timing& timing = *result.timing;
   set_flag(result, flag::noisy,
            timing.interval_ns &&
                (!timing.significant ||
                 timing.interval_ns->high > timing.time_ns * (1 + (wide * settings.precision))));
-  set_flag(result, flag::periodic, is_periodic(result.rounds));
+  set_flag(result, flag::periodic, is_periodic(runs));
   set_flag(result, flag::few_calls, calls < few_calls);
 }
 

@@ -10,7 +10,7 @@ namespace {
 
 /// The chance that a whole sweep of identical kernels calls any of them different.
 constexpr double false_alarm = 0.01;
-constexpr double looks = 3;
+constexpr double looks = 4;
 /// A ratio nearer to 1 than this is never `faster` or `slower`.
 constexpr double least_difference = 0.005;
 constexpr double periodic_share = 0.03;

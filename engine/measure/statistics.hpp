@@ -38,6 +38,6 @@ std::optional<Comparison> compare(std::span<const Round> rounds, const std::stri
 /// convincing would raise false alarms.
 bool is_look(std::size_t rounds);
 inline constexpr std::size_t first_look = 16;
-inline constexpr std::size_t last_look = 64;
+inline constexpr std::size_t last_look = 128;
 
 }  // namespace opbench::engine

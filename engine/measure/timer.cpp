@@ -35,13 +35,6 @@ Round run(Subject& subject, std::int64_t iterations, double call_ns) {
   return summarise(batches, subject.time(batches, true));
 }
 
-void warm_up(Subject& subject, const Settings& settings, const Round* earlier) {
-  const std::int64_t calls =
-      settings.warmup.value_or(1 + (earlier == nullptr ? 0 : earlier->iterations / 16));
-  if (calls > 0)
-    subject.time(split(calls, earlier == nullptr ? batch_ns : earlier->best_ns), false);
-}
-
 /// The count that is just long enough, so that one disturbed round doesn't lengthen the rest. A
 /// count that met slow calls stays for as long as they keep coming.
 std::int64_t starting_count(const Round& earlier, double min_time_ns) {
@@ -120,6 +113,13 @@ Round summarise(std::span<const std::int64_t> calls, std::span<const double> ela
     round.best_ns = std::min(round.best_ns, per_call(first, length));
   }
   return round;
+}
+
+void warm_up(Subject& subject, const Settings& settings, const Round* earlier) {
+  const std::int64_t calls =
+      settings.warmup.value_or(1 + (earlier == nullptr ? 0 : earlier->iterations / 16));
+  if (calls > 0)
+    subject.time(split(calls, earlier == nullptr ? batch_ns : earlier->best_ns), false);
 }
 
 Round time_round(Subject& subject, const Settings& settings, const Round* earlier) {

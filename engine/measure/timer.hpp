@@ -22,6 +22,9 @@ class Subject {
   virtual Seconds now() = 0;
 };
 
+/// The untimed calls that open a round.
+void warm_up(Subject& subject, const Settings& settings, const Round* earlier);
+
 /// Warms up, then doubles the iterations until a run is significant. Returns only that last run.
 /// `earlier` is the case's last round, if it has had one.
 Round time_round(Subject& subject, const Settings& settings, const Round* earlier);

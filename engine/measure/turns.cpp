@@ -56,6 +56,20 @@ Pairing pairing_of(const Record& record, const Record& first, const std::string&
   return {name, std::exp(quantile(ratios, 0.5)), own / other};
 }
 
+const Round* last_run(const Contender& contender) {
+  const auto found = std::find_if(contender.earlier.rbegin(), contender.earlier.rend(),
+                                  [](const Round& round) { return !round.turns_only; });
+  return found == contender.earlier.rend() ? nullptr : &*found;
+}
+
+/// A periodic kernel's ratio comes from whole runs, so it never does without them.
+bool needs_runs(std::span<const Contender> contenders, const Settings& settings) {
+  return contenders.size() == 1 || settings.rounds ||
+         std::ranges::any_of(contenders, [](const Contender& contender) {
+           return contender.earlier.size() < first_look || is_periodic(contender.earlier);
+         });
+}
+
 }  // namespace
 
 std::vector<Round> take_turns(std::span<const Contender> contenders, const Settings& settings,
@@ -63,9 +77,15 @@ std::vector<Round> take_turns(std::span<const Contender> contenders, const Setti
   // Turns time a random share of a kernel's calls, so their best stretch would miss its slow ones.
   std::vector<Round> rounds;
   std::vector<Record> records;
+  const bool with_runs = needs_runs(contenders, settings);
   for (const Contender& contender : contenders) {
-    rounds.push_back(time_round(*contender.subject, settings, contender.earlier));
-    records.push_back({rounds.back().best_ns});
+    const Round* earlier = last_run(contender);
+    if (with_runs) {
+      rounds.push_back(time_round(*contender.subject, settings, earlier));
+    } else {
+      warm_up(*contender.subject, settings, earlier);
+    }
+    records.push_back({with_runs ? rounds.back().best_ns : earlier->best_ns});
   }
   if (contenders.size() == 1) return rounds;
   size_batches(records, settings);
@@ -86,10 +106,14 @@ std::vector<Round> take_turns(std::span<const Contender> contenders, const Setti
     }
   }
 
+  for (const Record& record : std::span(records).subspan(rounds.size())) {
+    rounds.push_back(summarise(Batches(record.elapsed_ns.size(), record.batch), record.elapsed_ns));
+    rounds.back().turns_only = true;
+  }
   for (std::size_t i = 1; i < rounds.size(); ++i) {
     Pairing pairing = pairing_of(records[i], records[0], contenders[0].name);
     // A few turns may hold none of the slow calls, or too many. Whole runs hold their true share.
-    if (has_slow_calls(rounds[i]) || has_slow_calls(rounds[0])) {
+    if (with_runs && (has_slow_calls(rounds[i]) || has_slow_calls(rounds[0]))) {
       pairing.summed_ratio = mean_of(rounds[i]) / mean_of(rounds[0]);
     }
     rounds[i].pairing = pairing;

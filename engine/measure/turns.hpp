@@ -9,11 +9,11 @@ namespace opbench::engine {
 struct Contender {
   Subject* subject = nullptr;
   std::string name;
-  const Round* earlier = nullptr;  ///< Its last round of this case, if it has had one.
+  std::span<const Round> earlier;  ///< Its rounds of this case so far.
 };
 
 /// A round for each contender: a run of its own for its time, as if it were alone, then turns for
-/// its ratio to the first.
+/// its ratio to the first. The extra rounds that only a ratio needs are turns alone.
 std::vector<Round> take_turns(std::span<const Contender> contenders, const Settings& settings,
                               Random& random);
 

@@ -146,6 +146,7 @@ Round round_of(const Field& field) {
               .median_ns = field["median_ns"].figure_or_zero(),
               .spike_share = field["spike_share"].figure_or_zero(),
               .at_s = field["at_s"].figure_or_zero()};
+  round.turns_only = field["turns_only"] && field["turns_only"].truth();
   for (const Field& batch : field["batches_ns"].items()) {
     round.batches_ns.push_back(static_cast<float>(batch.figure()));
   }

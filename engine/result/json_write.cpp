@@ -98,6 +98,7 @@ Json to_json(const Round& round) {
   json["median_ns"] = figure(round.median_ns);
   json["spike_share"] = figure(round.spike_share);
   json["at_s"] = figure(round.at_s);
+  if (round.turns_only) json["turns_only"] = true;
   if (round.pairing) {
     json["pairing"] = {{"to", round.pairing->to},
                        {"median_ratio", figure(round.pairing->median_ratio)},

@@ -47,6 +47,8 @@ struct Round {
   double spike_share = 0;           ///< The share of the run lost to batches far above the median.
   double at_s = 0;                  ///< When, from the start of the sweep.
   std::optional<Pairing> pairing{};
+  /// The figures are of its turns, and count towards no time.
+  bool turns_only = false;
 
   bool operator==(const Round&) const = default;
 };

@@ -250,8 +250,7 @@ void Visit::time(Seconds at) {
       result.setup_ns = result.rounds.empty() ? setup_ns : std::min(result.setup_ns, setup_ns);
       player.shares = bench.players.size() > 1;
       player.watched = damaged_;
-      contenders.push_back(
-          {&player, result.backend, result.rounds.empty() ? nullptr : &result.rounds.back()});
+      contenders.push_back({&player, result.backend, result.rounds});
     }
     Random random(mix(seed_, 3));
     if (damaged_ && contenders.size() > 1) {

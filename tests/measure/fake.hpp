@@ -71,9 +71,8 @@ inline std::vector<Result> measure(FakeClock& clock, const std::vector<Fake::Cos
     kernels.reserve(costs.size());
     for (std::size_t i = 0; i < costs.size(); ++i) {
       results[i].backend = std::to_string(i);
-      const auto& rounds = results[i].rounds;
-      contenders.push_back({&kernels.emplace_back(clock, costs[i]), results[i].backend,
-                            rounds.empty() ? nullptr : &rounds.back()});
+      contenders.push_back(
+          {&kernels.emplace_back(clock, costs[i]), results[i].backend, results[i].rounds});
     }
     std::vector<Round> rounds = take_turns(contenders, settings, random);
     for (std::size_t i = 0; i < costs.size(); ++i) {

@@ -72,19 +72,20 @@ TEST_CASE("an unsettled ratio gets more rounds, at fixed looks") {
                                          if (n == 0) luck = 0.9 + (0.2 * random.unit());
                                          return 1e5 * luck;
                                        }});
-  CHECK(results[1].rounds.size() == 64);
+  CHECK(results[1].rounds.size() == 128);
+  CHECK(std::ranges::count(results[1].rounds, false, &Round::turns_only) == 16);
   CHECK(results[1].ratio->verdict == Verdict::inconclusive);
 }
 
 TEST_CASE("a sweep of 1,000 unchanged cases is silent") {
   Random random(11);
   for (int i = 0; i < 1000; ++i) {
-    std::vector<Round> rounds(64);
+    std::vector<Round> rounds(128);
     for (Round& round : rounds) {
       const double ratio = std::exp(0.05 * (random.unit() + random.unit() + random.unit() - 1.5));
       round.pairing = {"first", ratio, ratio};
     }
-    for (const std::size_t look : {16, 32, 64}) {
+    for (const std::size_t look : {16, 32, 64, 128}) {
       const Verdict verdict =
           compare(std::span(rounds).first(look), "first", false, 1000, {})->ratio.verdict;
       if (verdict == Verdict::slower || verdict == Verdict::faster) FAIL("case " << i);
