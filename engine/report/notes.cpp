@@ -98,8 +98,7 @@ std::string_view meaning_of(const std::string& word) {
       {flag::noisy,
        "the best rounds disagree or the interval is wide, so a rerun may differ. Try `opbench "
        "doctor`, more `--rounds` or a longer `--spread`."},
-      {flag::few_calls,
-       "too slow to call often, so no run had 32 calls, and a cost that recurs may be missed."},
+      {flag::few_calls, "no run had 32 calls, and a cost that recurs may be missed."},
       {flag::rotated,
        "a kernel ran faster on input that it had seen before, as branchy code does, so the inputs "
        "rotate."},

@@ -12,6 +12,7 @@ using Loop = Probe::Loop;
 
 /// Below this, a probe would measure the cost of a call.
 constexpr double smallest_probe = 16 << 10;
+constexpr std::size_t probed_turns = 16;
 constexpr double arithmetic_flops = 1 << 23;
 
 class Unchecked final : public Subject {
@@ -112,7 +113,7 @@ double run_probe(Crew& crew, const Probe& probe, std::size_t turn) {
 
 double Limits::rate_of(Crew& crew, Probe probe, std::size_t turn) {
   Best& best = best_[probe];
-  if (best.turn != turn && best.spent < Seconds(0.5)) {
+  if (!best.turn || (best.turn != turn && turn < probed_turns && best.spent < Seconds(0.5))) {
     best.turn = turn;
     const Seconds start = wall_time();
     best.rate = std::max(best.rate, run_probe(crew, probe, turn));

@@ -27,8 +27,8 @@ class Limits {
     double certain_ns = 0;  ///< Leaves out arithmetic that special units may do faster.
   };
 
-  /// The least time that the work could take. Runs each probe that it needs once in a `turn`, and
-  /// keeps the best. Nothing if they fail.
+  /// The least time that the work could take. Runs each probe that it needs once in each early
+  /// `turn`, and keeps the best. Nothing if they fail.
   std::optional<Floor> floor_of(Crew& crew, const Work& work, bool cold, std::size_t turn);
 
  private:

@@ -59,7 +59,8 @@ Results everything() {
                   .median_ns = 93000,
                   .spike_share = 0.125,
                   .at_s = 2.5,
-                  .pairing = Pairing{.to = "eigen", .median_ratio = 0.74, .summed_ratio = 0.76}}};
+                  .pairing = Pairing{.to = "eigen", .median_ratio = 0.74, .summed_ratio = 0.76},
+                  .turns_only = true}};
   Result once = timed("exp/1/f32/cpu", 1e-3);
   once.timing->interval_ns.reset();
   once.timing->significant = false;
