@@ -138,7 +138,10 @@ void add_rememberers(Tricks& tricks) {
         .run = [=](const Call& call) { std::ranges::copy(call.input<float>(0), kept->begin()); },
         .collect =
             [=](const Call& call) {
-              std::ranges::transform(*kept, call.output<float>(0).begin(), cosine);
+              // Far slower than a copy, even where a sanitizer watches the copy.
+              for (int i = 0; i < 8; ++i) {
+                std::ranges::transform(*kept, call.output<float>(0).begin(), cosine);
+              }
             }};
   };
   tricks["sin"]["roughly"] = always([](const Call& call) {
