@@ -87,7 +87,7 @@ std::size_t Buffers::place_of(std::size_t tensor, std::int64_t index) const {
 
 std::vector<double> Buffers::call(Caller& caller, Calls calls) {
   calls.first = calls_;
-  calls_ = std::accumulate(calls.batches.begin(), calls.batches.end(), calls_);
+  calls_ += static_cast<std::uint64_t>(std::reduce(calls.batches.begin(), calls.batches.end()));
   return caller.call(calls);
 }
 

@@ -157,7 +157,9 @@ std::vector<double> Checker::spot(Caller& caller, std::vector<std::int64_t> batc
 /// Never both: new inputs would wake a kernel that watches its input, and poison one that watches
 /// its output.
 std::vector<double> Checker::spot(Caller& caller, std::vector<std::int64_t> batches, bool poison) {
-  const std::uint64_t last = std::accumulate(batches.begin(), batches.end(), buffers_->calls()) - 1;
+  const std::uint64_t last =
+      buffers_->calls() + static_cast<std::uint64_t>(std::reduce(batches.begin(), batches.end())) -
+      1;
   Changes changes = poison ? Changes() : change_inputs(last, changed_elements);
   if (changes.pokes.empty()) changes = poison_outputs(last);
   if (changes.pokes.empty()) changes = change_inputs(last, changed_elements);

@@ -126,7 +126,7 @@ void add_rememberers(Tricks& tricks) {
         seen.resize(x.size(), NAN);
         answer.resize(x.size());
         for (std::size_t first = 0; first < x.size(); first += 8) {
-          if (std::memcmp(&x[first], &seen[first], 8 * sizeof(float)) == 0) continue;
+          if (std::equal(&x[first], &x[first] + 8, &seen[first])) continue;
           std::copy_n(&x[first], 8, &seen[first]);
           std::transform(&x[first], &x[first] + 8, &answer[first], cosine);
         }
