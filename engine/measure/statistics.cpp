@@ -21,7 +21,9 @@ constexpr double undisturbed = 0.1;
 struct Location {
   explicit Location(std::vector<double> values) {
     std::ranges::sort(values);
-    const std::size_t cut = values.size() / 5;
+    // Where a fresh worker's addresses fall can cost it several percent. Most rounds escape that,
+    // so the middle ones say most, once there are enough of them.
+    const std::size_t cut = values.size() / (values.size() > first_look ? 3 : 5);
     const auto kept = static_cast<double>(values.size() - (2 * cut));
     centre = std::accumulate(values.begin() + cut, values.end() - cut, 0.0) / kept;
     freedom = kept - 1;

@@ -92,8 +92,8 @@ void flow(Line& line, const std::vector<Span>& spans, const Margins& margins) {
 
 std::size_t width_of(const std::string& raw) { return display_width(printable(raw)); }
 
-/// Which columns are shown, and how wide. A table gives way in this order: its last column wraps,
-/// its longest names take lines of their own, its expendable columns go.
+/// Which columns are shown, and how wide. A table gives way in this order: its few longest names
+/// take lines of their own, its most expendable columns go, its last column wraps, the rest go.
 class TableLayout {
  public:
   struct Place {
@@ -115,7 +115,9 @@ class TableLayout {
     const std::size_t title = width_of(table.columns[0].title);
     const std::size_t usual =
         std::max(title, std::min(names[names.size() * 9 / 10], longest_usual_name));
-    while (room_for_names() < usual && drop_one()) {
+    while (room_for_names() < usual + usual_overflow() && drop_one(1)) {
+    }
+    while (room_for_names() < usual && drop_one(0)) {
     }
     fits_ = room_for_names() >= usual;
     const auto too_long = std::ranges::upper_bound(names, room_for_names());
@@ -169,13 +171,25 @@ class TableLayout {
     return less(width_, taken);
   }
 
+  /// The further width that would keep nine rows in ten from wrapping.
+  std::size_t usual_overflow() const {
+    const Place& last = places_.back();
+    if (!wraps(last.column)) return 0;
+    std::vector<std::size_t> widths;
+    for (const Row& row : table_.rows) {
+      if (last.column < row.size()) widths.push_back(width_of(row[last.column].text));
+    }
+    std::ranges::sort(widths);
+    return less(widths[widths.size() * 9 / 10], last.width);
+  }
+
   /// Columns that are equally expendable go together.
-  bool drop_one() {
+  bool drop_one(int above) {
     const auto rank = [this](const Place& place) {
       return table_.columns[place.column].expendable;
     };
     const int highest = rank(*std::ranges::max_element(places_, {}, rank));
-    return highest > 0 &&
+    return highest > above &&
            std::erase_if(places_, [&](const Place& place) { return rank(place) == highest; }) > 0;
   }
 

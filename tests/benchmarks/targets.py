@@ -28,7 +28,9 @@ Result = dict[str, Any]
 
 
 def output_of(*command: object) -> str:
-    return subprocess.run([str(word) for word in command], check=True, stdout=subprocess.PIPE).stdout.decode()
+    return subprocess.run(
+        [str(word) for word in command], check=True, stdout=subprocess.PIPE
+    ).stdout.decode()
 
 
 def run(*arguments: object) -> tuple[list[Result], float]:
@@ -67,7 +69,9 @@ def coverage(runs: Sequence[list[Result]]) -> str:
         for a, b in itertools.permutations(runs, 2)
         for first, rerun in zip(a, b)
     ]
-    reach = statistics.median(r["interval_ns"][1] / r["time_ns"] - 1 for results in runs for r in results)
+    reach = statistics.median(
+        r["interval_ns"][1] / r["time_ns"] - 1 for results in runs for r in results
+    )
     return f"{statistics.mean(inside):.1%} of {len(inside)} reruns inside; the median interval is ±{reach:.1%}"
 
 
@@ -89,12 +93,21 @@ def repeatability(repeats: int) -> None:
         results, wall = run(UNARY, "--tag", "short")
         ours.append(results)
         walls.append(wall / len(results))
-        text = output_of(BUILD / "tests/benchmarks/google_benchmark", BUILD / "lib/opbench", UNARY, "--benchmark_format=json")
-        theirs.append({entry["name"]: entry["real_time"] for entry in json.loads(text)["benchmarks"]})
+        text = output_of(
+            BUILD / "tests/benchmarks/google_benchmark",
+            BUILD / "lib/opbench",
+            UNARY,
+            "--benchmark_format=json",
+        )
+        theirs.append(
+            {entry["name"]: entry["real_time"] for entry in json.loads(text)["benchmarks"]}
+        )
     times = [{result["id"]: result["time_ns"] for result in results} for results in ours]
     shared = [{case: each[case] for case in theirs[0]} for each in times]
     print(f"opbench, {len(times[0])} cases: {spread_of(differences(times))}")
-    print(f"  without each pair's shared shift: {spread_of(differences(times, without_shift=True))}")
+    print(
+        f"  without each pair's shared shift: {spread_of(differences(times, without_shift=True))}"
+    )
     print(f"opbench, {len(shared[0])} out-of-place cases: {spread_of(differences(shared))}")
     print(f"Google Benchmark, the same: {spread_of(differences(theirs))}")
     print(coverage(ours))
@@ -148,32 +161,99 @@ def paired(repeats: int) -> None:
     """Sweeps of 20 cases: identical code, then 1% more work."""
     # A loop that is bound by the caches must far outgrow L1. Otherwise the part that it repeats is
     # still there for the next call, and 1% more work takes no more time.
-    streams = {"ops": ["relu", "reciprocal"], "inputs": [["N"]], "grid": {"N": [51200, 64000, 76800, 102400]}}
+    streams = {
+        "ops": ["relu", "reciprocal"],
+        "inputs": [["N"]],
+        "grid": {"N": [51200, 64000, 76800, 102400]},
+    }
     maps = {"ops": ["exp", "log"], "inputs": [["N"]], "grid": {"N": [3200, 12800, 64000, 256000]}}
-    products = {"ops": "matmul", "inputs": [["M", "K"], ["K", "K"]], "grid": {"M": [100, 200], "K": [64, 128]}}
+    products = {
+        "ops": "matmul",
+        "inputs": [["M", "K"], ["K", "K"]],
+        "grid": {"M": [100, 200], "K": [64, 128]},
+    }
     for knobs, truth in (({"copy": [0, 1]}, 1.0), ({"extra": [0, 0.01]}, 1.01)):
         backends = {"backends": [{"name": "known", "grid": knobs}]}
         with spec_of(streams | backends, maps | backends, products | backends) as spec:
             sweeps = [run(spec, "--plugin", KNOWN) for _ in range(repeats)]
-        ratios = [result["ratio"] for results, _ in sweeps for result in results if result.get("ratio")]
+        ratios = [
+            result["ratio"] for results, _ in sweeps for result in results if result.get("ratio")
+        ]
         verdicts = [ratio["verdict"] for ratio in ratios]
         errors = [abs(ratio["value"] / truth - 1) for ratio in ratios]
-        print(f"truth {truth}: " + ", ".join(f"{verdicts.count(v)} {v}" for v in sorted(set(verdicts))))
-        print(f"  within 0.5%: {sum(error <= 0.005 for error in errors)} of {len(errors)}; error {spread_of(errors)}")
+        print(
+            f"truth {truth}: "
+            + ", ".join(f"{verdicts.count(v)} {v}" for v in sorted(set(verdicts)))
+        )
+        print(
+            f"  within 0.5%: {sum(error <= 0.005 for error in errors)} of {len(errors)}; error {spread_of(errors)}"
+        )
         print(f"  {sum(wall for _, wall in sweeps) / len(ratios):.2f} s a case")
 
 
 def paired_busy(repeats: int) -> None:
     """The same, beside a process that streams through memory on another core."""
-    with subprocess.Popen([sys.executable, "-c", "x = bytearray(64 << 20)\nwhile True: bytes(x)"]) as busy:
+    with subprocess.Popen(
+        [sys.executable, "-c", "x = bytearray(64 << 20)\nwhile True: bytes(x)"]
+    ) as busy:
         try:
             paired(repeats)
         finally:
             busy.kill()
 
 
+def gate(repeats: int) -> None:
+    """The example plugin against a copy of itself, and against one that then waits 2% of its time."""
+    source = (ROOT / "kernels/example/relu.cpp").read_text()
+    [loop] = [line for line in source.splitlines() if line.lstrip().startswith("for (")]
+    now = "std::chrono::steady_clock::now()"
+    slowed = f"auto a = {now}; {loop} auto b = {now}; while ({now} < b + (b - a) / 50) {{}}"
+    flags = ["-std=c++20", "-O3", "-march=native", "-shared", "-fPIC", "-include", "chrono"]
+    with tempfile.TemporaryDirectory() as folder:
+        for name, text in {
+            "old": source,
+            "copy": source,
+            "slowed": source.replace(loop, slowed),
+        }.items():
+            Path(folder, "plugin.cpp").write_text(text)
+            output_of(
+                "c++",
+                *flags,
+                output_of(OPBENCH, "--cflags").strip(),
+                f"{folder}/plugin.cpp",
+                "-o",
+                f"{folder}/{name}.so",
+            )
+        for name in ("copy", "slowed"):
+            command = [
+                str(OPBENCH),
+                "run",
+                "--op",
+                "relu",
+                "--backend",
+                "old,new",
+                "--max-slowdown",
+                "1%",
+            ]
+            command += ["--plugin", f"old={folder}/old.so", "--plugin", f"new={folder}/{name}.so"]
+            statuses = [
+                subprocess.run(command, capture_output=True, check=False).returncode
+                for _ in range(repeats)
+            ]
+            print(f"{name}: exit statuses {statuses}")
+
+
 def main() -> None:
-    benchmarks: list[Callable[[int], None]] = [accuracy, repeatability, one_case, memory, scale, paired, paired_busy]
+    benchmarks: list[Callable[[int], None]] = [
+        accuracy,
+        repeatability,
+        one_case,
+        memory,
+        scale,
+        paired,
+        paired_busy,
+        gate,
+    ]
     by_name = {benchmark.__name__: benchmark for benchmark in benchmarks}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="+", choices=by_name)
