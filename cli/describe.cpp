@@ -18,9 +18,7 @@ using namespace engine;
 
 const Op& op_named(const std::string& name, const Ops& ops) {
   if (const auto found = ops.find(lower(name)); found != ops.end()) return found->second;
-  std::vector<std::string> names;
-  for (const auto& [known, op] : ops) names.push_back(known);
-  throw InputError(unknown("op", name, names));
+  throw InputError(unknown("op", name, names_of(ops)));
 }
 
 std::string dtypes_text(DTypes dtypes) {

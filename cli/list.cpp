@@ -118,9 +118,6 @@ Coverage coverage_of(const Manifest& manifest) {
 
 Json backend_json(const BackendInfo* backend) {
   const Manifest& manifest = backend->manifest;
-  const auto text_or_null = [](const std::string& text) {
-    return text.empty() ? Json() : Json(text);
-  };
   const Coverage coverage = coverage_of(manifest);
   Values knobs;
   for (const Parameter& knob : manifest.knobs) knobs[knob.name] = knob.initial;
@@ -167,8 +164,7 @@ void list_backends(Catalogue& catalogue, bool as_json) {
 }
 
 Json case_json(const Case& c) {
-  Json json = Json::object();
-  json.get_ref<Json::object_t&>().reserve(16);  // It would deep-copy its members as it grew.
+  Json json = object_with_room(16);
   json["id"] = c.id;
   json["op"] = c.name;
   json["dtype"] = name_of(c.dtype);
@@ -180,7 +176,7 @@ Json case_json(const Case& c) {
   json["tags"] = c.tags;
   json["calls"] = c.calls ? Json(*c.calls) : Json();
   json["source"] = c.source;
-  json["refusal"] = c.refusal.empty() ? Json() : Json(c.refusal);
+  json["refusal"] = text_or_null(c.refusal);
   return json;
 }
 

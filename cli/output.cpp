@@ -110,10 +110,6 @@ std::vector<std::string> case_arguments(const Options& options) {
   return words;
 }
 
-bool is_unfinished(const engine::Result& result) {
-  return result.flags.contains(engine::flag::unfinished);
-}
-
 }  // namespace
 
 engine::Screen screen_of(int descriptor) {
@@ -151,7 +147,7 @@ std::vector<std::vector<std::string>> Outputs::origins_of(const engine::Results&
   if (!origins_.empty()) return origins_;
   const auto json = std::ranges::find(files_, &engine::format_named("json"), &File::format);
   const bool is_stored =
-      json != files_.end() && std::ranges::none_of(results.results, is_unfinished);
+      json != files_.end() && std::ranges::none_of(results.results, engine::is_open);
   return std::vector(results.contexts.size(),
                      is_stored ? std::vector{engine::path_argument(json->name)} : case_arguments_);
 }

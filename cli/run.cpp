@@ -149,7 +149,7 @@ bool named_ones_ran(const Options& options, const Catalogue& catalogue, const Re
   for (const std::string& name :
        options.backends.empty() ? catalogue.plugin_names() : options.backends) {
     require("back end " + name, [&](const Result& result) {
-      return lower(result.backend.substr(0, result.backend.find(':'))) == lower(name);
+      return lower(without_knobs(result.backend)) == lower(name);
     });
   }
   for (const std::string& name : options.selection.devices) {

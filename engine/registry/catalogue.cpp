@@ -108,14 +108,12 @@ const BackendInfo& Catalogue::require(std::string_view name) {
 }
 
 std::vector<std::string> Catalogue::orphans() const {
-  std::vector<std::string> known;
-  for (const auto& [name, op] : ops_) known.push_back(name);
   std::set<std::string> messages;
   for (const BackendInfo& backend : backends_) {
     for (const KernelInfo& kernel : backend.manifest.kernels) {
       if (!backend.plugin || ops_.contains(kernel.op)) continue;
       messages.insert(fmt::format("plugin '{}' has a kernel for an {}", backend.name,
-                                  unknown("op", kernel.op, known)));
+                                  unknown("op", kernel.op, names_of(ops_))));
     }
   }
   return {messages.begin(), messages.end()};

@@ -58,17 +58,6 @@ void complete_output(Operand& output) {
   if (geometry.contiguous()) output.flags |= OPBENCH_TENSOR_CONTIGUOUS;
 }
 
-double bytes_of(const std::vector<Operand>& operands) {
-  double bytes = 0;
-  for (const Operand& operand : operands) {
-    const Geometry& geometry = operand.geometry;
-    const std::size_t dense =
-        static_cast<std::size_t>(geometry.elements()) * size_of(geometry.dtype);
-    bytes += static_cast<double>(std::min(dense, geometry.span_bytes()));
-  }
-  return bytes;
-}
-
 Operand in_place_output(const std::vector<Operand>& inputs) {
   if (inputs.empty()) throw Unsupported("an in-place op needs an input");
   if (inputs[0].has(OPBENCH_TENSOR_CONSTANT)) {
@@ -81,6 +70,24 @@ Operand in_place_output(const std::vector<Operand>& inputs) {
 }
 
 }  // namespace
+
+double bytes_of(const std::vector<Operand>& operands) {
+  double bytes = 0;
+  for (const Operand& operand : operands) {
+    const Geometry& geometry = operand.geometry;
+    const std::size_t dense =
+        static_cast<std::size_t>(geometry.elements()) * size_of(geometry.dtype);
+    bytes += static_cast<double>(std::min(dense, geometry.span_bytes()));
+  }
+  return bytes;
+}
+
+std::vector<std::string> names_of(const Ops& ops) {
+  std::vector<std::string> names;
+  names.reserve(ops.size());
+  for (const auto& [name, op] : ops) names.push_back(name);
+  return names;
+}
 
 Op::Op(const opbench_op& raw) : raw_(read_sized(raw)) {
   name = lower(read_text(raw_.name));

@@ -54,4 +54,9 @@ class Op {
 /// Ops by their lower-case names.
 using Ops = std::map<std::string, Op>;
 
+std::vector<std::string> names_of(const Ops& ops);
+
+/// The bytes that their elements hold, without gaps or overlaps.
+double bytes_of(const std::vector<Operand>& operands);
+
 }  // namespace opbench::engine

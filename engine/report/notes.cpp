@@ -244,7 +244,7 @@ void add_totals(Document& document, std::span<const CaseResults> cases) {
   std::size_t total = 0;
   for (const CaseResults results : cases) {
     total += results.size();
-    for (const Result& r : results) ++counts[ran(r) ? r.status : Status::skipped];
+    for (const Result& r : results) ++counts[r.status];
   }
   Paragraph totals{{{counted(cases.size(), "case")}}};
   if (total > cases.size()) totals.spans.push_back({", " + counted(total, "result")});

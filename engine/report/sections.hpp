@@ -17,11 +17,6 @@ inline bool ran(const Result& result) { return result.status != Status::skipped;
 
 inline bool is_failure(const Result& result) { return ran(result) && result.status != Status::ok; }
 
-/// "mine" of "mine:tile=64".
-inline std::string without_knobs(const std::string& backend) {
-  return backend.substr(0, backend.find(':'));
-}
-
 // tables.cpp
 void add_tables(Document& document, std::span<const CaseResults> cases, std::size_t width);
 void add_best_knobs(Document& document, std::span<const CaseResults> cases);

@@ -14,6 +14,10 @@ using Json = nlohmann::ordered_json;
 /// Rises only when a reader of the version before would misread a file. New keys don't raise it.
 inline constexpr int result_version = 1;
 
+/// An ordered object deep-copies its members whenever it grows, so it starts with room.
+Json object_with_room(std::size_t keys);
+Json text_or_null(const std::string& text);
+
 std::string name_of(Status status);
 std::string name_of(Verdict verdict);
 

@@ -11,13 +11,6 @@
 namespace opbench::engine {
 namespace {
 
-/// An ordered object deep-copies its members whenever it grows, so it starts with room.
-Json object_with_room(std::size_t keys) {
-  Json json = Json::object();
-  json.get_ref<Json::object_t&>().reserve(keys);
-  return json;
-}
-
 Json figure(double x) {
   if (std::isnan(x)) return "nan";
   if (std::isinf(x)) return x > 0 ? "inf" : "-inf";
@@ -36,8 +29,6 @@ Json count(double x) {
   return x >= 0 && x < 0x1p53 && x == std::floor(x) ? Json(static_cast<std::int64_t>(x))
                                                     : figure(x);
 }
-
-Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 Json interval_json(const std::optional<Interval>& interval) {
   return interval ? Json::array({figure(interval->low), figure(interval->high)}) : Json();
@@ -71,6 +62,14 @@ void write_entries(std::ostream& out, const char* key, const std::vector<Entry>&
 }
 
 }  // namespace
+
+Json object_with_room(std::size_t keys) {
+  Json json = Json::object();
+  json.get_ref<Json::object_t&>().reserve(keys);
+  return json;
+}
+
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 std::string name_of(Status status) {
   constexpr std::array names{"ok", "wrong", "failed", "crashed", "timeout", "skipped"};

@@ -115,6 +115,13 @@ struct Result {
   std::optional<Ratio> ratio;
 };
 
+inline bool is_open(const Result& result) { return result.flags.contains(flag::unfinished); }
+
+/// "mine" of "mine:tile=64".
+inline std::string without_knobs(const std::string& backend) {
+  return backend.substr(0, backend.find(':'));
+}
+
 /// Where and how a sweep ran.
 struct Context {
   std::string machine;

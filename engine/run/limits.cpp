@@ -63,20 +63,10 @@ Job job_for(const Probe& probe) {
   return job;
 }
 
-double span_of(const std::vector<Operand>& operands) {
-  double bytes = 0;
-  for (const Operand& operand : operands) {
-    bytes += static_cast<double>(std::min(
-        operand.geometry.span_bytes(),
-        static_cast<std::size_t>(operand.geometry.elements()) * size_of(operand.geometry.dtype)));
-  }
-  return bytes;
-}
-
 /// The loop that moves memory as the work does, on a working set that is no larger.
 Probe probe_like(const Work& work, bool cold) {
-  const double read = work.op->has(OPBENCH_OP_IGNORES_INPUT) ? 0 : span_of(work.signature.inputs);
-  const double written = span_of(work.signature.outputs);
+  const double read = work.op->has(OPBENCH_OP_IGNORES_INPUT) ? 0 : bytes_of(work.signature.inputs);
+  const double written = bytes_of(work.signature.outputs);
   const bool update = work.op->has(OPBENCH_OP_IN_PLACE) && read > 0;
   Loop loop = update ? Loop::update : Loop::copy;
   if (read > 4 * written) loop = Loop::read;

@@ -24,7 +24,6 @@ std::string obstacle(const Case& c, const BackendInfo& backend) {
   if (!c.refusal.empty()) return c.refusal;
   if (c.device != cpu) return "this opbench has no CUDA back end";
   if (c.pass == Pass::compile) return "this opbench cannot time the compile pass";
-  if (c.graph) return "--graph is for CUDA cases";
   if (!backend.manifest.unavailable.empty()) return backend.manifest.unavailable;
   if (has_kernel(backend, c)) return "";
   const bool knows_op =

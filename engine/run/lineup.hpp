@@ -22,8 +22,6 @@ struct Lineup {
   }
 };
 
-inline bool is_open(const Result& result) { return result.flags.contains(flag::unfinished); }
-
 /// A case runs on the `named` back ends; with none, on its spec's or its device's own, and on every
 /// plugin. Throws InputError for an unknown back end.
 Lineup bind_backends(std::vector<Case> cases, Catalogue& catalogue,

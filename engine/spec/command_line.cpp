@@ -25,14 +25,6 @@ void add_list(Document& document, const std::vector<std::string>& words) {
   document.close();
 }
 
-std::vector<std::string> split_all(const std::vector<std::string>& lists) {
-  std::vector<std::string> words;
-  for (const std::string& list : lists) {
-    for (std::string& word : split(list, ',')) words.push_back(std::move(word));
-  }
-  return words;
-}
-
 Document list_option(const std::string& option, const std::vector<std::string>& lists) {
   Document document(option);
   add_list(document, split_all(lists));

@@ -99,10 +99,8 @@ const Op& read_op(const Node& name, const Ops& ops) {
   if (name.text.find(',') != std::string::npos) {
     name.refuse("this is one name with a comma in it; for several ops, write [{}]", name.text);
   }
-  std::vector<std::string> names;
-  for (const auto& [known, op] : ops) names.push_back(known);
   name.refuse("{} (`opbench list` shows the ops; a plugin's own need --plugin)",
-              unknown("op", name.text, names));
+              unknown("op", name.text, names_of(ops)));
 }
 
 }  // namespace opbench::engine::spec

@@ -82,18 +82,10 @@ std::vector<bool> passing(const Filter& filter, Items items) {
   return passes;
 }
 
-std::vector<std::string> words_of(const std::vector<std::string>& lists) {
-  std::vector<std::string> words;
-  for (const std::string& list : lists) {
-    for (std::string& word : spec::split(list, ',')) words.push_back(std::move(word));
-  }
-  return words;
-}
-
 template <class Enum>
 Filter enum_filter(const std::string& option, const std::vector<std::string>& lists,
                    Enum Selectable::* member, Enum (*read)(const spec::Node&)) {
-  return {option, words_of(lists),
+  return {option, spec::split_all(lists),
           [=](const std::string& word) -> Test {
             const Enum wanted =
                 read({.type = spec::Node::Type::scalar, .place = {&option}, .text = word});
@@ -120,13 +112,13 @@ std::vector<Filter> filters_of(const Selection& selection, Items items) {
   std::vector<std::string> tags;
   for (const std::string& list : selection.tags) {
     const bool is_one_tag = std::ranges::any_of(items, has_tag(list));
-    for (const std::string& tag : is_one_tag ? std::vector{list} : words_of({list})) {
+    for (const std::string& tag : is_one_tag ? std::vector{list} : spec::split_all({list})) {
       tags.push_back(tag);
     }
   }
   using Words = std::vector<std::string>;
   return {
-      {"--op", words_of(selection.ops), has_op,
+      {"--op", spec::split_all(selection.ops), has_op,
        [](const Selectable& s) { return Words{std::string(s.op), std::string(name_in(s.id))}; }},
       {"--tag", tags, has_tag,
        [](const Selectable& s) { return Words(s.tags.begin(), s.tags.end()); }},

@@ -216,4 +216,12 @@ const Setting* find_axis(const Point& point, std::string_view name) {
   return found == point.end() ? nullptr : &found->second;
 }
 
+std::vector<std::string> split_all(const std::vector<std::string>& lists) {
+  std::vector<std::string> words;
+  for (const std::string& list : lists) {
+    for (std::string& word : split(list, ',')) words.push_back(std::move(word));
+  }
+  return words;
+}
+
 }  // namespace opbench::engine::spec

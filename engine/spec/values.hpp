@@ -48,4 +48,7 @@ Value convert(const Setting& setting, const Parameter& parameter);
 using Point = std::vector<std::pair<std::string_view, Setting>>;
 const Setting* find_axis(const Point& point, std::string_view name);
 
+/// The words of an option that takes comma lists and may be repeated.
+std::vector<std::string> split_all(const std::vector<std::string>& lists);
+
 }  // namespace opbench::engine::spec
