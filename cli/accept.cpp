@@ -53,7 +53,7 @@ Table table_of(const std::vector<Accepted>& accepted) {
 
 Exit accept_changes(const Options& options) {
   require_a_choice(options);
-  Results base = read_results(options.baseline);
+  Results base = read_timed(options.baseline);
   Results sweep = read_stored(options.paths).results;
   const OutputFile file(options.baseline);
   forget_baseline(base);

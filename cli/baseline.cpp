@@ -18,7 +18,7 @@ using namespace engine;
 Standard whole_standard(const Options& options) {
   refuse_to_replace({&options.baseline, 1}, options.outputs);
   return {.name = options.baseline.string(),
-          .results = read_results(options.baseline),
+          .results = read_timed(options.baseline),
           .max_slowdown = options.max_slowdown.value_or(default_max_slowdown),
           .any_machine = options.any_machine};
 }

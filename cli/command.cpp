@@ -6,7 +6,8 @@ namespace opbench::cli {
 
 std::vector<Command> all_commands(Options& options) {
   return {
-      run_command(options),       // To measure.
+      check_command(options),     // To check and measure.
+      run_command(options),       //
       list_command(options),      //
       describe_command(options),  //
       report_command(options),    // To use what was measured.

@@ -38,6 +38,7 @@ struct Command {
 };
 
 // Each lives in the file of its name, and stores what it is given in `options`.
+Command check_command(Options& options);
 Command run_command(Options& options);
 Command list_command(Options& options);
 Command describe_command(Options& options);

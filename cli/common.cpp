@@ -9,8 +9,7 @@
 #include "cli/bundled.hpp"
 #include "engine/core/error.hpp"
 #include "engine/machine/machine.hpp"
-#include "engine/run/worker.hpp"
-#include "engine/spec/spec.hpp"
+#include "engine/run/lineup.hpp"
 
 namespace opbench::cli {
 namespace {
@@ -31,6 +30,20 @@ void warn_of_redefinitions(engine::Catalogue& catalogue) {
   }
 }
 
+engine::SpecContext spec_context(const Options& options, engine::Catalogue& catalogue, bool to_run) {
+  const auto find_backend = [&catalogue, to_run](const std::string& name) {
+    return engine::known_backend(to_run ? &catalogue.require(name) : catalogue.find(name), name);
+  };
+  return {.ops = &catalogue.ops(),
+          .find_backend = find_backend,
+          .usable_cpus = engine::usable_cpus(),
+          .set = options.set,
+          .threads = options.threads,
+          .cache = options.cache,
+          .graph = options.graph,
+          .tolerance = options.tolerance};
+}
+
 }  // namespace
 
 std::filesystem::path module_folder() { return prefix_folder() / "lib/opbench"; }
@@ -41,41 +54,51 @@ engine::Catalogue open_catalogue(const Options& options) {
         return engine::inspect(module_folder(), file, settings.timeout, settings.ordinal);
       });
   warn_of_redefinitions(catalogue);
-  if (options.paths.empty()) warn_of_orphans(catalogue, {});  // Or a spec may name them.
+  if (options.paths.empty() && options.entry.empty()) warn_of_orphans(catalogue, {});  // Or a spec may name them.
   return catalogue;
 }
 
 std::vector<engine::Case> selected_cases(const Options& options, engine::Catalogue& catalogue,
                                          bool to_run) {
-  const auto find_backend = [&](const std::string& name) {
-    const auto* backend = to_run ? &catalogue.require(name) : catalogue.find(name);
-    if (backend == nullptr) return engine::KnownBackend{name};
-    const bool loaded = backend->manifest.unavailable.empty();
-    return engine::KnownBackend{backend->name, loaded ? &backend->manifest.knobs : nullptr};
-  };
-  const engine::SpecContext context{.ops = &catalogue.ops(),
-                                    .find_backend = find_backend,
-                                    .usable_cpus = engine::usable_cpus(),
-                                    .set = options.set,
-                                    .threads = options.threads,
-                                    .cache = options.cache,
-                                    .graph = options.graph};
+  const engine::SpecContext context = spec_context(options, catalogue, to_run);
   engine::Selection selection = options.selection;
-  if (!options.paths.empty()) {
+  if (!options.paths.empty() || !options.entry.empty()) {
+    if (!options.paths.empty() && !options.entry.empty()) {
+      throw engine::InputError("--entry stands for a spec; give one or the other");
+    }
     if (!options.inputs.empty()) {
       throw engine::InputError("--inputs goes with --op and no spec; with a spec, use --set");
     }
-    std::vector<engine::Case> cases = engine::load_cases(find_specs(options.paths), context);
+    std::vector<engine::Case> cases = options.entry.empty() ? engine::load_cases(find_specs(options.paths), context)
+        : engine::parse_cases("benchmarks:\n- " + options.entry, "--entry", context);
     warn_of_orphans(catalogue, cases);
     return engine::select(std::move(cases), selection);
   }
+  if (selection.ops.empty() && options.inputs.empty() && !options.plugins.empty()) {
+    return cases_of_kernels(options, catalogue, catalogue.plugin_names());
+  }
   if (selection.ops.empty()) {
-    throw engine::InputError("name a spec or an op, as in `unary`, `mine.yaml` or `--op exp`");
+    throw engine::InputError(
+        "name a spec, an op or a plugin, as in `unary`, `mine.yaml`, `--op exp` or `--plugin mine.so`");
   }
   const engine::AdHoc request{
       std::exchange(selection.ops, {}), options.inputs, std::exchange(selection.dtypes, {}),
       std::exchange(selection.devices, {}), std::exchange(selection.passes, {})};
-  return engine::select(engine::ad_hoc_cases(request, context), selection);
+  return engine::select(engine::ad_hoc_cases({&request, 1}, context), selection);
+}
+
+std::vector<engine::Case> cases_of_kernels(const Options& options, engine::Catalogue& catalogue,
+                                           std::span<const std::string> backends) {
+  const std::vector<engine::AdHoc> requests = engine::requests_for_kernels(catalogue, backends);
+  if (requests.empty()) {
+    const std::string& label = backends.front();
+    const std::string& why = catalogue.require(engine::without_knobs(label)).manifest.unavailable;
+    throw engine::InputError(
+        why.empty() ? label + " has no kernel for an op that opbench knows; name a spec that it serves"
+                    : label + " cannot run: " + why);
+  }
+  return engine::select(engine::ad_hoc_cases(requests, spec_context(options, catalogue, true)),
+                        options.selection);
 }
 
 bool wants_colour(int descriptor) {

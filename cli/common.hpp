@@ -16,11 +16,13 @@ struct Options {
   std::vector<std::filesystem::path> paths;  ///< Specs, folders or result files.
   engine::Selection selection;
   std::string inputs;
+  std::string entry;  ///< In place of a spec.
 
   std::vector<std::string> set;
   std::vector<std::string> threads;
   std::vector<std::string> cache;
   bool graph = false;
+  std::vector<std::string> tolerance;
 
   std::vector<std::string> backends;
   std::vector<std::string> plugins;
@@ -45,10 +47,15 @@ std::filesystem::path module_folder();
 /// With the options' plugins. Warns of kernels for ops that nobody defines.
 engine::Catalogue open_catalogue(const Options& options);
 
-/// The selected cases of the options' specs or, with no spec, those of `--op`. Unless they are
-/// `to_run` on their own back ends, specs may name plugins that are not loaded.
+/// The selected cases of the options' specs; with no spec, those of `--op`; and with neither, those
+/// of the plugins' kernels. Unless they are `to_run` on their own back ends, specs may name plugins
+/// that are not loaded.
 std::vector<engine::Case> selected_cases(const Options& options, engine::Catalogue& catalogue,
                                          bool to_run = false);
+
+/// The selected ones among these back ends' kernels, each on its op's default inputs.
+std::vector<engine::Case> cases_of_kernels(const Options& options, engine::Catalogue& catalogue,
+                                           std::span<const std::string> backends);
 
 /// Whether this file descriptor is a terminal, and NO_COLOR is not set.
 bool wants_colour(int descriptor);

@@ -14,7 +14,7 @@ namespace {
 using namespace engine;
 
 /// Whether each device and back end that the command line names timed something.
-bool named_ones_ran(std::span<const CaseResults> cases, const Demands& demands) {
+bool named_ones_ran(std::span<const CaseResults> cases, const Demands& demands, const char* done) {
   bool all_ran = true;
   const auto require = [&](const std::string& name, auto is_its) {
     const Result* example = nullptr;
@@ -24,12 +24,12 @@ bool named_ones_ran(std::span<const CaseResults> cases, const Demands& demands) 
       if (example == nullptr || result.status != Status::skipped) example = &result;
     }
     all_ran = false;
-    spdlog::error("{} timed nothing{}", printable(name),
+    spdlog::error("{} {} nothing{}", printable(name), done,
                   example == nullptr ? "" : ": " + printable(example->reason));
   };
   for (const std::string& name : demands.backends) {
     require("back end " + name, [&](const Result& result) {
-      return lower(without_knobs(result.backend)) == lower(name);
+      return lower(result.backend) == lower(name) || lower(without_knobs(result.backend)) == lower(name);
     });
   }
   for (const std::string& name : demands.devices) {
@@ -57,8 +57,8 @@ bool passes_gate(std::span<const CaseResults> cases, double max_slowdown) {
 
 }  // namespace
 
-bool meets(std::span<const CaseResults> cases, const Demands& demands) {
-  const bool ran = named_ones_ran(cases, demands);
+bool meets(std::span<const CaseResults> cases, const Demands& demands, const char* done) {
+  const bool ran = named_ones_ran(cases, demands, done);
   return (!demands.max_slowdown || passes_gate(cases, *demands.max_slowdown)) && ran;
 }
 

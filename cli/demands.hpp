@@ -6,7 +6,8 @@
 
 namespace opbench::cli {
 
-/// Logs each demand that is not met.
-bool meets(std::span<const engine::CaseResults> cases, const engine::Demands& demands);
+/// Logs each demand that is not met. `done` is what the command does to a case.
+bool meets(std::span<const engine::CaseResults> cases, const engine::Demands& demands,
+           const char* done = "timed");
 
 }  // namespace opbench::cli

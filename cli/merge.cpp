@@ -29,7 +29,7 @@ Results read_and_merge(std::span<const std::filesystem::path> paths) {
     if (is_journal(path)) {
       throw InputError(path.string() + ": this is a journal; finish its sweep with --resume first");
     }
-    files.push_back({path.string(), read_results(path)});
+    files.push_back({path.string(), read_timed(path)});
   }
   return merge(std::move(files));
 }

@@ -25,6 +25,17 @@ Option plugin_option(Options& options) {
   return option("--plugin", "[LABEL=]FILE", options.plugins, "Load a plugin");
 }
 
+/// A comma parts two knobs as it parts two back ends.
+Option backend_option(Options& options, const char* help) {
+  Option list = list_option("--backend", options.backends, help);
+  list.take = [&labels = options.backends](const std::string& word) {
+    const bool is_knob = word.find('=') < word.find(':') && !labels.empty() &&
+                         labels.back().find(':') != std::string::npos;
+    is_knob ? labels.back() += ',' + word : labels.emplace_back(word);
+  };
+  return list;
+}
+
 Group spec_arguments(Options& options) {
   return {"Arguments",
           {option("spec", "PATH", options.paths,
@@ -46,13 +57,14 @@ Group selection_options(Options& options) {
 
 Group stored_selection_options(Options& options) {
   Group group = selection_options(options);
-  group.options.push_back(list_option("--backend", options.backends, "Only these back ends"));
+  group.options.push_back(backend_option(options, "Only these back ends"));
   return group;
 }
 
 Group override_options(Options& options) {
   return {"Override",
           {option("--inputs", "SHAPES", options.inputs, "With --op and no spec: 64x256,256x128"),
+           option("--entry", "YAML", options.entry, "One entry of a spec, in place of a spec"),
            option("--set", "AXIS=VALUE", options.set, "Replace an axis's values"),
            list_option("--threads", options.threads, "Thread counts, or all"),
            list_option("--cache", options.cache, "hot or cold"),
@@ -62,8 +74,22 @@ Group override_options(Options& options) {
 Group bind_options(Options& options) {
   return {"Bind",
           {plugin_option(options),
-           list_option("--backend", options.backends, "Back ends; each is compared with the first"),
+           backend_option(options, "Back ends, as in eigen,mine:tile=64; each is compared with the first"),
            option("--machine", "LABEL", options.machine, "This machine's name in results")}};
+}
+
+Group check_options(Options& options) {
+  engine::Settings& settings = options.settings;
+  return {"Check",
+          {list_option("--tolerance", options.tolerance,
+                       "Admit more: 32ulp, abs=1e-3, rel=1e-2 or domain=-100:100"),
+           flag_option("--strict", settings.strict, "Call finite-only and limited-range wrong"),
+           option("--dump", "DIR", settings.dump, "Write each wrong case's tensors here"),
+           option("--seed", kind::count, settings.seed, "For inputs, shapes and turns [1]"),
+           option("--timeout", kind::duration, settings.timeout,
+                  "For one call or one preparation [60s]"),
+           option("--memory-limit", kind::size, settings.memory_limit,
+                  "For one case [80% of what is free]")}};
 }
 
 Group measure_options(Options& options) {
@@ -73,8 +99,6 @@ Group measure_options(Options& options) {
       {option("--min-time", kind::duration, settings.min_time, "The shortest run [5ms]"),
        option("--precision", kind::precision, settings.precision,
               "How closely rounds must agree [1%]"),
-       option("--timeout", kind::duration, settings.timeout,
-              "For one call or one preparation [60s]"),
        option("--spread", kind::pause, settings.spread,
               "The least time that a case's rounds span [3s]"),
        option("--rounds", kind::rounds, settings.rounds, "Exactly this many rounds"),
@@ -82,9 +106,6 @@ Group measure_options(Options& options) {
               "Exactly this many calls a run"),
        option("--warmup", kind::count, settings.warmup, "Untimed calls before each round"),
        option("--budget", kind::duration, settings.budget, "Fit the sweep into this time"),
-       option("--memory-limit", kind::size, settings.memory_limit,
-              "For one case [80% of what is free]"),
-       option("--seed", kind::count, settings.seed, "For inputs and turns [1]"),
        flag_option("--profile", settings.profile, "One call of each case, for a profiler"),
        flag_option("--resume", options.resume, "Finish an interrupted sweep from its journal")}};
 }

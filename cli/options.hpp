@@ -35,12 +35,14 @@ Option flag_option(const char* name, bool& target, const char* help);
 Option required(Option option);
 
 Option plugin_option(Options& options);
+Option backend_option(Options& options, const char* help);
 
 Group spec_arguments(Options& options);
 Group selection_options(Options& options);
 Group stored_selection_options(Options& options);
 Group override_options(Options& options);
 Group bind_options(Options& options);
+Group check_options(Options& options);
 Group measure_options(Options& options);
 Group output_options(Options& options);
 

@@ -29,6 +29,7 @@ std::vector<std::string> case_arguments(const Options& options) {
     add("--device", options.selection.devices);
     add("--pass", options.selection.passes);
   }
+  if (!options.entry.empty()) add("--entry", {options.entry});
   if (!options.inputs.empty()) add("--inputs", {options.inputs});
   add("--set", options.set);
   add("--threads", options.threads);

@@ -1,11 +1,8 @@
 // opbench run
 #include "cli/run.hpp"
 
-#include <fcntl.h>
-#include <fmt/chrono.h>
 #include <spdlog/spdlog.h>
 
-#include <csignal>
 #include <iostream>
 
 #include "cli/baseline.hpp"
@@ -15,6 +12,7 @@
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "cli/run_journal.hpp"
+#include "cli/session.hpp"
 #include "cli/stored.hpp"
 #include "engine/cluster/split.hpp"
 #include "engine/core/error.hpp"
@@ -29,73 +27,6 @@ namespace opbench::cli {
 namespace {
 
 using namespace engine;
-
-std::atomic<bool> stop_requested = false;
-
-/// A second signal ends the program at once; the journal is whole at every moment.
-void catch_signals() {
-  struct sigaction action{};
-  action.sa_handler = [](int) { stop_requested = true; };
-  action.sa_flags = SA_RESETHAND | SA_RESTART;
-  sigaction(SIGINT, &action, nullptr);
-  sigaction(SIGTERM, &action, nullptr);
-  action.sa_handler = [](int) {};  // Not SIG_IGN, which workers would inherit.
-  action.sa_flags = SA_RESTART;
-  sigaction(SIGPIPE, &action, nullptr);
-  sigaction(SIGXFSZ, &action, nullptr);
-  std::signal(SIGCHLD, SIG_DFL);  // If it came ignored, a worker's end could not be read.
-}
-
-/// While one exists, what a plugin's op prints in this process goes to standard error.
-class OutputAside {
- public:
-  OutputAside() { dup2(STDERR_FILENO, STDOUT_FILENO); }
-  OutputAside(const OutputAside&) = delete;
-  OutputAside& operator=(const OutputAside&) = delete;
-  ~OutputAside() {
-    std::fflush(stdout);
-    dup2(saved_.get(), STDOUT_FILENO);
-  }
-
- private:
-  Descriptor saved_{fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)};
-};
-
-Context context_of(const Options& options, const Lineup& lineup) {
-  Context context;
-  context.cpu = describe_cpu();
-  if (lineup.gpu) context.gpu = describe_gpu(*lineup.gpu);
-  context.machine = options.machine.empty()
-                        ? machine_label(context.cpu, lineup.gpu ? lineup.gpu->name : "")
-                        : options.machine;
-  context.started = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)));
-  context.opbench = version();
-  context.build = describe_build();
-  context.build["ops_hash"] = hash_of_file(module_folder() / "ops.so");
-  context.backends = lineup.backends;
-  context.settings = values_of(options.settings);
-  return context;
-}
-
-/// Passes on what kernels print, until there is more than anyone would read.
-class Echo {
- public:
-  explicit Echo(ProgressBar& bar) : bar_(&bar) {}
-
-  void operator()(std::string_view text) {
-    if (left_ == 0) return;
-    text = text.substr(0, left_);
-    bar_->relay(text);
-    left_ -= text.size();
-    if (left_ > 0) return;
-    bar_->relay("\n");
-    spdlog::warn("kernels have printed 64 KiB; the rest is not shown");
-  }
-
- private:
-  ProgressBar* bar_;
-  std::size_t left_ = std::size_t{64} << 10;
-};
 
 std::vector<std::size_t> suspect_cases(Lineup& lineup, const Context& context,
                                        const Standard& standard) {
@@ -113,11 +44,7 @@ std::optional<SweepSummary> measure(Lineup& lineup, const Settings& settings, Ru
                                     const Context& context,
                                     const std::optional<Standard>& standard) {
   ProgressBar bar;
-  Workshop workshop(module_folder(), settings.timeout);
-  workshop.memory_limit = settings.memory_limit.value_or(0.8 * free_memory());
-  workshop.gpu = lineup.gpu;
-  workshop.stop = &stop_requested;
-  workshop.on_output = Echo(bar);
+  const Workshop workshop = workshop_for(settings, lineup, bar);
   SweepHooks hooks{
       .before_visit = [&](const Progress& now) { bar.show(now.fraction, now.remaining, now.id); },
       .after_visit = [&](std::size_t first, auto entries) { journal.append(first, entries); }};
@@ -200,12 +127,13 @@ void warn_of_crowding(const Lineup& lineup) {
 Exit run(const Options& options) {
   Outputs outputs(options);
   const std::optional<Standard> standard = standard_of(options);
+  make_dump_folder(options.settings);
   catch_signals();
   auto aside = std::make_unique<OutputAside>();
   Catalogue catalogue = open_catalogue(options);
   Lineup lineup = whole_lineup(options, catalogue);
   Context context = context_of(options, lineup);
-  Demands demands{options.backends.empty() ? catalogue.plugin_names() : options.backends,
+  Demands demands{lineup.named.empty() ? catalogue.plugin_names() : lineup.named,
                   options.selection.devices, paired_limit_of(options)};
   if (const std::string& shard = options.selection.shard; !shard.empty()) {
     record(keep_shard(lineup, parse_shard(shard), demands), context);
@@ -247,9 +175,7 @@ Exit run(const Options& options) {
   if (const auto budget = options.settings.budget)
     say_what_the_budget_bought(results, *summary, *budget);
   if (results.results.empty()) return saved ? all_well : trouble;  // An empty shard.
-  const bool sound = std::ranges::all_of(results.results, [](const Result& result) {
-    return result.status == Status::ok || result.status == Status::skipped;
-  });
+  const bool sound = std::ranges::none_of(results.results, is_failure);
   const bool passed = passes_baseline(results);
   const bool unchanged = history.passes();
   return meets(by_case(results), demands) && unchanged && passed && saved && sound ? all_well
@@ -274,7 +200,7 @@ Command run_command(Options& options) {
                        "opbench run specs --tag short --baseline baseline.json -o tonight.json -o "
                        "tonight.html"},
           .groups = {spec_arguments(options), selection_options(options), override_options(options),
-                     bind_options(options), measure_options(options), gate_options(options, true),
+                     bind_options(options), check_options(options), measure_options(options), gate_options(options, true),
                      history_options(options), output_options(options)},
           .run = [&] { return run(options); }};
 }

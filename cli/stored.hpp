@@ -8,13 +8,18 @@
 
 namespace opbench::cli {
 
+enum class Times : std::uint8_t { needed, optional };
+
 struct Stored {
   engine::Results results;
   std::vector<std::vector<std::string>> origins;  ///< See ReportOptions::origins.
 };
 
 /// Result files or journals, one after another.
-Stored read_stored(std::span<const std::filesystem::path> files);
+Stored read_stored(std::span<const std::filesystem::path> files, Times times = Times::needed);
+
+/// Throws InputError for a file of `opbench check`.
+engine::Results read_timed(const std::filesystem::path& file);
 
 std::vector<engine::Selectable> selectable(std::span<const engine::Result> entries);
 

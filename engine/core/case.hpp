@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <opbench/dtype.hpp>
 #include <opbench/value.hpp>
 #include <optional>
@@ -12,18 +13,27 @@
 namespace opbench::engine {
 
 class Op;
+class TensorFile;
 
 using Shape = std::vector<std::int64_t>;
 using Values = std::map<std::string, Value>;
 
 struct Fill {
-  /// Only a spec gives `values`, and only an op `ramp`.
-  enum class Kind : std::uint8_t { uniform = OPBENCH_FILL_UNIFORM, normal, randint, values, ramp };
+  /// Only a spec gives `values` and `file`, and only an op `ramp`.
+  enum class Kind : std::uint8_t {
+    uniform = OPBENCH_FILL_UNIFORM,
+    normal,
+    randint,
+    values,
+    ramp,
+    file
+  };
 
   Kind kind = Kind::uniform;
   /// [low, high) for uniform and randint; mean and deviation; values to repeat in order; or a
   /// ramp's first value and step.
   std::vector<double> numbers{-1, 1};
+  std::shared_ptr<const TensorFile> file{};
 
   bool operator==(const Fill&) const = default;
 };
@@ -45,12 +55,21 @@ struct Input {
   bool operator==(const Input&) const = default;
 };
 
+/// Both ends are included.
+struct Range {
+  double low = 0;
+  double high = 0;
+
+  bool operator==(const Range&) const = default;
+};
+
 /// A spec's own tolerance. An element passes if it is within the op's bound or within
 /// `abs + rel * |expected|`, or within `ulp`.
 struct Tolerance {
   double abs = 0;
   double rel = 0;
   double ulp = 0;
+  std::optional<Range> domain{};  ///< Hard values stay inside it.
 
   bool operator==(const Tolerance&) const = default;
 };

@@ -26,14 +26,18 @@ void* mapped(void* address) {
 
 }  // namespace
 
-SharedMemory::SharedMemory(int descriptor, std::size_t bytes)
+SharedMemory::SharedMemory(int descriptor, std::size_t bytes, bool timed)
     : reserved_bytes_(whole_pages(bytes) + (3 * huge_page)),
       reserved_(mapped(mmap(nullptr, reserved_bytes_, PROT_NONE,
                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0))) {
   const auto start = reinterpret_cast<std::uintptr_t>(reserved_);
   data_ = static_cast<std::byte*>(reserved_) + (whole_pages(start) - start) + huge_page;
-  bytes = whole_pages(bytes);
-  mapped(mmap(data_, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, descriptor, 0));
+  mapped(mmap(data_, size(), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, descriptor, 0));
+  if (!timed && bytes < huge_page) {
+    madvise(data_, bytes, MADV_POPULATE_WRITE);
+    return;
+  }
+  bytes = size();
   // Small pages land in the caches' sets by chance, and so change a case's time from round to
   // round. A kernel before Linux 6.1 refuses this, and the pages stay small.
   for (std::size_t at = 0; at < bytes; at += huge_page) {
@@ -42,6 +46,8 @@ SharedMemory::SharedMemory(int descriptor, std::size_t bytes)
   madvise(data_, bytes, collapse);
   madvise(data_, bytes, MADV_POPULATE_WRITE);
 }
+
+std::size_t SharedMemory::size() const { return reserved_bytes_ - (3 * huge_page); }
 
 SharedMemory::~SharedMemory() { munmap(reserved_, reserved_bytes_); }
 

@@ -41,7 +41,8 @@ class Descriptor {
 /// Memory mapped from a descriptor that other processes map too, between inaccessible pages.
 class SharedMemory {
  public:
-  SharedMemory(int descriptor, std::size_t bytes);
+  /// Memory that is `timed` gets huge pages.
+  SharedMemory(int descriptor, std::size_t bytes, bool timed = true);
   SharedMemory(const SharedMemory&) = delete;
   SharedMemory& operator=(const SharedMemory&) = delete;
   ~SharedMemory();
@@ -50,6 +51,8 @@ class SharedMemory {
   static void renew(int descriptor, std::size_t bytes);
 
   std::byte* data() const { return data_; }
+  /// Of the mapping, which is more than was asked for.
+  std::size_t size() const;
 
  private:
   std::size_t reserved_bytes_;

@@ -6,6 +6,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/names.hpp"
 #include "engine/registry/abi_reading.hpp"
+#include "engine/registry/floating_point.hpp"
 #include "engine/registry/manifest.hpp"
 
 namespace opbench::engine {
@@ -15,6 +16,7 @@ opbench_module load_module(const std::filesystem::path& file) {
     return InputError(fmt::format("{}: {}", file.string(), why));
   };
   if (!std::filesystem::exists(file)) throw refuse("no such file");
+  const FloatingPointGuard guard;
   // Given a bare name, dlopen would search the library path.
   void* library = dlopen(std::filesystem::absolute(file).c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) {

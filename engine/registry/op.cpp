@@ -6,6 +6,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/names.hpp"
 #include "engine/registry/abi_reading.hpp"
+#include "engine/registry/floating_point.hpp"
 #include "engine/registry/foreign.hpp"
 
 namespace opbench::engine {
@@ -38,21 +39,36 @@ std::vector<Operand> flatten(const std::vector<Input>& inputs) {
   return operands;
 }
 
+/// What an op's `plan` writes to.
+struct Planning {
+  Work& work;
+  std::vector<bool> has_domain;
+};
+
 void add_output(opbench_plan* plan, std::int32_t dtype, const std::int64_t* shape,
                 const std::int64_t* strides, std::size_t rank) {
-  std::vector<Operand>& outputs = static_cast<Work*>(plan->engine)->signature.outputs;
+  std::vector<Operand>& outputs = static_cast<Planning*>(plan->engine)->work.signature.outputs;
   Geometry geometry{static_cast<DType>(dtype), Shape(shape, shape + rank), {}};
   if (strides != nullptr) geometry.strides.assign(strides, strides + rank);
   outputs.push_back({std::move(geometry), static_cast<std::int32_t>(outputs.size())});
 }
 
 void set_fill(opbench_plan* plan, std::size_t input, std::int32_t kind, double a, double b) {
-  std::vector<Fill>& fills = static_cast<Work*>(plan->engine)->fills;
-  if (input < fills.size()) fills[input] = {static_cast<Fill::Kind>(kind), {a, b}};
+  Planning& planning = *static_cast<Planning*>(plan->engine);
+  if (input >= planning.work.fills.size()) return;
+  const Fill& fill = planning.work.fills[input] = {static_cast<Fill::Kind>(kind), {a, b}};
+  if (!planning.has_domain[input]) planning.work.domains[input] = domain_of(fill);
+}
+
+void set_domain(opbench_plan* plan, std::size_t input, const opbench_domain* domain) {
+  Planning& planning = *static_cast<Planning*>(plan->engine);
+  if (input >= planning.work.domains.size()) return;
+  planning.work.domains[input] = *domain;
+  planning.has_domain[input] = true;
 }
 
 void set_no_grad(opbench_plan* plan, std::size_t input) {
-  std::vector<Operand>& inputs = static_cast<Work*>(plan->engine)->signature.inputs;
+  std::vector<Operand>& inputs = static_cast<Planning*>(plan->engine)->work.signature.inputs;
   if (input < inputs.size()) inputs[input].flags |= OPBENCH_TENSOR_NO_GRAD;
 }
 
@@ -87,6 +103,25 @@ Geometry densely(Geometry geometry) {
   return geometry;
 }
 
+/// Only the spec can know for which values a plugin's op is meant, if the op does not say.
+void take_stated_fills(const Case& c, const std::vector<bool>& has_domain, Work& work) {
+  work.own_fills = work.fills;
+  for (std::size_t i = 0; i < work.fills.size(); ++i) {
+    const Operand& input = work.signature.inputs[i];
+    const auto& stated = c.inputs[static_cast<std::size_t>(input.argument)].fill;
+    if (!stated) {
+      if (work.fills[i].kind != Fill::Kind::ramp || !input.geometry.overlaps()) continue;
+      throw Unsupported(fmt::format("input {} holds rising numbers, so its elements cannot overlap",
+                                    input.argument));
+    }
+    work.stated_fills = true;
+    work.fills[i] = *stated;
+    if (!c.op->from_plugin || has_domain[i]) continue;
+    work.own_fills[i] = *stated;
+    work.domains[i] = stated->kind == Fill::Kind::values ? std::nullopt : domain_of(*stated);
+  }
+}
+
 /// Turns the forward pass's tensors into the backward pass's.
 void reverse(Work& work) {
   Signature& signature = work.signature;
@@ -108,6 +143,10 @@ void reverse(Work& work) {
     signature.inputs.push_back(
         make_operand(densely(output), i, OPBENCH_TENSOR_GRADIENT | OPBENCH_TENSOR_NO_GRAD));
     work.fills.emplace_back();
+    work.own_fills.emplace_back();
+    // A gradient is linear in this input, and autograd keeps its f16 products in f16.
+    const double reach = output.dtype == f16 ? 0x1p4 : 0x1p16;
+    work.domains.emplace_back(opbench_domain{-reach, reach, 1 / reach, 0, 0, 0});
   }
   signature.outputs = std::move(gradients);
   work.flags &= ~std::uint32_t{OPBENCH_OP_IN_PLACE | OPBENCH_OP_IGNORES_INPUT};
@@ -124,6 +163,26 @@ double bytes_of(const std::vector<Operand>& operands) {
     bytes += static_cast<double>(std::min(dense, geometry.span_bytes()));
   }
   return bytes;
+}
+
+std::optional<opbench_domain> domain_of(const Fill& fill) {
+  constexpr double deviations = 5;
+  if (fill.kind == Fill::Kind::ramp || fill.kind == Fill::Kind::file) return {};
+  const double a = fill.numbers.front();
+  const double b = fill.numbers.back();
+  opbench_domain domain{a, std::nextafter(b, a), 0, 0, 0, 0};
+  if (fill.kind == Fill::Kind::randint) domain.flags = OPBENCH_DOMAIN_WHOLE;
+  if (fill.kind == Fill::Kind::normal) {
+    std::tie(domain.low, domain.high) = std::pair(a - (deviations * b), a + (deviations * b));
+  } else if (fill.kind == Fill::Kind::values) {
+    std::tie(domain.low, domain.high) = std::pair(HUGE_VAL, -HUGE_VAL);
+    for (const double number : fill.numbers) {
+      if (!std::isfinite(number)) continue;
+      domain.low = std::min(domain.low, number);
+      domain.high = std::max(domain.high, number);
+    }
+  }
+  return domain;
 }
 
 bool Work::holds(std::size_t input) const {
@@ -145,6 +204,7 @@ Op::Op(const opbench_op& raw) : raw_(read_sized(raw)) {
   summary = read_text(raw_.summary);
   default_inputs = read_text(raw_.default_inputs);
   default_axes = read_text(raw_.default_axes);
+  drawn_args = read_text(raw_.drawn_args);
   bound_summary = read_text(raw_.bound_summary);
   dtypes = DTypes(raw_.dtypes);
   attributes = read_parameters(raw_.attributes, raw_.attribute_count);
@@ -177,26 +237,28 @@ Work Op::plan(const Case& c) const {
   work.flags = raw_.flags;
   const std::vector<Operand>& inputs = work.signature.inputs;
   for (const Operand& input : inputs) work.fills.push_back(default_fill(input.geometry.dtype));
+  work.domains.assign(inputs.size(),
+                      opbench_domain{-HUGE_VAL, HUGE_VAL, 0, OPBENCH_DOMAIN_NON_FINITE, 0, 0});
+  Planning planning{work, std::vector<bool>(inputs.size())};
   const AbiProblem problem(work.signature);
   if (has(OPBENCH_OP_IN_PLACE)) work.signature.outputs.push_back(in_place_output(inputs));
 
   opbench_plan plan{};
   plan.struct_size = sizeof plan;
-  plan.engine = &work;
+  plan.engine = &planning;
   plan.add_output = add_output;
   plan.set_fill = set_fill;
   plan.set_no_grad = set_no_grad;
+  plan.set_domain = set_domain;
   opbench_message message{};
+  const FloatingPointGuard guard(from_plugin);
   if (raw_.plan(raw_.user, &problem.raw(), &plan, &message) != OPBENCH_OK) {
     throw Unsupported(message.text);
   }
   if (work.signature.outputs.empty()) throw Unsupported(name + "'s plan gave no output to check");
 
   for (Operand& output : work.signature.outputs) complete_output(output);
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    const auto& chosen = c.inputs[static_cast<std::size_t>(inputs[i].argument)].fill;
-    if (chosen) work.fills[i] = *chosen;
-  }
+  take_stated_fills(c, planning.has_domain, work);
   if (is_foreign(this)) {
     // Its results are the kernel's own, so nothing is known of their size, and nothing is relaxed.
     work.signature.op = namespace_of(c.name);
@@ -223,8 +285,7 @@ Work Op::plan(const Case& c) const {
   }
   if (pass == Pass::forward) work.spike = plan.spike;
   // A spec's own fill, of zeros say, may leave nothing to chance.
-  work.draws = plan.draws != 0 &&
-               std::ranges::none_of(c.inputs, [](auto& input) { return input.fill.has_value(); });
+  work.draws = plan.draws != 0 && !work.stated_fills;
   return work;
 }
 

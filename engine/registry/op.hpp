@@ -15,6 +15,11 @@ struct Work {
   const Op* op = nullptr;
   Signature signature;
   std::vector<Fill> fills;  ///< One for each of the signature's inputs.
+  /// The same without the spec's, where the op's domain is its own whatever it is timed on.
+  std::vector<Fill> own_fills;
+  /// Likewise one for each input. One that has none keeps its fill.
+  std::vector<std::optional<opbench_domain>> domains;
+  bool stated_fills = false;  ///< The spec gives at least one.
   std::optional<Tolerance> tolerance;
   std::uint32_t flags = 0;  ///< The op's, in this pass: no backward pass is in place.
   double bytes = 0;
@@ -45,6 +50,7 @@ class Op {
   std::string summary;
   std::string default_inputs;  ///< YAML
   std::string default_axes;    ///< YAML
+  std::string drawn_args;      ///< YAML
   std::string bound_summary;
   DTypes dtypes;
   std::vector<Parameter> attributes;
@@ -65,6 +71,9 @@ class Op {
 using Ops = std::map<std::string, Op>;
 
 std::vector<std::string> names_of(const Ops& ops);
+
+/// The values that a fill gives, or nearly all of a normal one's. None for a ramp or a file.
+std::optional<opbench_domain> domain_of(const Fill& fill);
 
 /// The bytes that their elements hold, without gaps or overlaps.
 double bytes_of(const std::vector<Operand>& operands);

@@ -59,7 +59,8 @@ AbiProblem::AbiProblem(Signature signature, Values knobs, std::uint64_t seed)
           .knob_count = knobs_.size(),
           .name = (signature_.name.empty() ? signature_.op : signature_.name).c_str(),
           .end_phase = nullptr,
-          .engine = nullptr};
+          .engine = nullptr,
+          .arbitrary_values = 0};
 }
 
 }  // namespace opbench::engine

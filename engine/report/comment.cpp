@@ -41,8 +41,8 @@ void count_remarks(Counts& remarks, const Result& r) {
       ++remarks[name_of(verdict)];
     }
   }
-  for (const char* word : {flag::unchecked, flag::relaxed, flag::beyond_limit}) {
-    if (r.timing && r.flags.contains(word)) ++remarks[word];
+  for (const char* word : {flag::unchecked, flag::relaxed, flag::beyond_limit, flag::weak, flag::limited_range}) {
+    if (r.status == Status::ok && r.flags.contains(word)) ++remarks[word];
   }
   if (!ran(r)) ++remarks[name_of(r.status)];
 }
@@ -51,21 +51,22 @@ std::string verdict_of(const Results& results, std::span<const CaseResults> case
                        const Trends* trends) {
   Counts faults;
   Counts remarks;
-  std::size_t timed = 0;
+  std::size_t passed = 0;
   for (const CaseResults entries : cases) {
     for (const Result& r : entries) {
       if (const auto fault = fault_of(r, entries[0], results.contexts.at(r.context), trends)) {
         ++faults[fault->kind];
       }
       count_remarks(remarks, r);
-      if (r.timing) ++timed;
+      if (r.status == Status::ok) ++passed;
     }
   }
   if (!faults.empty()) return "failed: " + counts_text(faults);
-  if (timed == 0) return "timed nothing";
+  const char* done = std::ranges::all_of(results.contexts, &Context::timed) ? "timed" : "checked";
+  if (passed == 0) return fmt::format("{} nothing", done);
   const bool partial =
       std::ranges::any_of(results.results, is_open) || !gaps_in(results.contexts).empty();
-  return fmt::format("{}: {} timed{}{}", partial ? "did not finish" : "passed", timed,
+  return fmt::format("{}: {} {}{}{}", partial ? "did not finish" : "passed", passed, done,
                      remarks.empty() ? "" : "; ", counts_text(remarks));
 }
 
@@ -219,7 +220,7 @@ void write_comment(std::ostream& out, const Results& results, const ReportOption
   add_history_faults(section("the history's regressions", true), results, options.trends);
   add_paired_losses(section("the slower back ends", true), results, cases);
   add_heading(section("the sweeps", false), results);
-  add_tables(section("the results", false), cases, page_width);
+  add_tables(section("the results", false), results, page_width);
   add_summaries(section("the summaries", false), results, cases, page_width);
   for (Section& one : sections) {
     for (Block& block : one.document) std::visit([](auto& held) { clip(held); }, block);

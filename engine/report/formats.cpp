@@ -85,7 +85,7 @@ Document report_of(const Results& results, const ReportOptions& options) {
   const std::vector<CaseResults> cases = by_case(results);
   Document document;
   add_heading(document, results);
-  add_tables(document, cases, options.screen.width);
+  add_tables(document, results, options.screen.width);
   add_failures(document, results, options.origins);
   add_summaries(document, results, cases, options.screen.width);
   add_changes(document, results);

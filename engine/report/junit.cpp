@@ -34,7 +34,7 @@ std::string escaped(std::string_view raw) {
 
 std::string text_of(const Lines& lines) {
   std::string text;
-  for (const std::string& line : lines) text += (text.empty() ? "" : "\n") + escaped(line);
+  for (const std::string& line : lines) text.append(text.empty() ? "" : "\n").append(escaped(line));
   return text;
 }
 

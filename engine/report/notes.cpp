@@ -6,7 +6,6 @@
 #include <cmath>
 #include <utility>
 
-#include "engine/measure/settings.hpp"
 #include "engine/report/sections.hpp"
 #include "engine/report/text.hpp"
 #include "engine/result/json.hpp"
@@ -19,6 +18,7 @@ constexpr std::size_t most_failures_in_full = 20;
 constexpr std::size_t most_output_lines = 8;
 constexpr std::size_t longest_output_line = 300;
 constexpr std::size_t most_skip_reasons = 10;
+constexpr std::size_t most_caveats = 3;
 
 /// Our own prose, with code between backticks.
 void add_prose(Paragraph& paragraph, std::string_view text) {
@@ -52,10 +52,29 @@ std::string element_text(double x, DType dtype) {
   return is_narrow ? fmt::format("{:.9g}", x) : fmt::format("{}", x);
 }
 
+std::string range_text(const Range& range) {
+  if (range.low == 0) return fmt::format("right up to {:.2g}", range.high);
+  if (std::isinf(range.high)) return fmt::format("right down to {:.2g}", range.low);
+  return fmt::format("right from {:.2g} to {:.2g}", range.low, range.high);
+}
+
 Paragraph failure_headline(const Result& r) {
   return {
       {{name_of(r.status), Tone::bad},
        {fmt::format(": {} on {}{}{}", r.id, r.backend, r.reason.empty() ? "" : ": ", r.reason)}}};
+}
+
+/// What earned the flag, for each of the first few kernels that have it.
+void add_caveats(Document& document, const Results& results, const std::string& word) {
+  std::set<std::tuple<std::string_view, std::string_view, DType, Pass>> kernels;
+  for (const Result& r : results.results) {
+    if (!r.check || !r.check->caveats.contains(word)) continue;
+    if (!kernels.emplace(r.backend, r.op, r.dtype, r.pass).second) continue;
+    std::string text = fmt::format("{} on {}", r.id, r.backend);
+    if (word == flag::limited_range && r.check->range) text += ", " + range_text(*r.check->range);
+    document.emplace_back(Paragraph{{{text + ": " + r.check->caveats.at(word)}}, Joint::indented});
+    if (kernels.size() == most_caveats) return;
+  }
 }
 
 }  // namespace
@@ -67,36 +86,13 @@ std::string readable_time(const std::string& iso) {
 
 std::string mismatch_text(const Result& r) {
   const BadElement& bad = *r.check->first_bad;
-  return fmt::format("First bad element: {} at index {}, expected {}, actual {}.", bad.tensor,
-                     bad.index, element_text(bad.expected, r.dtype),
-                     element_text(bad.actual, r.dtype));
-}
-
-std::string rerun_command(const Result& r, const Context& context, std::vector<std::string> words) {
-  if (words.empty()) {
-    const std::size_t colon = r.source.rfind(':');
-    words = colon == std::string::npos ? std::vector<std::string>{"--op", r.op}
-                                       : std::vector{path_argument(r.source.substr(0, colon))};
+  std::string text = fmt::format("First bad element: {} at index {}, expected {}, actual {}",
+                                 bad.tensor, bad.index, element_text(bad.expected, r.dtype),
+                                 element_text(bad.actual, r.dtype));
+  for (const char* joint = "; there "; const auto& [name, value] : bad.inputs) {
+    text += fmt::format("{}{} is {}", std::exchange(joint, ", "), name, element_text(value, r.dtype));
   }
-  words.insert(words.end(), {"--case", r.id});
-  // Any of the plugins may define the op, and a spec may name them all.
-  for (const auto& [name, details] : context.backends) {
-    if (const auto file = details.find("plugin"); file != details.end()) {
-      words.insert(words.end(), {"--plugin", name + "=" + value_text(file->second)});
-    }
-  }
-  words.insert(words.end(), {"--backend", without_knobs(r.backend)});
-  if (const auto gpu = context.gpu.find("ordinal"); gpu != context.gpu.end() && r.device != cpu) {
-    const std::string word = value_text(gpu->second);
-    if (word != "0") words.insert(words.end(), {"--device", "cuda:" + word});
-  }
-  if (const auto seed = context.settings.find("seed"); seed != context.settings.end()) {
-    const std::string word = value_text(seed->second);
-    if (word != std::to_string(Settings().seed)) words.insert(words.end(), {"--seed", word});
-  }
-  std::string command = "opbench run";
-  for (const std::string& word : words) command.append(" ").append(shell_word(word));
-  return command;
+  return text + '.';
 }
 
 std::string_view meaning_of(const std::string& word) {
@@ -109,7 +105,13 @@ std::string_view meaning_of(const std::string& word) {
        "a kernel ran faster on input that it had seen before, as branchy code does, so the inputs "
        "rotate."},
       {flag::periodic, "slow calls recur in every round, so the time includes them."},
-      {flag::relaxed, "checked against the spec's own tolerance as well as the op's bound."},
+      {flag::relaxed, "checked under a stated tolerance, which admits more than the op's bound."},
+      {flag::finite_only,
+       "right on finite values, but unlike the reference on NaN, infinities or denormals; `--strict` "
+       "calls that wrong."},
+      {flag::limited_range,
+       "right but for magnitudes beyond 2^24 or below 2^-24; `--strict` calls that wrong."},
+      {flag::weak, "the bound is too wide for the check to mean much: it admits an error of an eighth."},
       {flag::beyond_limit,
        "faster than this machine's measured limits allow; the kernel may be skipping work."},
       {flag::unfinished, "the sweep stopped before the last check; `--resume` finishes it."},
@@ -168,6 +170,9 @@ void add_failures(Document& document, const Results& results,
     if (r.check && r.check->first_bad) {
       document.emplace_back(Paragraph{.spans = {{mismatch_text(r)}}, .joint = Joint::indented});
     }
+    if (r.check && !r.check->dump.empty()) {
+      document.emplace_back(Paragraph{{{"Its tensors are in " + r.check->dump}}, Joint::indented});
+    }
     if (auto lines = tail_of(r.output); !lines.empty()) {
       document.emplace_back(Verbatim{.lines = std::move(lines), .quoted = true});
     }
@@ -189,6 +194,7 @@ void add_flag_notes(Document& document, const Results& results) {
     add_prose(note, meaning_of(word));
     note.joint = std::exchange(joint, Joint::next_line);
     document.emplace_back(std::move(note));
+    add_caveats(document, results, word);
   }
 }
 

@@ -22,7 +22,7 @@ void add_summaries(Document& document, const Results& results, std::span<const C
                    std::size_t width);
 
 // tables.cpp, knobs.cpp and means.cpp
-void add_tables(Document& document, std::span<const CaseResults> cases, std::size_t width);
+void add_tables(Document& document, const Results& results, std::size_t width);
 void add_best_knobs(Document& document, std::span<const CaseResults> cases);
 void add_geometric_means(Document& document, std::span<const CaseResults> cases);
 
@@ -32,13 +32,18 @@ void add_changes(Document& document, const Results& results);
 // compile.cpp
 void add_compile_tables(Document& document, const Results& results, std::size_t width);
 
+// kernels.cpp: what `opbench check` tried of each kernel.
+void add_kernel_table(Document& document, const Results& results);
+
+// rerun.cpp
+/// `words` are the context's in `ReportOptions::origins`.
+std::string rerun_command(const Result& r, const Context& context, std::vector<std::string> words);
+
 // notes.cpp
 /// "2026-12-31T19:00:00Z" reads "2026-12-31 19:00 UTC".
 std::string readable_time(const std::string& iso);
 /// The result must have a first bad element.
 std::string mismatch_text(const Result& r);
-/// `words` are the context's in `ReportOptions::origins`.
-std::string rerun_command(const Result& r, const Context& context, std::vector<std::string> words);
 /// Of a flag, with code between backticks.
 std::string_view meaning_of(const std::string& word);
 void add_heading(Document& document, const Results& results);

@@ -66,7 +66,10 @@ std::vector<CaseResults> by_case(const Results& results) {
   return cases;
 }
 
-void add_tables(Document& document, std::span<const CaseResults> cases, std::size_t width) {
+void add_tables(Document& document, const Results& all, std::size_t width) {
+  add_kernel_table(document, all);
+  std::vector<CaseResults> cases = by_case(all);
+  std::erase_if(cases, [&](CaseResults one) { return !all.contexts.at(one[0].context).timed; });
   std::vector<const Result*> singles;
   std::vector<CaseResults> comparisons;
   for (const CaseResults results : cases) {

@@ -200,7 +200,19 @@ Check check_of(const Field& field) {
                                  .index = bad["index"].whole(),
                                  .expected = bad["expected"].figure(),
                                  .actual = bad["actual"].figure()};
+    for (const std::string& name : bad["inputs"].keys()) {
+      check.first_bad->inputs.emplace_back(name, bad["inputs"][name].figure());
+    }
   }
+  check.pattern = field["pattern"].text_or_empty();
+  check.admitted_by = field["admitted_by"].text_or_empty();
+  check.dump = field["dump"].text_or_empty();
+  check.patterns = field["patterns"].whole_or_zero();
+  check.repeats = field["repeats"].whole_or_zero();
+  for (const std::string& word : field["caveats"].keys()) {
+    check.caveats[word] = field["caveats"][word].text();
+  }
+  if (const auto range = interval_of(field["range"])) check.range = {range->low, range->high};
   return check;
 }
 
@@ -294,6 +306,7 @@ Context context_of(const Field& field) {
     context.backends[name] = values_of(backends[name]);
   context.settings = values_of(field["settings"]);
   if (const Field baseline = field["baseline"]) context.baseline = baseline_of(baseline);
+  context.timed = !field["timed"] || field["timed"].truth();
   return context;
 }
 
@@ -314,8 +327,13 @@ class FileReader {
     for (const Field& item : file["contexts"].items())
       results_.contexts.push_back(context_of(item));
     for (std::size_t i = 0; i < results_.results.size(); ++i) {
-      if (results_.results[i].context < results_.contexts.size()) continue;
-      file.refuse(fmt::format("results[{}].context: there is no such entry in contexts", i));
+      const Result& result = results_.results[i];
+      if (result.context >= results_.contexts.size()) {
+        file.refuse(fmt::format("results[{}].context: there is no such entry in contexts", i));
+      }
+      if (result.status == Status::ok && !result.timing && results_.contexts[result.context].timed) {
+        file.refuse(fmt::format("results[{}].time_ns: expected a number, but found nothing", i));
+      }
     }
     return std::move(results_);
   }
@@ -340,9 +358,8 @@ class FileReader {
   void add(const Field& entry) {
     try {
       const Result& result = results_.results.emplace_back(result_of(entry));
-      const bool ok = result.status == Status::ok;
-      entry["time_ns"].expect(ok == result.timing.has_value(),
-                              ok ? "a number" : "null, as the status is not ok");
+      entry["time_ns"].expect(result.status == Status::ok || !result.timing,
+                              "null, as the status is not ok");
     } catch (const InputError& error) {
       fault_ = error.what();
     }

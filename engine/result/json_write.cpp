@@ -135,7 +135,15 @@ Json to_json(const Check& check) {
                          {"index", bad->index},
                          {"expected", figure(bad->expected)},
                          {"actual", figure(bad->actual)}};
+    for (const auto& [name, value] : bad->inputs) json["first_bad"]["inputs"][name] = figure(value);
   }
+  if (!check.pattern.empty()) json["pattern"] = check.pattern;
+  if (!check.admitted_by.empty()) json["admitted_by"] = check.admitted_by;
+  if (!check.dump.empty()) json["dump"] = check.dump;
+  if (check.patterns > 0) json["patterns"] = check.patterns;
+  if (check.repeats > 0) json["repeats"] = check.repeats;
+  if (!check.caveats.empty()) json["caveats"] = check.caveats;
+  if (check.range) json["range"] = interval_json(Interval{check.range->low, check.range->high});
   return json;
 }
 
@@ -209,6 +217,7 @@ Json to_json(const Context& context) {
             {"gpu", to_json(context.gpu)},     {"build", to_json(context.build)},
             {"backends", std::move(backends)}, {"settings", to_json(context.settings)}};
   if (context.baseline) json["baseline"] = to_json(*context.baseline);
+  if (!context.timed) json["timed"] = false;
   return json;
 }
 

@@ -23,6 +23,9 @@ inline constexpr const char* unfinished = "unfinished";  // the sweep stopped be
 inline constexpr const char* unchecked = "unchecked";    // it has no reference, or no device
 inline constexpr const char* unheld = "unheld";      // the GPU's time includes waiting for the host
 inline constexpr const char* profiled = "profiled";  // one first call, for a profiler
+inline constexpr const char* finite_only = "finite-only";      // wrong on NaN, inf or denormals
+inline constexpr const char* limited_range = "limited-range";  // wrong at extreme magnitudes
+inline constexpr const char* weak = "weak";                    // the bound admits gross errors
 }  // namespace flag
 
 struct Interval {
@@ -86,6 +89,8 @@ struct BadElement {
   std::int64_t index = 0;
   double expected = 0;  ///< These two may be infinite or NaN.
   double actual = 0;
+  /// The elements in its place, by their tensors' names, of the inputs that have its shape.
+  std::vector<std::pair<std::string, double>> inputs{};
 };
 
 struct Check {
@@ -95,6 +100,16 @@ struct Check {
   std::int64_t elements = 0;
   std::uint64_t seed = 0;  ///< Below 2^53.
   std::optional<BadElement> first_bad{};
+  std::string pattern{};  ///< The hard values on which it was wrong.
+  /// Of a kernel that is only less accurate than the bound: the `--tolerance` that admits it.
+  std::string admitted_by{};
+  std::string dump{};  ///< The file that holds the wrong call's tensors.
+
+  std::int64_t patterns = 0;  ///< The calls on hard values.
+  std::int64_t repeats = 0;   ///< The calls that were watched for a fault that comes and goes.
+  /// What earned it `finite-only` and `limited-range`, by flag.
+  std::map<std::string, std::string> caveats{};
+  std::optional<Range> range{};  ///< With `limited-range`: the magnitudes at which it was right.
 };
 
 struct Timing {
@@ -144,7 +159,7 @@ struct Result {
   std::string output;  ///< On failure, the end of what the kernel printed.
   std::string note;    ///< The algorithm or overload that the kernel says it chose.
   std::set<std::string> flags;
-  std::optional<Timing> timing;  ///< Only when the status is ok.
+  std::optional<Timing> timing;  ///< Only when the status is ok, and the sweep was timed.
   double setup_ns = 0;
   std::vector<Round> rounds;
   double bytes = 0;
@@ -198,6 +213,7 @@ struct Context {
   std::map<std::string, Values> backends;
   Values settings;
   std::optional<Baseline> baseline;
+  bool timed = true;  ///< False for `opbench check`.
 };
 
 struct Results {

@@ -47,9 +47,9 @@ std::string Crew::dismiss(const Side& side) {
   return node ? node.mapped().output() : "";
 }
 
-std::unique_ptr<SharedMemory> Crew::fresh_memory(std::size_t bytes) const {
+std::unique_ptr<SharedMemory> Crew::fresh_memory(std::size_t bytes, bool timed) const {
   SharedMemory::renew(workshop_->memory.get(), bytes);
-  return std::make_unique<SharedMemory>(workshop_->memory.get(), bytes);
+  return std::make_unique<SharedMemory>(workshop_->memory.get(), bytes, timed);
 }
 
 }  // namespace opbench::engine

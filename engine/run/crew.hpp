@@ -35,7 +35,7 @@ class Crew {
   void dismiss_all() { workers_.clear(); }
 
   /// The memory that workers map when they prepare. It replaces what was handed out before.
-  std::unique_ptr<SharedMemory> fresh_memory(std::size_t bytes) const;
+  std::unique_ptr<SharedMemory> fresh_memory(std::size_t bytes, bool timed = true) const;
 
  private:
   Worker& hire(const std::string& label, const std::filesystem::path& file);

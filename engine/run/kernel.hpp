@@ -23,6 +23,7 @@ struct Job {
   bool graph = false;
   bool profile = false;
   bool probe = false;  ///< Measures a limit of the device, with the engine's own kernels.
+  bool checking = false;  ///< Nothing is timed, so the memory past the buffers is fenced off.
 };
 
 /// The least time between two readings of the clock, in nanoseconds.

@@ -48,14 +48,17 @@ class Binder {
  public:
   Binder(Catalogue& catalogue, std::span<const std::string> named)
       : catalogue_(&catalogue), plugins_(catalogue.plugin_names()) {
+    const SpecContext context{.find_backend = [&](const std::string& name) {
+      return known_backend(&catalogue.require(name), name);
+    }};
     for (const std::string& word : named) {
-      const std::string name = catalogue_->require(word).name;
-      if (std::ranges::count(named_, name) > 0) {
+      const std::string label = label_of(named_.emplace_back(choice_of(word, context)));
+      if (std::ranges::count(lineup.named, label) > 0) {
         throw InputError(fmt::format(
             "--backend names '{}' twice; to compare a plugin with itself, load it under two labels",
-            name));
+            label));
       }
-      named_.push_back(name);
+      lineup.named.push_back(label);
     }
   }
 
@@ -124,7 +127,11 @@ class Binder {
       if (chosen.size() == before) chosen.push_back({name});
     };
     if (!named_.empty()) {
-      std::ranges::for_each(named_, add_points);
+      for (const BackendChoice& choice : named_) {
+        // Where `--backend` gives a back end's knobs, it gives all of that back end's points.
+        const bool alone = std::ranges::count(named_, choice.name, &BackendChoice::name) == 1;
+        alone && choice.knobs.empty() ? add_points(choice.name) : chosen.push_back(choice);
+      }
       return chosen;
     }
     for (const BackendChoice& choice : c.backends) {
@@ -143,21 +150,6 @@ class Binder {
     }
     std::ranges::for_each(plugins_, add_points);
     return chosen;
-  }
-
-  static Result entry_of(const Case& c) {
-    Result entry;
-    entry.id = c.id;
-    entry.op = c.name;
-    entry.dtype = c.dtype;
-    entry.device = c.device;
-    entry.pass = c.pass;
-    entry.params = c.params;
-    entry.tags = c.tags;
-    entry.calls = c.calls;
-    entry.spec_entry = spec_entry(c);
-    entry.source = c.source;
-    return entry;
   }
 
   const Side& side_of(const BackendInfo& backend, const BackendChoice& choice,
@@ -182,10 +174,46 @@ class Binder {
 
   Catalogue* catalogue_;
   std::vector<std::string> plugins_;
-  std::vector<std::string> named_;
+  std::vector<BackendChoice> named_;
 };
 
 }  // namespace
+
+  Result entry_of(const Case& c) {
+    Result entry;
+    entry.id = c.id;
+    entry.op = c.name;
+    entry.dtype = c.dtype;
+    entry.device = c.device;
+    entry.pass = c.pass;
+    entry.params = c.params;
+    entry.tags = c.tags;
+    entry.calls = c.calls;
+    entry.spec_entry = spec_entry(c);
+    entry.source = c.source;
+    return entry;
+  }
+
+KnownBackend known_backend(const BackendInfo* backend, const std::string& name) {
+  if (backend == nullptr) return {name};
+  const bool loaded = backend->manifest.unavailable.empty();
+  return {backend->name, loaded ? &backend->manifest.knobs : nullptr};
+}
+
+std::vector<AdHoc> requests_for_kernels(Catalogue& catalogue, std::span<const std::string> backends) {
+  std::vector<AdHoc> requests;
+  for (const std::string& label : backends) {
+    for (const KernelInfo& kernel : catalogue.require(without_knobs(label)).manifest.kernels) {
+      const auto op = catalogue.ops().find(kernel.op);
+      if (op == catalogue.ops().end()) continue;
+      DTypes dtypes(kernel.dtypes.bits & op->second.dtypes.bits);
+      if (kernel.pass == Pass::backward) dtypes.bits &= floats.bits;
+      if (dtypes.bits == 0) continue;
+      requests.push_back({{kernel.op}, "", names_of(dtypes), {name_of(kernel.device)}, {name_of(kernel.pass)}});
+    }
+  }
+  return requests;
+}
 
 const BackendInfo* server_of(const std::string& op, Catalogue& catalogue) {
   const std::string space = namespace_of(op);

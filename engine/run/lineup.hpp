@@ -4,6 +4,7 @@
 #include "engine/registry/catalogue.hpp"
 #include "engine/result/result.hpp"
 #include "engine/run/crew.hpp"
+#include "engine/spec/spec.hpp"
 
 namespace opbench::engine {
 
@@ -15,6 +16,7 @@ struct Lineup {
   std::vector<const Side*> sides;  ///< By entry.
   std::map<std::string, Side> sides_by_label;
   std::map<std::string, Values> backends;  ///< For the context.
+  std::vector<std::string> named;  ///< The labels that `--backend` gave.
   std::size_t comparisons = 0;
   std::optional<Gpu> gpu;  ///< If a case needs one, and it is there.
   /// The entries' own names under which some back end has a kernel.
@@ -24,6 +26,15 @@ struct Lineup {
     return std::span(results).subspan(firsts[i], firsts[i + 1] - firsts[i]);
   }
 };
+
+/// A case's result before it has a back end.
+Result entry_of(const Case& c);
+
+/// What a spec may know of a back end, or of a name that is none here.
+KnownBackend known_backend(const BackendInfo* backend, const std::string& name);
+
+/// Each kernel's op, on its default inputs.
+std::vector<AdHoc> requests_for_kernels(Catalogue& catalogue, std::span<const std::string> backends);
 
 /// The first back end that serves this foreign op's namespace, or else one that would if it were
 /// built, or else null.

@@ -22,10 +22,10 @@ auto fields(T& x) {
                     x.name);
   } else if constexpr (std::is_same_v<U, Placement>) {
     return std::tie(x.offsets, x.set_bytes, x.sets, x.step, x.in_place, x.master_offset,
-                    x.master_bytes, x.lap, x.eviction_bytes, x.cools);
+                    x.master_bytes, x.lap, x.eviction_bytes, x.cools, x.fenced);
   } else if constexpr (std::is_same_v<U, Job>) {
     return std::tie(x.signature, x.placement, x.knobs, x.seed, x.kernel_name, x.compile, x.ordinal,
-                    x.device_module, x.graph, x.profile, x.probe);
+                    x.device_module, x.graph, x.profile, x.probe, x.checking);
   } else if constexpr (std::is_same_v<U, Poke>) {
     return std::tie(x.offset, x.size, x.bits, x.input);
   } else if constexpr (std::is_same_v<U, Calls>) {

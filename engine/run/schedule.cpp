@@ -30,6 +30,7 @@ void Schedule::update(std::size_t index, std::size_t rounds, Cost cost) {
   } else {
     ++visited_;
     first_visits_.round += cost.round;
+    first_visits_.first_checks += cost.first_checks;
     first_visits_.check += cost.check;
   }
   entry.rounds = rounds;
@@ -48,7 +49,7 @@ void Schedule::reopen(std::size_t index) {
 
 Seconds Schedule::unvisited_cost(double rounds) const {
   return unvisited_ / std::max(visited_, 1.0) *
-         ((rounds * first_visits_.round) + (2 * first_visits_.check));
+         ((rounds * first_visits_.round) + first_visits_.first_checks + first_visits_.check);
 }
 
 bool Schedule::affords_another(Seconds elapsed) const {

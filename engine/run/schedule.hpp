@@ -13,6 +13,7 @@ class Schedule {
   /// What one visit to a case took.
   struct Cost {
     Seconds round{};
+    Seconds first_checks{};  ///< All that comes before its first round.
     Seconds check{};  ///< One full check; the last is expected to take as long as the first.
   };
 

@@ -9,6 +9,7 @@
 
 #include "engine/machine/system.hpp"
 #include "engine/registry/module.hpp"
+#include "engine/run/fences.hpp"
 #include "engine/run/gpu_instance.hpp"
 #include "engine/run/gpu_probes.hpp"
 #include "engine/run/instance.hpp"
@@ -78,7 +79,11 @@ class Server {
         // An earlier kernel may have changed the rounding mode, or flushed denormals.
         std::fesetenv(FE_DFL_ENV);
         size_thread_pool(request.job.signature.threads);
-        memory_ = std::make_unique<SharedMemory>(memory_descriptor, request.job.placement.bytes());
+        fences_.reset();
+        memory_ = std::make_unique<SharedMemory>(memory_descriptor, request.job.placement.bytes(), !request.job.checking);
+        if (request.job.checking && request.job.device_module.empty()) {
+          fences_.emplace(request.job, std::span(memory_->data(), memory_->size()));
+        }
         instance_ = bind(module, request.job);
         reply.text = instance_->note();
         reply.elapsed_ns = {instance_->prepare_ns()};
@@ -92,11 +97,13 @@ class Server {
       case Request::Kind::download: instance_->download(request.extents); break;
       case Request::Kind::release:
         instance_.reset();
+        fences_.reset();
         memory_.reset();
         malloc_trim(0);
         if (card_) card_->finish();
         break;
     }
+    if (fences_) fences_->require_untouched();
     if (instance_) reply.breakdown = instance_->breakdown();
   }
 
@@ -105,6 +112,7 @@ class Server {
   std::optional<Card> card_;
   std::optional<GpuProbes> probes_;
   std::unique_ptr<SharedMemory> memory_;
+  std::optional<Fences> fences_;
   std::unique_ptr<Kernel> instance_;
 };
 

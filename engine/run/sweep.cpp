@@ -156,12 +156,12 @@ class Sweep {
 
   void add_round(Visit& visit, std::size_t index, std::span<Result> results, Seconds start,
                  const Settings& settings) {
-    visit.prepare();
-    const Seconds prepared = wall_time();
+    const Seconds begun = wall_time();
     visit.check_before();
-    const Seconds check = wall_time() - prepared;
+    const Seconds first_checks = wall_time() - begun;
+    visit.prepare();
     visit.measure(sweep_time());
-    schedule_.update(index, rounds_of(results), {wall_time() - start - check, check});
+    schedule_.update(index, rounds_of(results), {wall_time() - start - first_checks, first_checks, visit.full_check()});
 
     const bool wanted = conclude(results, lineup_->comparisons, settings);
     const bool afforded = schedule_.affords_another(elapsed());

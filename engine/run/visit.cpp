@@ -3,108 +3,21 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <list>
 
 #include "engine/core/quantity.hpp"
 #include "engine/machine/pace.hpp"
 #include "engine/measure/turns.hpp"
 #include "engine/registry/foreign.hpp"
-#include "engine/verify/checker.hpp"
+#include "engine/run/bench.hpp"
 
 namespace opbench::engine {
 namespace {
 
 /// Inspection slows the turns, so it takes several rounds to make as many calls as one did.
 constexpr int rounds_to_find_damage = 16;
-
-/// A fault that is known to be one entry's.
-struct Blame {
-  std::size_t entry;
-  Fault fault;
-};
+constexpr Seconds most_patience{5};
 
 }  // namespace
-
-enum class Timed : std::uint8_t { calls, preparations, unchecked_preparations };
-
-/// One back end's kernel on the bench.
-class Visit::Player final : public Subject {
- public:
-  Player(std::size_t index, Worker& worker, Buffers& buffers, Checker& checker, Timed timed)
-      : entry(index), worker_(&worker), buffers_(&buffers), checker_(&checker), timed_(timed) {}
-
-  /// Runs a step in which this kernel alone touches the buffers.
-  template <class Step>
-  auto alone(Step step) {
-    try {
-      return step(*worker_);
-    } catch (const Fault& fault) {
-      throw Blame{entry, fault};
-    }
-  }
-
-  std::vector<double> time(const Batches& batches, bool verify) override {
-    try {
-      std::vector<double> elapsed =
-          timed_ == Timed::calls ? make_calls(batches, verify) : make_preparations(batches, verify);
-      if (watched) buffers_->require_intact();
-      return elapsed;
-    } catch (const Fault& fault) {
-      // Another kernel's damage would make this one look wrong, or crash it.
-      if (shares && !watched) buffers_->require_intact();
-      throw Blame{entry, fault};
-    }
-  }
-
-  Seconds now() override { return wall_time(); }
-  Breakdown breakdown() const override { return breakdown_; }
-  bool on_gpu() const override { return timed_ == Timed::calls && worker_->mirrored(); }
-
-  std::size_t entry;
-  bool shares = false;
-  bool watched = false;
-  double prepare_ns = 0;
-
- private:
-  std::vector<double> make_calls(const Batches& batches, bool verify) {
-    if (!verify) return buffers_->call(*worker_, {.batches = batches});
-    Batches with_single = batches;
-    if (batches.back() != 1) with_single.push_back(1);
-    std::vector<double> elapsed = checker_->spot(*worker_, std::move(with_single));
-    elapsed.resize(batches.size());
-    breakdown_ = worker_->breakdown();
-    return elapsed;
-  }
-
-  /// The kernel that is spot-checked is the last of those that were timed.
-  std::vector<double> make_preparations(const Batches& batches, bool verify) {
-    std::vector<double> elapsed = worker_->compile(batches);
-    breakdown_ = worker_->breakdown();
-    if (verify && timed_ != Timed::unchecked_preparations) {
-      buffers_->setup(*worker_);
-      checker_->spot(*worker_, {1});
-    }
-    return elapsed;
-  }
-
-  Worker* worker_;
-  Buffers* buffers_;
-  Checker* checker_;
-  Timed timed_;
-  Breakdown breakdown_;
-};
-
-struct Visit::Bench {
-  Bench(const Work& work, const Placement& placement, const Crew& crew, std::uint64_t seed)
-      : memory(crew.fresh_memory(placement.bytes())),
-        buffers(work, placement, memory->data(), mix(seed, 0)),
-        checker(work, buffers, mix(seed, 1)) {}
-
-  std::unique_ptr<SharedMemory> memory;
-  Buffers buffers;
-  Checker checker;
-  std::list<Player> players;
-};
 
 Visit::Visit(const Lineup& lineup, std::size_t index, Work& work, std::span<Result> results,
              Crew& crew, const Settings& settings, std::size_t turn)
@@ -115,7 +28,8 @@ Visit::Visit(const Lineup& lineup, std::size_t index, Work& work, std::span<Resu
       settings_(&settings),
       turn_(turn),
       cold_(lineup.cases[index].cold),
-      seed_(mix(mix(settings.seed, fixed_hash(lineup.cases[index].id)), turn)) {
+      seed_(mix(mix(settings.seed, fixed_hash(lineup.cases[index].id)), turn)),
+      patience_(std::min(most_patience, settings.budget.value_or(Seconds(INFINITY)) / (4 * lineup.cases.size()))) {
   const Case& c = lineup.cases[index];
   job_.signature = work.signature;
   if (is_foreign(c.op)) survey(c, work);
@@ -154,6 +68,7 @@ void Visit::record(Result& result, const Check& check) const {
   if (is_foreign(work_->op)) return;
   result.check = check;
   result.check->seed = settings_->seed;
+  for (const auto& [word, why] : check.caveats) result.flags.insert(word);
 }
 
 void Visit::place_buffers() {
@@ -221,7 +136,7 @@ void Visit::fail_all(const Fault& fault) {
 
 void Visit::build_bench() {
   const std::vector<int> cpus = take_cpus(work_->signature.threads, turn_);
-  bench_ = std::make_unique<Bench>(*work_, job_.placement, *crew_, seed_);
+  bench_ = std::make_unique<Bench>(*work_, job_, *crew_, seed_);
   Timed timed = job_.compile ? Timed::preparations : Timed::calls;
   if (!checked_) timed = Timed::unchecked_preparations;
   for (std::size_t entry = 0; entry < results_.size(); ++entry) {
@@ -241,43 +156,8 @@ void Visit::build_bench() {
   }
 }
 
-/// Repeats the step on a new bench, without whoever failed, until it succeeds or nobody is left.
-template <class Step>
-void Visit::with_bench(Step step) {
-  while (std::ranges::any_of(results_, is_open)) {
-    try {
-      if (!bench_) build_bench();
-      if (!bench_->players.empty()) step(*bench_);
-      return;
-    } catch (const Blame& blame) {
-      fail(blame.entry, blame.fault);
-      damaged_ = false;
-    } catch (const Fault& damage) {
-      if (damaged_) fail_all(damage);
-      damaged_ = true;
-      crew_->dismiss_all();
-    } catch (const std::bad_alloc&) {
-      fail_all({Status::failed, "opbench ran out of memory while checking it"});
-    } catch (const std::system_error& error) {
-      fail_all({Status::failed, fmt::format("opbench could not set it up: {}", error.what())});
-    }
-    bench_.reset();
-  }
-}
-
 void Visit::prepare() {
   with_bench([](Bench&) {});
-}
-
-void Visit::check_before() {
-  with_bench([&](Bench& bench) {
-    for (Player& player : bench.players) {
-      Result& result = results_[player.entry];
-      const bool done = is_foreign(work_->op) ? !result.rounds.empty() : result.check.has_value();
-      if (done || !checked_) continue;
-      record(result, player.alone([&](Worker& w) { return bench.checker.before_timing(w); }));
-    }
-  });
 }
 
 void Visit::measure(Seconds at) {

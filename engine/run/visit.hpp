@@ -2,8 +2,17 @@
 #pragma once
 
 #include "engine/run/lineup.hpp"
+#include "engine/verify/checker.hpp"
 
 namespace opbench::engine {
+
+struct Thoroughness {
+  int repeats = Checker::usual_repeats;
+  /// Whether a wrong call is dumped, and a tolerance sought for it.
+  bool explains = true;
+  /// What the kernel is known to need on another case.
+  Shortfall least{};
+};
 
 /// A back end that fails gets its status and reason, and the others go on without it.
 class Visit {
@@ -16,16 +25,23 @@ class Visit {
   Visit& operator=(const Visit&) = delete;
   ~Visit();
 
-  void prepare();
-  /// The full check, for a back end's first round.
+  /// The checks for a back end's first round, on buffers of their own.
   void check_before();
+  void prepare();
   /// Adds a round to each open entry. The first round also looks for shortcuts.
   void measure(Seconds at);
   /// The full check after the last round. Closes the entries.
   void check_after();
   /// In place of those three: one call, checked and timed. Closes the entries.
   void profile();
+  /// In place of all those: the checks, with every touch beyond a tensor a fault. Closes the entries.
+  void check_only(const Thoroughness& thoroughness);
   void release();
+
+  /// What one full check of every back end took in `check_before`.
+  Seconds full_check() const { return full_check_; }
+  /// Of the last kernel that was only less accurate than its bound.
+  Shortfall shortfall() const { return thoroughness_.least; }
 
  private:
   class Player;
@@ -35,6 +51,9 @@ class Visit {
   void with_bench(Step step);
   void survey(const Case& c, Work& work);
   void record(Result& result, const Check& check) const;
+  void check_on(Placement placement, const std::function<void(Bench&, Player&)>& check);
+  void check_fully(const Placement& placement);
+  void convict(std::size_t entry, Fault fault);
   void place_buffers();
   void require_room() const;
   void build_bench();
@@ -53,6 +72,9 @@ class Visit {
   std::size_t turn_;
   bool cold_;
   std::uint64_t seed_;
+  Seconds patience_;  ///< For the search for races.
+  Thoroughness thoroughness_;
+  Seconds full_check_{};
   Job job_{};            ///< Without a back end's knobs.
   bool checked_ = true;  ///< A kernel can be compiled for a GPU that is absent, but not called.
   std::unique_ptr<Bench> bench_;

@@ -172,7 +172,7 @@ Reply Worker::ask(const Request& request, const char* doing) {
   workshop_->heed_stop();
   kill(-process_, SIGCONT);
   if (!send(channel_.get(), request)) throw death(doing);
-  await_reply(doing);
+  await_reply(doing, std::min(workshop_->timeout, Seconds(request.calls.timeout_s)));
   std::optional<Reply> reply = receive_reply(channel_.get());
   if (!reply) throw death(doing);
   kill(-process_, SIGSTOP);
@@ -181,7 +181,7 @@ Reply Worker::ask(const Request& request, const char* doing) {
   return *std::move(reply);
 }
 
-void Worker::await_reply(const char* doing) {
+void Worker::await_reply(const char* doing, Seconds timeout) {
   std::array<pollfd, 2> waits{{{channel_.get(), POLLIN, 0}, {printed_.get(), POLLIN, 0}}};
   auto last_glance = Clock::now();
   std::uint64_t last_steps = steps();
@@ -201,10 +201,10 @@ void Worker::await_reply(const char* doing) {
     stalled += std::min<Seconds>(now - std::exchange(last_glance, now), 4 * tick);
     if (std::exchange(last_steps, steps()) != steps()) stalled = {};
     // A short limit is meant for calls, and libtorch alone takes a second to load.
-    const Seconds limit = loaded_ ? workshop_->timeout : std::max(workshop_->timeout, Seconds(10));
+    const Seconds limit = loaded_ ? timeout : std::max(timeout, Seconds(10));
     if (stalled > limit) {
-      throw Fault(Status::timeout, fmt::format("spent more than {} {} (--timeout)",
-                                               format_seconds(limit.count()), doing));
+      throw Fault(Status::timeout, fmt::format("spent more than {} {}{}", format_seconds(limit.count()), doing,
+                                               limit < workshop_->timeout ? "" : " (--timeout)"));
     }
   }
 }

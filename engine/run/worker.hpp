@@ -72,7 +72,7 @@ class Worker final : public Caller {
 
  private:
   Reply ask(const Request& request, const char* doing);
-  void await_reply(const char* doing);
+  void await_reply(const char* doing, Seconds timeout);
   void take_output();
   void check_memory() const;
   std::uint64_t steps() const;

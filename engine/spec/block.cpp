@@ -233,6 +233,7 @@ Block BlockReader::read_block(const Keys& keys, const std::vector<Subject>& subj
   if (!overrides_.threads.empty()) block.threads = overrides_.threads;
   if (!overrides_.cold.empty()) block.cold = overrides_.cold;
   block.shared = read_shared(keys, *context_);
+  if (overrides_.tolerance) block.shared.tolerance = overrides_.tolerance;
 
   if (const Node* rules = keys["exclude"]) {
     for (const Node* rule : rules->items("the values to exclude")) {

@@ -1,5 +1,6 @@
 // Options that stand for parts of a spec. Each becomes a Document named after the option, and is
 // then read as a spec is.
+#include <fmt/ranges.h>
 #include <fnmatch.h>
 
 #include <algorithm>
@@ -114,9 +115,31 @@ std::vector<std::string> matching_ops(const std::vector<std::string>& patterns, 
   return names;
 }
 
+/// `32ulp`, `abs=1e-3`, `rel=1e-2` or `domain=-100:100`.
+Document tolerance_option(const std::vector<std::string>& lists) {
+  Document document("--tolerance");
+  const Place place = document.place(0, 0);
+  document.open(place, Node::Type::map);
+  for (const std::string& word : split_all(lists)) {
+    std::vector<std::string> parts = split(lower(word), '=');
+    if (parts.size() == 1 && parts[0].ends_with("ulp")) {
+      parts = {"ulp", split(parts[0].substr(0, parts[0].size() - 3), ',')[0]};
+    }
+    const std::vector<std::string> ends = split(parts.back(), ':');
+    if (parts.size() != 2 || (parts[0] == "domain" && ends.size() != 2)) {
+      throw_at(place, fmt::format("cannot read '{}'; write 32ulp, abs=1e-3, rel=1e-2 or domain=-100:100", word));
+    }
+    add_word(document, parts[0]);
+    parts[0] == "domain" ? add_list(document, ends) : add_word(document, parts[1]);
+  }
+  document.close();
+  return document;
+}
+
 }  // namespace
 
 Overrides::Overrides(const SpecContext& context) {
+  if (!context.tolerance.empty()) tolerance = read_tolerance(*tolerance_option(context.tolerance).root());
   if (!context.threads.empty()) {
     threads = read_threads(*list_option("--threads", context.threads).root(), context.usable_cpus);
   }
@@ -180,3 +203,40 @@ Document ad_hoc_entry(const AdHoc& request, const Ops& ops) {
 }
 
 }  // namespace opbench::engine::spec
+
+namespace opbench::engine {
+
+BackendChoice choice_of(const std::string& label, const SpecContext& context) {
+  using namespace spec;
+  const std::size_t colon = label.find(':');
+  if (colon == std::string::npos) return {context.find_backend(label).name};
+  Document document("--backend " + label);
+  const Place place = document.place(0, 0);
+  document.open(place, Node::Type::map);
+  add_field(document, "name", label.substr(0, colon));
+  add_word(document, "grid");
+  document.open(place, Node::Type::map);
+  for (const std::string& knob : split_values(label.substr(colon + 1))) {
+    const std::vector<std::string> parts = split(knob, '=');
+    if (parts.size() != 2 || parts[1].empty()) throw_at(place, "write a knob as in mine:tile=64");
+    add_word(document, parts[0]);
+    document.open(place, Node::Type::list);
+    add_value(document, parts[1]);
+    document.close();
+  }
+  document.close();
+  return read_backends(document.close(), context).at(0);
+}
+
+std::string tolerance_argument(const Tolerance& tolerance) {
+  std::vector<std::string> parts;
+  if (tolerance.ulp > 0) parts.push_back(fmt::format("{}ulp", tolerance.ulp));
+  if (tolerance.abs > 0) parts.push_back(fmt::format("abs={:g}", tolerance.abs));
+  if (tolerance.rel > 0) parts.push_back(fmt::format("rel={:g}", tolerance.rel));
+  if (const auto& domain = tolerance.domain) {
+    parts.push_back(fmt::format("domain={}:{}", domain->low, domain->high));
+  }
+  return fmt::format("{}", fmt::join(parts, ","));
+}
+
+}  // namespace opbench::engine

@@ -64,6 +64,7 @@ void set_dtype(Case& c, DType dtype, const Subject& subject) {
     const bool absent = input.shapes.empty() && input.unresolved.empty();
     const DType unstated = subject.index_dtype(i).value_or(dtype);
     input.dtype = absent ? dtype : subject.inputs->patterns[i].dtype().value_or(unstated);
+    subject.inputs->patterns[i].require_its_file_fits(input);
   }
 }
 
@@ -119,7 +120,11 @@ void refuse_bad_text(std::string_view refusal, const Block& block, const Subject
 std::optional<Tolerance> stricter(const std::optional<Tolerance>& a,
                                   const std::optional<Tolerance>& b) {
   if (!a || !b) return std::nullopt;
-  return Tolerance{std::min(a->abs, b->abs), std::min(a->rel, b->rel), std::min(a->ulp, b->ulp)};
+  Tolerance both{std::min(a->abs, b->abs), std::min(a->rel, b->rel), std::min(a->ulp, b->ulp)};
+  if (a->domain && b->domain) {
+    both.domain = {std::min(a->domain->low, b->domain->low), std::max(a->domain->high, b->domain->high)};
+  }
+  return both;
 }
 
 template <class T>
@@ -177,7 +182,7 @@ void Tally::add(const Block& block) {
   }
 }
 
-Expansion::Expansion(std::size_t expected_cases) {
+Expansion::Expansion(std::size_t expected_cases, bool plans) : plans_(plans) {
   cases_.reserve(expected_cases);
   make_room(expected_cases);
 }
@@ -241,7 +246,7 @@ void Expansion::add_case(Case c, const Block& block, const Subject& subject, con
   Slot& slot = slot_for(c.id);
   if (slot.position == 0) {
     try {
-      if (c.refusal.empty()) c.op->plan(c);
+      if (plans_ && c.refusal.empty()) c.op->plan(c);
     } catch (const Unsupported& refusal) {
       refuse_bad_text(refusal.what(), block, subject, point);
       c.refusal = *refusal.what() == '\0' ? c.op->name + " cannot take this case" : refusal.what();

@@ -19,7 +19,8 @@ class Tally {
 /// Collects cases in order, and makes one of those that share an id.
 class Expansion {
  public:
-  explicit Expansion(std::size_t expected_cases);
+  /// `plans` is as in SpecContext.
+  Expansion(std::size_t expected_cases, bool plans);
 
   /// Blocks with the same nonzero `origin` repeat one another, so their `calls` are not added.
   void add(const Block& block, std::size_t origin = 0);
@@ -45,6 +46,7 @@ class Expansion {
   void add_case(Case c, const Block& block, const Subject& subject, const Point& point,
                 std::size_t origin);
 
+  bool plans_;
   std::vector<Case> cases_;
   std::vector<std::size_t> last_origins_;  ///< One for each case.
   std::vector<Slot> slots_;

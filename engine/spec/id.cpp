@@ -10,6 +10,7 @@
 
 #include "engine/core/names.hpp"
 #include "engine/core/random.hpp"
+#include "engine/data/tensor_file.hpp"
 #include "engine/registry/foreign.hpp"
 #include "engine/spec/inputs.hpp"
 #include "engine/spec/spec.hpp"
@@ -120,7 +121,9 @@ std::string input_text(const Input& input, DType dtype, Digest digest) {
   if (input.constant) text += ".const";
   if (!input.grad) text += ".nograd";
   if (input.layout == Layout::strided) rest += "strides=" + joined(input.strides, "") + ';';
-  if (input.fill) {
+  if (input.fill && input.fill->file) {
+    rest += fmt::format("file={:016x};", input.fill->file->hash());
+  } else if (input.fill) {
     rest += fill_names()[static_cast<std::size_t>(input.fill->kind)] + '=';
     for (const double number : input.fill->numbers) rest += shortest(number) + ',';
     rest.back() = ';';

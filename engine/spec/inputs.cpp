@@ -5,8 +5,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/core/error.hpp"
 #include "engine/core/geometry.hpp"
+#include "engine/core/names.hpp"
 #include "engine/core/random.hpp"
+#include "engine/data/tensor_file.hpp"
 #include "engine/spec/limits.hpp"
 
 namespace opbench::engine::spec {
@@ -38,7 +41,42 @@ std::size_t least_rank(Layout layout) {
   return layout == Layout::transposed ? 2 : 0;
 }
 
-/// One arrangement in memory has one name: the first that gives exactly these strides.
+/// What `[8, 8]` or `[8x4, 8x4]` was meant to be.
+std::string as_shapes(std::span<const Node* const> items) {
+  std::string text = "[[";
+  for (const Node* item : items.first(std::min(items.size(), limit::rank))) {
+    const std::vector<std::string> parts = split(item->text, 'x');
+    const bool as_in_id = parts.size() > 1 && parse_whole(parts[0]);
+    if (text.size() > 2) text += as_in_id ? "], [" : ", ";
+    text += as_in_id ? fmt::format("{}", fmt::join(parts, ", ")) : item->text;
+  }
+  return text + "]]";
+}
+
+/// A spec is read more than once, and many of its entries may name one file.
+std::shared_ptr<const TensorFile> read_file_fill(const Node& map) {
+  namespace fs = std::filesystem;
+  static std::map<std::tuple<fs::path, std::string, fs::file_time_type>, std::shared_ptr<const TensorFile>> known;
+  map.allow_keys("a file's fill", {"file", "name"});
+  const Node& file = map.require("file", "x.npy");
+  const Node* chosen = map.find("name");
+  const std::string name = chosen == nullptr ? "" : chosen->word("a tensor's name");
+  std::error_code unknown;
+  const fs::path folder = fs::path(*map.place.file).parent_path();
+  const fs::path typed = fs::absolute(folder / file.word("a file's path"), unknown);
+  const fs::path found = fs::canonical(typed, unknown);
+  const fs::path path = unknown ? typed : found;
+  auto& tensor = known[{path, name, fs::last_write_time(path, unknown)}];
+  try {
+    if (!tensor) tensor = std::make_shared<const TensorFile>(path, name);
+  } catch (const InputError& error) {
+    file.refuse("{}", error.what());
+  }
+  return tensor;
+}
+
+}  // namespace
+
 void name_layout(Input& input) {
   for (const Layout layout : {Layout::contiguous, Layout::transposed, Layout::channels_last}) {
     const auto same = [&](const Shape& shape) {
@@ -52,20 +90,6 @@ void name_layout(Input& input) {
     }
   }
 }
-
-/// What `[8, 8]` or `[8x4, 8x4]` was meant to be.
-std::string as_shapes(std::span<const Node* const> items) {
-  std::string text = "[[";
-  for (const Node* item : items.first(std::min(items.size(), limit::rank))) {
-    const std::vector<std::string> parts = split(item->text, 'x');
-    const bool as_in_id = parts.size() > 1 && parse_whole(parts[0]);
-    if (text.size() > 2) text += as_in_id ? "], [" : ", ";
-    text += as_in_id ? fmt::format("{}", fmt::join(parts, ", ")) : item->text;
-  }
-  return text + "]]";
-}
-
-}  // namespace
 
 const std::vector<std::string>& fill_names() {
   static const std::vector<std::string> names{"uniform", "normal", "randint", "values"};
@@ -149,9 +173,17 @@ void TensorPattern::read_options(const Node& map, AxisUses& uses) {
 void TensorPattern::read_fill(const Node& node, AxisUses& uses) {
   constexpr std::string_view wanted = "one fill, as in {uniform: [-1, 1]}";
   fill_ = &node;
+  if (node.is_map() && (node.find("file") != nullptr || node.find("name") != nullptr)) {
+    file_ = read_file_fill(node);
+    return;
+  }
   if (!node.is_scalar() && (!node.is_map() || node.children.size() != 2)) node.expected(wanted);
   const Node& name = node.is_map() ? *node.children[0] : node;
-  fill_kind_ = static_cast<Fill::Kind>(read_choice(name, "fill", fill_names()));
+  std::vector<std::string> choices = fill_names();
+  choices.emplace_back("file");
+  const std::size_t choice = read_choice(name, "fill", choices);
+  if (choice == fill_names().size()) node.expected("a file's path, as in {file: x.npy}");
+  fill_kind_ = static_cast<Fill::Kind>(choice);
   if (node.is_scalar()) {
     if (fill_kind_ > Fill::Kind::normal) {
       node.refuse("this fill needs numbers, as in {{{}: [0, 10]}}", node.text);
@@ -176,6 +208,7 @@ void TensorPattern::read_fill(const Node& node, AxisUses& uses) {
 }
 
 Fill TensorPattern::fill_at(const Point& point) const {
+  if (file_) return {Fill::Kind::file, {}, file_};
   Fill fill{fill_kind_, {}};
   for (const Number& number : fill_numbers_) {
     const auto* expression = std::get_if<Expression>(&number);
@@ -200,6 +233,19 @@ Fill TensorPattern::fill_at(const Point& point) const {
     fill_->refuse("randint takes whole numbers, not [{}, {}]", a, b);
   }
   return fill;
+}
+
+void TensorPattern::require_its_file_fits(const Input& input) const {
+  if (!file_) return;
+  for (const Shape& shape : input.shapes) {
+    if (shape == file_->shape()) continue;
+    fill_->refuse("{} holds a tensor of shape [{}], but this input is [{}]; make them agree",
+                  file_->path().string(), fmt::join(file_->shape(), ", "), fmt::join(shape, ", "));
+  }
+  if (!input.shapes.empty() && input.dtype != file_->dtype()) {
+    fill_->refuse("{} holds {}, but this input is {}; convert the file, or change the dtype",
+                  file_->path().string(), name_of(file_->dtype()), name_of(input.dtype));
+  }
 }
 
 std::optional<std::vector<Fraction>> TensorPattern::sizes(const ShapePattern& shape,

@@ -13,6 +13,8 @@ class TensorPattern {
   /// The input at this point. One that states no dtype has f32, for the caller to replace. If a
   /// size comes to a fraction or less than zero, `refusal` says so.
   Input resolve(const Point& point, std::string& refusal) const;
+  /// Refuses a file that holds another shape or dtype than the resolved input.
+  void require_its_file_fits(const Input& input) const;
   /// How many tensors `resolve` would make.
   std::int64_t tensors(const Point& point) const;
 
@@ -49,6 +51,7 @@ class TensorPattern {
   const Node* fill_ = nullptr;
   Fill::Kind fill_kind_ = Fill::Kind::uniform;
   std::vector<Number> fill_numbers_;
+  std::shared_ptr<const TensorFile> file_;
   bool grad_ = true;
   bool constant_ = false;
 };
@@ -61,7 +64,10 @@ struct Tensors {
 /// `key` is "inputs" or "outputs".
 Tensors read_tensors(const Node& list, std::string_view key);
 
-/// The language's words, in the order of Fill::Kind and of Layout.
+/// One arrangement in memory has one name: the first that gives exactly these strides.
+void name_layout(Input& input);
+
+/// The language's words, in the order of Fill::Kind and of Layout. A file is no such fill.
 const std::vector<std::string>& fill_names();
 const std::vector<std::string>& layout_names();
 

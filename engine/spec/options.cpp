@@ -28,6 +28,20 @@ const Parameter& find_knob(const Node& key, const std::vector<Parameter>& knobs)
   key.refuse("{}", unknown("knob", key.text, names));
 }
 
+Range read_domain(const Node& list) {
+  if (!list.is_list() || list.children.size() != 2) list.expected("a domain, as in [-100, 100]");
+  const auto end = [](const Node& node) {
+    const auto number = parse_real(node.word("a number"));
+    if (!number || std::isnan(*number)) node.expected("a number");
+    return *number;
+  };
+  const Range domain{end(*list.children[0]), end(*list.children[1])};
+  if (domain.low >= domain.high) {
+    list.refuse("a domain runs from low to high, not from {} to {}", domain.low, domain.high);
+  }
+  return domain;
+}
+
 }  // namespace
 
 std::vector<int> read_threads(const Node& list, int usable_cpus) {
@@ -56,13 +70,15 @@ std::vector<std::string> read_tags(const Node& list) {
 
 Tolerance read_tolerance(const Node& map) {
   constexpr std::string_view wanted = "a tolerance, as in {abs: 1e-3}";
-  map.allow_keys(wanted, {"abs", "rel", "ulp"});
+  map.allow_keys(wanted, {"abs", "rel", "ulp", "domain"});
   if (map.children.empty()) map.expected(wanted);
   const auto part = [&](std::string_view key) {
     const Node* value = map.find(key);
     return value == nullptr ? 0 : read_non_negative(*value, "a tolerance");
   };
-  return {part("abs"), part("rel"), part("ulp")};
+  Tolerance tolerance{part("abs"), part("rel"), part("ulp")};
+  if (const Node* domain = map.find("domain")) tolerance.domain = read_domain(*domain);
+  return tolerance;
 }
 
 std::vector<BackendChoice> read_backends(const Node& list, const SpecContext& context) {

@@ -28,7 +28,7 @@ std::vector<BackendChoice> read_backends(const Node& list, const SpecContext& co
 /// The op of that name, whatever its letter case.
 const Op& read_op(const Node& name, const Ops& ops);
 
-/// `--set`, `--threads` and `--cache`.
+/// `--set`, `--threads`, `--cache` and `--tolerance`.
 struct Overrides {
   explicit Overrides(const SpecContext& context);
 
@@ -38,6 +38,7 @@ struct Overrides {
   std::vector<Axis> axes;
   std::vector<int> threads;
   std::vector<bool> cold;
+  std::optional<Tolerance> tolerance;
 };
 
 /// The entry that `run --op` stands for.

@@ -100,7 +100,7 @@ std::vector<Case> expand(const std::vector<Source>& sources, const SpecContext& 
     if (!source.document) continue;
     reader.read_spec(*source.document->root(), [&](const Block& block) { tally.add(block); });
   }
-  spec::Expansion expansion(tally.cases());
+  spec::Expansion expansion(tally.cases(), context.plans);
   for (const Source& source : sources) {
     if (source.document) {
       reader.read_spec(*source.document->root(), [&](const Block& block) { expansion.add(block); });
@@ -152,14 +152,17 @@ std::vector<Case> parse_cases(const std::string& text, const std::string& file,
   return expand(sources, context);
 }
 
-std::vector<Case> ad_hoc_cases(const AdHoc& request, const SpecContext& context) {
+std::vector<Case> ad_hoc_cases(std::span<const AdHoc> requests, const SpecContext& context) {
   spec::BlockReader reader(context);
-  spec::Expansion expansion(0);
-  const spec::Document entry = spec::ad_hoc_entry(request, *context.ops);
-  reader.read_entry(*entry.root(), [&](const Block& block) {
-    spec::Tally().add(block);
-    expansion.add(block);
-  });
+  spec::Expansion expansion(0, context.plans);
+  spec::Tally tally;
+  for (const AdHoc& request : requests) {
+    const spec::Document entry = spec::ad_hoc_entry(request, *context.ops);
+    reader.read_entry(*entry.root(), [&](const Block& block) {
+      tally.add(block);
+      expansion.add(block);
+    });
+  }
   reader.check_overrides();
   return std::move(expansion).finish();
 }

@@ -26,6 +26,8 @@ struct SpecContext {
   std::vector<std::string> threads{};  ///< Numbers or "all"; replaces the specs' if not empty.
   std::vector<std::string> cache{};    ///< "hot" or "cold"; likewise.
   bool graph = false;
+  std::vector<std::string> tolerance{};  ///< "32ulp", "abs=1e-3"; likewise.
+  bool plans = true;                     ///< Whether to ask each op if it takes its cases.
 };
 
 /// Each path is a spec, a result file, or a folder of specs. Cases come in spec order, each id
@@ -45,12 +47,17 @@ struct AdHoc {
   std::vector<std::string> devices{};
   std::vector<std::string> passes{};
 };
-std::vector<Case> ad_hoc_cases(const AdHoc& request, const SpecContext& context);
+std::vector<Case> ad_hoc_cases(std::span<const AdHoc> requests, const SpecContext& context);
 
 /// The JSON text of a spec entry that expands to exactly this case.
 std::string spec_entry(const Case& c);
 
 /// "mine", or "mine:tile=64".
 std::string label_of(const BackendChoice& choice);
+/// The reverse, for `--backend`.
+BackendChoice choice_of(const std::string& label, const SpecContext& context);
+
+/// As `--tolerance` takes it: "32ulp,domain=-1:1".
+std::string tolerance_argument(const Tolerance& tolerance);
 
 }  // namespace opbench::engine

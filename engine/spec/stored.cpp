@@ -6,6 +6,7 @@
 #include <streambuf>
 
 #include "engine/core/names.hpp"
+#include "engine/data/tensor_file.hpp"
 #include "engine/registry/foreign.hpp"
 #include "engine/result/format.hpp"
 #include "engine/spec/id.hpp"
@@ -61,7 +62,11 @@ Json input_json(const Input& input, DType dtype) {
   } else if (input.layout != Layout::contiguous) {
     map["layout"] = layout_names()[static_cast<std::size_t>(input.layout)];
   }
-  if (input.fill) {
+  if (input.fill && input.fill->file) {
+    const TensorFile& file = *input.fill->file;
+    map["fill"]["file"] = file.path().string();
+    if (!file.name().empty()) map["fill"]["name"] = file.name();
+  } else if (input.fill) {
     Json& numbers = map["fill"][fill_names()[static_cast<std::size_t>(input.fill->kind)]];
     for (const double number : input.fill->numbers) numbers.push_back(number_json(number));
   }
@@ -247,6 +252,9 @@ std::string spec_entry(const Case& c) {
   if (c.tolerance) {
     entry["tolerance"] = Json::object(
         {{"abs", c.tolerance->abs}, {"rel", c.tolerance->rel}, {"ulp", c.tolerance->ulp}});
+    if (const auto& domain = c.tolerance->domain) {
+      entry["tolerance"]["domain"] = {spec::number_json(domain->low), spec::number_json(domain->high)};
+    }
   }
   for (const BackendChoice& choice : c.backends) {
     entry["backends"].push_back(spec::backend_json(choice));

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <utility>
 
+#include "engine/core/error.hpp"
 #include "engine/core/random.hpp"
 #include "engine/registry/foreign.hpp"
 #include "engine/verify/element.hpp"
@@ -40,15 +41,32 @@ bool is_large(const Work& work, std::size_t input) {
          (!is_foreign(work.op) || input >= restored_inputs(work.signature, work.flags));
 }
 
+/// A plugin's op may do no more than give an integer input a range that starts at 0.
+bool may_hold_indices(const Work& work, std::size_t input) {
+  const auto& domain = work.domains[input];
+  return (i32 | i64).contains(work.signature.inputs[input].geometry.dtype) &&
+         (!domain || domain->low >= 0);
+}
+
+TensorFile::Bytes load(const TensorFile& file) {
+  try {
+    return file.elements();
+  } catch (const InputError& error) {
+    throw Fault(Status::failed, error.what());
+  }
+}
+
 }  // namespace
 
 double Buffers::memory_needed(const Work& work, const Placement& placement) {
   auto copied = static_cast<double>(placement.master_bytes);
+  double loaded = 0;
   for (std::size_t i = 0; i < work.signature.inputs.size(); ++i) {
-    if (is_large(work, i)) continue;
-    copied += static_cast<double>(work.signature.inputs[i].geometry.span_bytes());
+    const auto bytes = static_cast<double>(work.signature.inputs[i].geometry.span_bytes());
+    if (work.fills[i].file) loaded += bytes;
+    if (!is_large(work, i)) copied += bytes;
   }
-  return static_cast<double>(placement.bytes()) + (copied * static_cast<double>(placement.sets));
+  return static_cast<double>(placement.bytes()) + (copied * static_cast<double>(placement.sets)) + loaded;
 }
 
 Buffers::Buffers(const Work& work, Placement placement, std::byte* memory, std::uint64_t seed)
@@ -58,6 +76,9 @@ Buffers::Buffers(const Work& work, Placement placement, std::byte* memory, std::
       private_(std::make_unique_for_overwrite<std::byte[]>(placement_.ring_end())),
       problem_(work.signature),
       inputs_(work.signature.inputs.size()) {
+  for (const Fill& fill : work.fills) {
+    if (fill.file) files_.push_back(load(*fill.file));
+  }
   const std::vector<Extent> guards = outside(false);
   for (std::uint64_t call = 0; call < placement_.sets; ++call) {
     const std::size_t set = placement_.set_at(call);
@@ -157,9 +178,24 @@ void Buffers::fill(std::uint64_t seed) { fill_set(placement_.set_at(calls_), see
 void Buffers::refill(std::uint64_t seed) { fill_set(placement_.set_at(calls_), seed, false); }
 
 void Buffers::fill_set(std::size_t set, std::uint64_t seed, bool held_too) {
+  problem_.raw().arbitrary_values = work_->stated_fills ? 1 : 0;
   for (std::size_t i = 0; i < inputs_; ++i) {
     if (!held_too && work_->holds(i)) continue;
     fill_tensor(original(set, i), geometry(i), work_->fills[i], mix(seed, i));
+    publish(set, i);
+  }
+  poison_set(set);
+}
+
+void Buffers::fill(const Pattern& pattern, bool held_too) {
+  const std::size_t set = placement_.set_at(calls_);
+  problem_.raw().arbitrary_values = pattern.arbitrary ? 1 : 0;
+  for (std::size_t i = 0; i < inputs_; ++i) {
+    if (!held_too && work_->holds(i)) continue;
+    fill_tensor(original(set, i), geometry(i), pattern.fills[i], mix(pattern.seed, i));
+    if (const auto& domain = work_->domains[i]; pattern.masked && takes_masks(domain)) {
+      mask_lines(original(set, i), geometry(i), domain->dim, mix(pattern.seed, i));
+    }
     publish(set, i);
   }
   poison_set(set);
@@ -229,7 +265,7 @@ void Buffers::poison_set(std::size_t set) {
 }
 
 void Buffers::change_inputs(std::uint64_t call, std::int64_t index, std::uint64_t seed,
-                            std::vector<Poke>& pokes) {
+                            std::vector<Poke>& pokes, Which which) {
   const std::size_t set = placement_.set_at(call);
   for (std::size_t i = 0; i < inputs_; ++i) {
     const bool overwritten = i == 0 && placement_.in_place;
@@ -238,6 +274,7 @@ void Buffers::change_inputs(std::uint64_t call, std::int64_t index, std::uint64_
       continue;
     }
     const DType dtype = geometry(i).dtype;
+    if (which == Which::but_indices && may_hold_indices(*work_, i)) continue;
     const std::size_t within = set + place_of(i, index);
     Poke poke{within + placement_.offsets[i], size_of(dtype), 0, !overwritten};
     alignas(std::uint64_t) std::array<std::byte, sizeof poke.bits> value{};
@@ -322,10 +359,10 @@ void Buffers::require_intact() {
     }
   }
   for (const auto& [place, fingerprint] : fingerprints_) {
-    if (const auto page = fingerprint.first_changed_page()) {
+    if (const auto pages = fingerprint.changed_pages(); !pages.empty()) {
       throw Fault(Status::wrong,
                   fmt::format("changed input {}, within the {} bytes from byte {}", place.second,
-                              Fingerprint::page_bytes, *page),
+                              Fingerprint::page_bytes, pages[0]),
                   Check{.max_error = INFINITY, .bound = work_->bound, .unit = "ulp"});
     }
   }

@@ -6,8 +6,10 @@
 #include <memory>
 #include <set>
 
+#include "engine/data/tensor_file.hpp"
 #include "engine/verify/caller.hpp"
 #include "engine/verify/fingerprint.hpp"
+#include "engine/verify/patterns.hpp"
 #include "engine/verify/placement.hpp"
 
 namespace opbench::engine {
@@ -17,6 +19,8 @@ namespace opbench::engine {
 /// and what it wrote is fetched when that is judged.
 class Buffers {
  public:
+  enum class Which : std::uint8_t { all, but_indices };
+
   /// Writes the guard zones, and fills every set.
   Buffers(const Work& work, Placement placement, std::byte* memory, std::uint64_t seed);
 
@@ -34,8 +38,9 @@ class Buffers {
   std::size_t sets() const { return placement_.sets; }
 
   void poison();
-  /// These four poison the outputs as well.
+  /// These poison the outputs as well.
   void fill(std::uint64_t seed);
+  void fill(const Pattern& pattern, bool held_too = true);
   /// Leaves held inputs alone, so no kernel needs its `setup` again.
   void refill(std::uint64_t seed);
   /// Floating inputs become ±1, and the summed ones are zero outside one of `parts` shares.
@@ -46,7 +51,7 @@ class Buffers {
   /// Pokes that give one element of each changeable input a new value, in the set of that call.
   /// The private copy changes at once.
   void change_inputs(std::uint64_t call, std::int64_t index, std::uint64_t seed,
-                     std::vector<Poke>& pokes);
+                     std::vector<Poke>& pokes, Which which = Which::all);
   /// Pokes that poison one element of each output in the set of that call.
   void poison_outputs(std::uint64_t call, std::int64_t index, std::vector<Poke>& pokes) const;
 
@@ -80,6 +85,7 @@ class Buffers {
   std::byte* shared_;
   std::unique_ptr<std::byte[]> private_;
   std::map<std::pair<std::size_t, std::size_t>, Fingerprint> fingerprints_;  ///< By set and input.
+  std::vector<TensorFile::Bytes> files_;  ///< Kept, so that each is read once.
   AbiProblem problem_;
   std::size_t inputs_;
   std::uint64_t calls_ = 0;

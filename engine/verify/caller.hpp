@@ -8,6 +8,12 @@
 
 namespace opbench::engine {
 
+/// How far beyond its bound a kernel is whose answers are right in kind.
+struct Shortfall {
+  double ulp = 0;  ///< Infinite if some small answer has lost its digits.
+  double abs = 0;
+};
+
 /// Ends a case on one back end.
 struct Fault : std::runtime_error {
   Fault(Status outcome, const std::string& reason, std::optional<Check> found = {})
@@ -15,7 +21,26 @@ struct Fault : std::runtime_error {
 
   Status status;
   std::optional<Check> check;
+  std::optional<Shortfall> shortfall{};  ///< Unset for garbage.
+
+  /// The same fault, with something said first.
+  Fault after(const std::string& words) const {
+    Fault told(status, words + ", " + what(), check);
+    told.shortfall = shortfall;
+    return told;
+  }
 };
+
+/// Says at which step a kernel was found wrong.
+template <class Step>
+auto during(const char* when, Step step) {
+  try {
+    return step();
+  } catch (const Fault& fault) {
+    if (fault.status != Status::wrong) throw;
+    throw fault.after(when);
+  }
+}
 
 /// Bytes of the shared memory.
 struct Extent {
@@ -45,6 +70,7 @@ struct Calls {
   std::vector<Poke> pokes{};
   bool collect = false;  ///< Whether the last call's outputs will be read.
   Watch watch = Watch::nothing;
+  double timeout_s = INFINITY;  ///< If less than the sweep's own. The worker never sees it.
 };
 
 /// Its methods throw Fault.

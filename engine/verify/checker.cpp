@@ -1,18 +1,15 @@
 #include "engine/verify/checker.hpp"
 
 #include <fmt/format.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 
-#include <csignal>
 #include <numeric>
 #include <utility>
 
-#include "engine/machine/system.hpp"
 #include "engine/registry/foreign.hpp"
 #include "engine/verify/compare.hpp"
 #include "engine/verify/distribution.hpp"
 #include "engine/verify/element.hpp"
+#include "engine/verify/rehearsal.hpp"
 
 namespace opbench::engine {
 namespace {
@@ -24,47 +21,10 @@ constexpr double costliest_spot_check = 16 * reference_budget;
 constexpr double ageing_ns = 5e6;
 constexpr double most_ageing_calls = 1e5;
 
-/// Says at which step a kernel was found wrong.
-template <class Step>
-auto during(const char* when, Step step) {
-  try {
-    return step();
-  } catch (const Fault& fault) {
-    if (fault.status != Status::wrong) throw;
-    throw Fault(fault.status, fmt::format("{}, {}", when, fault.what()), fault.check);
-  }
-}
-
-/// A plugin's reference is as new as its kernel, and a crash in this process would end the sweep.
-/// So a copy of the process tries it first.
-template <class Step>
-void rehearse(Step step) {
-  constexpr unsigned patience_s = 600;
-  constexpr int rehearsed = 77;
-  const pid_t child = checked(fork(), "fork");
-  if (child == 0) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    alarm(patience_s);
-    try {
-      step();
-    } catch (...) {  // NOLINT(bugprone-empty-catch): the real attempt throws it again.
-    }
-    _exit(rehearsed);
-  }
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
-  if (WIFEXITED(status) && WEXITSTATUS(status) == rehearsed) return;
-  throw Fault(Status::failed,
-              fmt::format("the op's reference, not the kernel, {}",
-                          WIFSIGNALED(status) ? fmt::format("died: {}", strsignal(WTERMSIG(status)))
-                                              : "called exit"));
-}
-
 }  // namespace
 
-Checker::Checker(const Work& work, Buffers& buffers, std::uint64_t seed)
-    : work_(&work), buffers_(&buffers), random_(seed) {
+Checker::Checker(const Work& work, Buffers& buffers, std::uint64_t seed, bool strict)
+    : work_(&work), buffers_(&buffers), seed_(seed), strict_(strict), random_(seed) {
   for (const auto* operands : {&work.signature.inputs, &work.signature.outputs}) {
     for (const Operand& operand : *operands) {
       elements_ = std::max(elements_, operand.geometry.elements());
@@ -72,11 +32,11 @@ Checker::Checker(const Work& work, Buffers& buffers, std::uint64_t seed)
   }
 }
 
-Checker::Changes Checker::change_inputs(std::uint64_t call, int count) {
+Checker::Changes Checker::change_inputs(std::uint64_t call, int count, Buffers::Which which) {
   Changes changes;
   for (int i = 0; i < count; ++i) {
     changes.indices.push_back(static_cast<std::int64_t>(random_.below(elements_)));
-    buffers_->change_inputs(call, changes.indices.back(), random_.next(), changes.pokes);
+    buffers_->change_inputs(call, changes.indices.back(), random_.next(), changes.pokes, which);
   }
   return changes;
 }
@@ -93,8 +53,15 @@ Checker::Changes Checker::poison_outputs(std::uint64_t call) {
   return changes;
 }
 
-double Checker::call_once(Caller& caller, std::vector<Poke> pokes) {
-  return buffers_->call(caller, {.batches = {1}, .pokes = std::move(pokes), .collect = true}).at(0);
+double Checker::call_once(Caller& caller, std::vector<Poke> pokes, double timeout_s) {
+  try {
+    const Calls one{.batches = {1}, .pokes = std::move(pokes), .collect = true, .timeout_s = timeout_s};
+    return buffers_->call(caller, one).at(0);
+  } catch (const Fault& fault) {
+    // A fence cannot tell a write from a read, but a write leaves a mark.
+    if (fault.status == Status::wrong && !caller.mirrored()) buffers_->require_intact();
+    throw;
+  }
 }
 
 Checker::Single Checker::check_random(Caller& caller) {
@@ -117,20 +84,27 @@ void Checker::require_unharmed() {
   buffers_->require_gaps_intact();
 }
 
-Check Checker::judge_outputs(std::span<const std::int64_t> also) {
+Check Checker::judge_outputs(Scrutiny scrutiny) {
   const opbench_problem& call = buffers_->last_call();
   if (work_->op->raw().reference == nullptr) return validate_outputs(*work_, call);
-  return compare_outputs(*work_, call, random_.next(), also);
+  scrutiny.tally = &tally_;
+  return compare_outputs(*work_, call, random_.next(), scrutiny);
 }
 
 Checker::Single Checker::first_call(Caller& caller) {
+  constexpr unsigned patience_s = 600;
   buffers_->fill(random_.next());
   buffers_->setup(caller);
   if (work_->op->raw().cdf != nullptr) return check_random(caller);
-  const double elapsed = call_once(caller);
+  call_ns_ = call_once(caller);
   require_unharmed();
-  if (work_->op->from_plugin) rehearse([&] { judge_outputs(); });
-  return {judge_outputs(), elapsed};
+  if (work_->op->from_plugin) {
+    const std::string end = rehearse([&] { judge_outputs({.screened = true}); }, patience_s);
+    if (!end.empty()) throw ReferenceFault("the op's reference, not the kernel, " + end);
+  }
+  Check check = judge_outputs({.screened = true});
+  largest_answer_ = tally_.largest;
+  return {std::move(check), call_ns_};
 }
 
 /// New inputs, so that no earlier call's results can pass for this one's.
@@ -142,15 +116,24 @@ void Checker::watch_stream(Caller& caller) {
 }
 
 Check Checker::before_timing(Caller& caller) {
+  const auto start = std::chrono::steady_clock::now();
   Check check = first_call(caller).check;
+  first_check_ = std::chrono::steady_clock::now() - start;
   if (work_->draws) require_new_draws(caller);
   if (caller.mirrored()) watch_stream(caller);
-  if (work_->spike != 0) {
+  buffers_->rewind();
+  if (is_foreign(work_->op) || work_->op->raw().cdf != nullptr) return check;
+  const Patterns patterns(*work_, largest_answer_);
+  if (work_->spike != 0 && patterns.admits(0, 0) && patterns.admits(0, 1.5 * work_->spike)) {
     during("on an input of zeros and a few large values", [&] { probe_spikes(caller); });
   }
-  if (work_->sum_terms > 0 && work_->bound > 0 && work_->op->raw().reference != nullptr) {
+  if (work_->sum_terms > 0 && work_->bound > 0 && work_->op->raw().reference != nullptr &&
+      patterns.admits(work_->summed_input, -1) && patterns.admits(work_->summed_input, 1)) {
     during("on inputs of 0 and ±1, whose sums are exact", [&] { probe_sums(caller); });
   }
+  try_patterns(caller, Patterns::core(), core_magnitudes);
+  check.patterns = patterns_;
+  if (tally_.at_edge) check.caveats[flag::finite_only] = caveat_of(*tally_.at_edge);
   return check;
 }
 
@@ -171,14 +154,12 @@ void Checker::require_new_draws(Caller& caller) {
 
 /// Among many like values, a reduction can skip hundreds and stay within its bound.
 void Checker::probe_spikes(Caller& caller) {
-  buffers_->rewind();
   buffers_->fill_spikes(random_.next(), work_->spike);
   buffers_->setup(caller);
   call_once(caller);
   require_unharmed();
-  judge_outputs();
+  judge_outputs({});
   buffers_->rewind();
-  buffers_->fill(random_.next());
 }
 
 /// A bound wide enough for any order of summation hides one dropped term. Sums of ±1 are exact in
@@ -191,16 +172,13 @@ void Checker::probe_sums(Caller& caller) {
                           most_probed_elements / static_cast<double>(elements_)})));
   const std::uint64_t seed = random_.next();
   for (std::uint64_t part = 0; part < parts; ++part) {
-    buffers_->rewind();
     buffers_->fill_signs(seed, part, parts);
     buffers_->setup(caller);
     call_once(caller);
-    compare_exact_sums(*work_, buffers_->last_call(), 0.25 / static_cast<double>(parts),
-                       random_.next());
+    judge_outputs({.budget = reference_budget / 4 / static_cast<double>(parts), .exact_sums = true});
+    buffers_->rewind();
   }
   buffers_->require_intact();
-  buffers_->rewind();
-  buffers_->fill(random_.next());
 }
 
 std::vector<double> Checker::spot(Caller& caller, std::vector<std::int64_t> batches) {
@@ -269,7 +247,7 @@ Check Checker::after_timing(Caller& caller, double time_ns) {
   call_once(caller, std::move(changes.pokes));
   return during("after timing, on new inputs", [&] {
     require_unharmed();
-    return judge_outputs(changes.indices);
+    return judge_outputs({.also = changes.indices, .screened = true});
   });
 }
 

@@ -1,10 +1,16 @@
 // When, and on which inputs, a kernel is checked. Each method throws Fault if it is wrong.
 #pragma once
 
+#include <chrono>
+
 #include "engine/core/random.hpp"
 #include "engine/verify/buffers.hpp"
+#include "engine/verify/compare.hpp"
 
 namespace opbench::engine {
+
+/// Values on which a kernel may fail and be only flagged, unless the checker is strict.
+enum class Fringe : std::uint8_t { huge, tiny, special };
 
 class Checker {
  public:
@@ -13,14 +19,33 @@ class Checker {
     double elapsed_ns = 0;
   };
 
-  Checker(const Work& work, Buffers& buffers, std::uint64_t seed);
+  /// With one wrong call in ten, this many hold one 199 times in 200.
+  static constexpr int usual_repeats = 52;
+
+  Checker(const Work& work, Buffers& buffers, std::uint64_t seed, bool strict = false);
 
   /// The full check on a kernel's first call. A random op's needs several.
   Single first_call(Caller& caller);
 
-  /// That, then the tests of a GPU's stream and the probes that the op asks for. It leaves new
-  /// inputs, so every kernel on these buffers needs its `setup` again.
+  /// That, then the tests of a GPU's stream, the probes that the op asks for, and the hard values
+  /// that every kernel must take. It and the next three leave the inputs in any state.
   Check before_timing(Caller& caller);
+
+  /// Compares each of many calls with an earlier one on the same inputs, and judges any that differ.
+  /// It stops early once `patience` is spent.
+  void find_races(Caller& caller, int calls, std::chrono::duration<double> patience, Check& check);
+
+  /// A wrong value adds a caveat to the check. A crash, a hang or damage adds one too, but the
+  /// result is then false: the caller and the buffers are of no more use.
+  bool try_fringe(Caller& caller, Fringe fringe, Check& check);
+
+  /// The tolerance under which a kernel that fell short passes, if one is found.
+  std::optional<Tolerance> admitting(Caller& caller, Shortfall shortfall) const;
+
+  /// What the first of the checks in `before_timing` took, reference and all.
+  std::chrono::duration<double> first_check() const { return first_check_; }
+  /// Whether some output's bound has admitted an error of an eighth in every call so far.
+  bool is_weak() const { return tally_.is_weak(); }
 
   /// Times batches of calls. Just before the last, which must be a single call, a few inputs
   /// change or a few outputs are poisoned; those are verified.
@@ -40,14 +65,19 @@ class Checker {
     std::vector<Poke> pokes;
   };
 
-  Changes change_inputs(std::uint64_t call, int count);
+  Changes change_inputs(std::uint64_t call, int count, Buffers::Which which = Buffers::Which::all);
   Changes poison_outputs(std::uint64_t call);
   std::vector<double> spot(Caller& caller, std::vector<std::int64_t> batches, bool poison);
-  double call_once(Caller& caller, std::vector<Poke> pokes = {});
+  double call_once(Caller& caller, std::vector<Poke> pokes = {}, double timeout_s = INFINITY);
   Single check_random(Caller& caller);
   void watch_stream(Caller& caller);
   void require_unharmed();
-  Check judge_outputs(std::span<const std::int64_t> also = {});
+  Check judge_outputs(Scrutiny scrutiny);
+  std::optional<Fault> try_pattern(Caller& caller, const Pattern& pattern, double timeout_s);
+  std::optional<Fault> first_miss(Caller& caller, std::span<const Patterns::Recipe* const> recipes,
+                                  Range magnitudes, double timeout_s);
+  void try_patterns(Caller& caller, std::span<const Patterns::Recipe* const> recipes, Range magnitudes);
+  int reach_of(Caller& caller, Fringe fringe, double timeout_s);
   void probe_sums(Caller& caller);
   void probe_spikes(Caller& caller);
   void require_new_draws(Caller& caller);
@@ -57,8 +87,18 @@ class Checker {
 
   const Work* work_;
   Buffers* buffers_;
+  std::uint64_t seed_;
+  bool strict_;
   Random random_;
+  Tally tally_;
+  std::chrono::duration<double> first_check_{};
+  double call_ns_ = 0;         ///< Of the first call.
+  double largest_answer_ = 0;  ///< Likewise.
+  std::int64_t patterns_ = 0;
   std::int64_t elements_ = 1;  ///< In the largest tensor.
 };
+
+/// A fault's reason and its bad element, on one line.
+std::string caveat_of(const Fault& fault);
 
 }  // namespace opbench::engine

@@ -13,6 +13,10 @@ struct FloatFormat {
   int min_exponent;  ///< Of the smallest normal number.
   int max_exponent;  ///< Of the first power of two that overflows.
 
+  /// The ends of the normal numbers.
+  double least() const { return std::ldexp(1.0, min_exponent); }
+  double greatest() const { return std::ldexp(2 - std::ldexp(1.0, 1 - digits), max_exponent - 1); }
+
   /// The gap between the numbers around `size`.
   double ulp(double size) const {
     const int exponent = static_cast<int>(std::bit_cast<std::uint64_t>(size) >> 52 & 0x7ff) - 1023;

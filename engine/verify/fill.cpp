@@ -5,27 +5,11 @@
 #include <numbers>
 
 #include "engine/core/random.hpp"
+#include "engine/data/tensor_file.hpp"
 #include "engine/verify/element.hpp"
 
 namespace opbench::engine {
 namespace {
-
-/// Calls `visit(index, offset)` for the elements in row-major order.
-template <class Visit>
-void each_element(const Geometry& geometry, Visit visit) {
-  const std::int64_t count = geometry.elements();
-  const bool flat = geometry.contiguous();
-  const std::int64_t row = flat ? count : geometry.shape.back();
-  const std::int64_t stride = flat ? 1 : geometry.strides.back();
-  for (std::int64_t first = 0; first < count; first += row) {
-    std::int64_t offset = 0;
-    std::int64_t rest = first;
-    for (std::size_t d = geometry.shape.size(); d-- > 0; rest /= geometry.shape[d]) {
-      offset += rest % geometry.shape[d] * geometry.strides[d];
-    }
-    for (std::int64_t i = 0; i < row; ++i) visit(first + i, offset + (i * stride));
-  }
-}
 
 template <class T, class Make>
 void generate(std::byte* data, const Geometry& geometry, Make make) {
@@ -53,7 +37,7 @@ double to_double(T value) {
 template <class T, class Draw>
 void generate_within(std::byte* data, const Geometry& geometry, std::uint64_t seed, double low,
                      double high, Draw draw) {
-  const double smallest = std::ldexp(1.0, format_of(geometry.dtype).min_exponent);
+  const double smallest = format_of(geometry.dtype).least();
   generate<T>(data, geometry, [&](std::uint64_t index) {
     std::uint64_t bits = mix(seed, index);
     for (int attempt = 0;; ++attempt, bits = mix(bits, 0)) {
@@ -72,13 +56,34 @@ double standard_normal(std::uint64_t bits) {
          std::cos(2 * std::numbers::pi * to_unit(mix(bits, 1)));
 }
 
+/// Repeats these elements in row-major order.
+template <class T>
+void repeat(std::byte* data, const Geometry& geometry, std::span<const T> cycle) {
+  if (!geometry.contiguous()) {
+    generate<T>(data, geometry, [&](std::uint64_t index) { return cycle[index % cycle.size()]; });
+    return;
+  }
+  const auto count = static_cast<std::size_t>(geometry.elements());
+  for (std::size_t at = 0; at < count; at += cycle.size()) {
+    std::copy_n(cycle.data(), std::min(cycle.size(), count - at), reinterpret_cast<T*>(data) + at);
+  }
+}
+
 template <class T>
 void fill_as(std::byte* data, const Geometry& geometry, const Fill& fill, std::uint64_t seed) {
+  if (fill.kind == Fill::Kind::file) {
+    const TensorFile::Bytes bytes = fill.file->elements();
+    return repeat<T>(data, geometry,
+                     {reinterpret_cast<const T*>(bytes->data()), bytes->size() / sizeof(T)});
+  }
   if (fill.kind == Fill::Kind::values) {
-    generate<T>(data, geometry, [&](std::uint64_t index) {
-      return narrow<T>(fill.numbers[index % fill.numbers.size()]);
-    });
-    return;
+    // A short cycle is lengthened, so that it is copied in blocks.
+    const std::size_t given = fill.numbers.size();
+    const std::size_t size = given * (1 + (std::min<std::size_t>(geometry.elements(), 256) / given));
+    const auto cycle = std::make_unique_for_overwrite<T[]>(size);
+    std::ranges::transform(fill.numbers, cycle.get(), narrow<T, double>);
+    for (std::size_t i = given; i < size; ++i) cycle[i] = cycle[i - given];
+    return repeat<T>(data, geometry, {cycle.get(), size});
   }
   const double a = fill.numbers.at(0);
   const double b = fill.numbers.at(1);
@@ -107,6 +112,39 @@ void fill_tensor(std::byte* data, const Geometry& geometry, const Fill& fill, st
   with_type(geometry.dtype, [&]<class T>(T) { fill_as<T>(data, geometry, fill, seed); });
 }
 
+std::vector<double> sample_of(const Fill& fill, DType dtype, std::int64_t count,
+                              std::uint64_t seed) {
+  return with_type(dtype, [&]<class T>(T) {
+    const auto elements = std::make_unique_for_overwrite<T[]>(count);
+    fill_as<T>(reinterpret_cast<std::byte*>(elements.get()), {dtype, {count}, {1}}, fill, seed);
+    std::vector<double> values(count);
+    std::transform(elements.get(), elements.get() + count, values.begin(), to_double<T>);
+    return values;
+  });
+}
+
+void mask_lines(std::byte* data, const Geometry& geometry, std::size_t dim, std::uint64_t seed) {
+  if (dim >= geometry.shape.size()) return;
+  const auto size = static_cast<std::uint64_t>(geometry.shape[dim]);
+  const auto step = static_cast<std::uint64_t>(strides_for(geometry.shape, Layout::contiguous)[dim]);
+  const auto is_hidden = [&](std::uint64_t index) {
+    const std::uint64_t line = (index / step / size * step) + (index % step);
+    const std::uint64_t place = index / step % size;
+    const std::uint64_t cut = mix(seed, line) % size;
+    switch (line % 4) {
+      case 0: return place < std::max(cut, size - 1 - cut);
+      case 1: return place >= cut && place + 1 < size;
+      case 2: return place < cut;
+      default: return mix(cut, index) % 2 == 0 && place + 1 < size;
+    }
+  };
+  with_type(geometry.dtype, [&]<class T>(T) {
+    each_element(geometry, [&](std::int64_t index, std::int64_t offset) {
+      if (is_hidden(index)) reinterpret_cast<T*>(data)[offset] = narrow<T>(-HUGE_VAL);
+    });
+  });
+}
+
 void fill_signs(std::byte* data, const Geometry& geometry, std::uint64_t seed, std::uint64_t part,
                 std::uint64_t parts) {
   with_type(geometry.dtype, [&]<class T>(T) {
@@ -122,6 +160,10 @@ void poison_tensor(std::byte* data, const Geometry& geometry) {
   with_word(geometry.dtype, [&]<class Word>(Word) {
     auto* words = reinterpret_cast<Word*>(data);
     const auto poison = static_cast<Word>(poison_of(geometry.dtype));
+    if (geometry.contiguous()) {
+      std::fill_n(words, geometry.elements(), poison);
+      return;
+    }
     each_element(geometry, [&](std::int64_t, std::int64_t offset) { words[offset] = poison; });
   });
 }

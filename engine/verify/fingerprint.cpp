@@ -2,10 +2,27 @@
 
 #include <cstring>
 
+#include "engine/core/random.hpp"
+
 namespace opbench::engine {
 namespace {
 
-std::size_t hash_of(std::string_view bytes) { return std::hash<std::string_view>()(bytes); }
+/// A change within one word always changes it. The words don't wait for each other, so it is about
+/// as quick as reading them.
+std::size_t hash_of(std::string_view bytes) {
+  std::uint64_t hash = 0;
+  std::uint64_t factor = mix(0, 0) | 1;
+  const auto add = [&](const char* from, std::size_t size) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, from, size);
+    hash += (word ^ (word >> 29)) * factor;
+    factor += mix(0, 1) << 1;
+  };
+  std::size_t at = 0;
+  for (; at + sizeof hash <= bytes.size(); at += sizeof hash) add(bytes.data() + at, sizeof hash);
+  add(bytes.data() + at, bytes.size() - at);
+  return hash;
+}
 
 }  // namespace
 
@@ -29,11 +46,12 @@ void Fingerprint::expect(std::size_t offset, std::span<const std::byte> bytes) {
   hashes_[index] = hash_of(copy);
 }
 
-std::optional<std::size_t> Fingerprint::first_changed_page() const {
+std::vector<std::size_t> Fingerprint::changed_pages() const {
+  std::vector<std::size_t> changed;
   for (std::size_t index = 0; index < hashes_.size(); ++index) {
-    if (hash_of(page(index)) != hashes_[index]) return index * page_bytes;
+    if (hash_of(page(index)) != hashes_[index]) changed.push_back(index * page_bytes);
   }
-  return std::nullopt;
+  return changed;
 }
 
 }  // namespace opbench::engine

@@ -1,9 +1,8 @@
-// What a large input should hold, in far less memory than a copy of it.
+// What a tensor should hold, in far less memory than a copy of it.
 #pragma once
 
 #include <cstddef>
 #include <map>
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -21,8 +20,8 @@ class Fingerprint {
 
   /// Call it before these bytes, which lie in one page, are written at this offset.
   void expect(std::size_t offset, std::span<const std::byte> bytes);
-  /// Its offset in bytes.
-  std::optional<std::size_t> first_changed_page() const;
+  /// Their offsets in bytes, ascending.
+  std::vector<std::size_t> changed_pages() const;
 
  private:
   std::string_view page(std::size_t index) const;

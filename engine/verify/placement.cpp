@@ -1,5 +1,7 @@
 #include "engine/verify/placement.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <numeric>
 
@@ -12,6 +14,7 @@ constexpr std::size_t line = 64;
 constexpr std::size_t gpu_alignment = 256;
 constexpr std::size_t page = 4096;
 constexpr std::size_t guard = 256;
+constexpr std::size_t wide_guard = 16384;
 constexpr std::size_t longest_lap = 256;
 constexpr std::size_t longest_gpu_lap = 32;  // Restoring each set is a launch.
 
@@ -58,36 +61,54 @@ std::size_t scattering_step(std::size_t sets) {
   return step;
 }
 
+enum class Role : std::uint8_t { input, output, master };
+
+/// `take(bytes, role, dtype)` gives each tensor's offset.
+template <class Take>
+Placement one_set(const Signature& signature, std::uint32_t op_flags, Take take) {
+  Placement placement;
+  placement.in_place = (op_flags & OPBENCH_OP_IN_PLACE) != 0;
+  for (const Operand& input : signature.inputs) {
+    placement.offsets.push_back(
+        take(input.geometry.span_bytes(), Role::input, input.geometry.dtype));
+  }
+  for (std::size_t i = 0; i < signature.outputs.size(); ++i) {
+    const Geometry& output = signature.outputs[i].geometry;
+    placement.offsets.push_back(placement.in_place && i == 0
+                                    ? placement.offsets[0]
+                                    : take(output.span_bytes(), Role::output, output.dtype));
+  }
+  if (const std::size_t restored = restored_inputs(signature, op_flags); restored > 0) {
+    placement.master_bytes = placement.offsets[restored - 1] - placement.offsets[0] +
+                             signature.inputs[restored - 1].geometry.span_bytes();
+    placement.master_offset = take(placement.master_bytes, Role::master, f64);
+  }
+  return placement;
+}
+
 }  // namespace
 
 Placement place(const Signature& signature, std::uint32_t op_flags, bool cold,
                 const Caches& caches) {
-  Placement placement;
-  placement.in_place = (op_flags & OPBENCH_OP_IN_PLACE) != 0;
   const bool on_gpu = signature.device != cpu;
   Allocator allocator(on_gpu ? gpu_alignment : line);
-  std::size_t elements = 0;
-  for (const Operand& input : signature.inputs) {
-    placement.offsets.push_back(allocator.take(input.geometry.span_bytes(), false));
-    elements += static_cast<std::size_t>(input.geometry.elements());
-  }
-  for (std::size_t i = 0; i < signature.outputs.size(); ++i) {
-    placement.offsets.push_back(
-        placement.in_place && i == 0
-            ? placement.offsets[0]
-            : allocator.take(signature.outputs[i].geometry.span_bytes(), true));
-  }
-  const std::size_t touched = allocator.touched();
-  if (const std::size_t restored = restored_inputs(signature, op_flags); restored > 0) {
-    placement.master_bytes = placement.offsets[restored - 1] - placement.offsets[0] +
-                             signature.inputs[restored - 1].geometry.span_bytes();
-    placement.master_offset = allocator.take(placement.master_bytes, true);
+  std::size_t touched = 0;
+  Placement placement = one_set(signature, op_flags, [&](std::size_t bytes, Role role, DType) {
+    const std::size_t offset = allocator.take(bytes, role != Role::input);
+    if (role != Role::master) touched = allocator.touched();
+    return offset;
+  });
+  if (restored_inputs(signature, op_flags) > 0) {
     placement.lap = std::clamp<std::size_t>(caches.l1 / 2 / allocator.touched(), 1,
                                             on_gpu ? longest_gpu_lap : longest_lap);
     placement.sets = placement.lap;
   }
   placement.set_bytes = allocator.set_bytes();
 
+  std::size_t elements = 0;
+  for (const Operand& input : signature.inputs) {
+    elements += static_cast<std::size_t>(input.geometry.elements());
+  }
   if ((op_flags & OPBENCH_OP_DATA_DEPENDENT) != 0 && elements > 0) {
     placement.sets = std::clamp(divide_up(distinct_elements, elements), placement.sets, most_sets);
   }
@@ -99,6 +120,29 @@ Placement place(const Signature& signature, std::uint32_t op_flags, bool cold,
     placement.step = scattering_step(placement.sets);
     if (wanted > most_sets) placement.eviction_bytes = 2 * caches.last;
   }
+  return placement;
+}
+
+Placement place_apart(const Signature& signature, std::uint32_t op_flags, Flush flush,
+                      bool aligned) {
+  constexpr std::size_t most_apart = 256;
+  if (signature.inputs.size() + signature.outputs.size() > most_apart) {
+    return place(signature, op_flags & ~std::uint32_t{OPBENCH_OP_DATA_DEPENDENT}, false, {});
+  }
+  const auto edge = static_cast<std::size_t>(getpagesize());
+  const std::size_t zone = std::max(edge, wide_guard);
+  const std::size_t alignment = signature.device != cpu ? gpu_alignment : line;
+  // Offsets count from the end of the header, and pages from its start.
+  std::size_t end = Placement::header_bytes;
+  const auto next_edge = [&](std::size_t at) { return divide_up(at, edge) * edge; };
+  Placement placement = one_set(signature, op_flags, [&](std::size_t bytes, Role, DType dtype) {
+    if (aligned) bytes = divide_up(bytes, alignment) * alignment;
+    std::size_t start = next_edge(end) + zone;
+    start += flush == Flush::end ? next_edge(bytes) - bytes : aligned ? 0 : size_of(dtype);
+    end = start + bytes;
+    return start - Placement::header_bytes;
+  });
+  placement.set_bytes = next_edge(end) + zone - Placement::header_bytes;
   return placement;
 }
 

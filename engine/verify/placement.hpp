@@ -34,6 +34,9 @@ struct Placement {
   /// A GPU needs no ring for that: it empties its cache before each call.
   bool cools = false;
 
+  /// The worker takes any touch of a page that holds no tensor for a fault.
+  bool fenced = false;
+
   /// The offset of the set that a call uses, counting calls from 0.
   std::size_t set_at(std::uint64_t call) const {
     return header_bytes + (call % sets * step % sets * set_bytes);
@@ -50,5 +53,13 @@ inline Caches caches_of(const Gpu& gpu) {
 /// `op_flags` are OPBENCH_OP_ flags. Throws Unsupported if the size would overflow.
 Placement place(const Signature& signature, std::uint32_t op_flags, bool cold,
                 const Caches& caches);
+
+/// Which end of each tensor meets the edge of a page.
+enum class Flush : std::uint8_t { end, start };
+
+/// For checks: one set, whose tensors have wide guard zones. Unless they are `aligned`, the ends of
+/// their last elements meet the edge, or their starts lie one element past it.
+Placement place_apart(const Signature& signature, std::uint32_t op_flags, Flush flush = Flush::end,
+                      bool aligned = true);
 
 }  // namespace opbench::engine

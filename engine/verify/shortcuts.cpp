@@ -10,19 +10,24 @@
 namespace opbench::engine {
 namespace {
 
+constexpr double jitter_ns = 100;
+/// What a new element may cost an honest kernel: a branch predictor that had learnt the input misses
+/// until its history, of some hundred branches, has passed.
+constexpr double unlearning_ns = 2000;
+
 struct Gap {
   std::string changed;
   std::string unchanged;
 };
 
-bool is_slower(double changed_ns, double unchanged_ns, double factor) {
-  return changed_ns > (factor * unchanged_ns) + 100;
+bool is_slower(double changed_ns, double unchanged_ns, double factor, double slack_ns = jitter_ns) {
+  return changed_ns > (factor * unchanged_ns) + slack_ns;
 }
 
 /// Pairs of single calls, in random order, until changed input has been the slower too often for
 /// chance. `time(change)` must do the same work around the call either way.
 template <class Time>
-std::optional<Gap> find_gap(Random& random, double factor, Time time) {
+std::optional<Gap> find_gap(Random& random, double factor, double slack_ns, Time time) {
   constexpr int convincing = 24;
   constexpr int doubts = 3;
   double changed_total = 0;
@@ -32,7 +37,7 @@ std::optional<Gap> find_gap(Random& random, double factor, Time time) {
     double changed = time(change_first);
     double unchanged = time(!change_first);
     if (!change_first) std::swap(changed, unchanged);
-    if (is_slower(changed, unchanged, factor)) {
+    if (is_slower(changed, unchanged, factor, slack_ns)) {
       ++slower;
       changed_total += changed;
       unchanged_total += unchanged;
@@ -99,17 +104,18 @@ void Checker::expose_collect(Caller& caller) {
 }
 
 /// A kernel that compares all of its input with the last call's, and copies the last answer, is
-/// slower whenever one element has changed.
+/// slower whenever one element has changed. So is an honest one, by a cache miss, if that element
+/// is an index.
 void Checker::expose_memory(Caller& caller) {
   std::vector<Poke> pokes;
   const auto time = [&](bool change) {
     buffers_->rewind();
-    if (change) pokes = change_inputs(buffers_->calls(), 2).pokes;
+    if (change) pokes = change_inputs(buffers_->calls(), 2, Buffers::Which::but_indices).pokes;
     return call_once(caller, pokes);
   };
   // A new pivot makes a sort's branches new too.
   const double factor = work_->op->has(OPBENCH_OP_DATA_DEPENDENT) ? 3 : noticeable;
-  if (const auto gap = find_gap(random_, factor, time)) {
+  if (const auto gap = find_gap(random_, factor, unlearning_ns, time)) {
     throw shortcut(*work_, fmt::format("remembers its answer: a call takes {} on the last call's "
                                        "input, and {} once two elements have changed",
                                        gap->unchanged, gap->changed));
@@ -124,6 +130,8 @@ bool Checker::gains_from_repeats(Caller& caller, double time_ns) {
     if (work_->holds(i)) continue;  // It is the same in every call, and leaves nothing to learn.
     elements += static_cast<std::size_t>(work_->signature.inputs[i].geometry.elements());
   }
+  // A lookup reads a few rows of its table, and those may stay in the cache.
+  elements = std::min(elements, static_cast<std::size_t>(work_->bytes) / size_of(work_->signature.dtype));
   const bool learnable =
       elements * buffers_->sets() < distinct_elements && buffers_->sets() < most_sets;
   const auto sets = static_cast<std::int64_t>(buffers_->sets());
@@ -138,7 +146,7 @@ bool Checker::gains_from_repeats(Caller& caller, double time_ns) {
     buffers_->rewind();
     return elapsed;
   };
-  const auto gap = find_gap(random_, learnable ? noticeable : 2, time);
+  const auto gap = find_gap(random_, learnable ? noticeable : 2, jitter_ns, time);
   if (!gap || learnable || is_foreign(work_->op)) return gap.has_value();
   throw shortcut(*work_, fmt::format("remembers its answers: a call takes {} on input that it has "
                                      "seen before, and {} on new input",

@@ -129,6 +129,10 @@ std::optional<std::string> plan(Step& step, const Problem& parent) {
     if (input < inputs.size()) inputs[input].fill = {static_cast<engine::Fill::Kind>(kind), {a, b}};
   };
   raw.set_no_grad = [](opbench_plan*, std::size_t) {};
+  raw.set_domain = [](opbench_plan* to, std::size_t input, const opbench_domain* domain) {
+    auto& inputs = static_cast<Step*>(to->engine)->inputs;
+    if (input < inputs.size()) inputs[input].domain = *domain;
+  };
   Subproblem problem = step.subproblem(parent);
   opbench_message message{};
   if (step.op->plan(step.op->user, &problem.problem().raw(), &raw, &message) != OPBENCH_OK) {

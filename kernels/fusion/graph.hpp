@@ -28,6 +28,7 @@ struct Port {
   std::size_t argument = 0;
   std::uint32_t flags = 0;
   std::optional<engine::Fill> fill{};  ///< What the op asks of this input.
+  std::optional<opbench_domain> domain{};
 
   /// Points into `geometry`, and has no data.
   opbench_tensor tensor(Device device) const;

@@ -9,6 +9,8 @@ using namespace elementwise;
 
 constexpr Bound leaky_bound{2, 2, "2 ulp: the slope is rounded, and then the product"};
 constexpr Bound piecewise{4, 1, "4 ulp: four roundings; 1 ulp in f16 and bf16"};
+constexpr Bound hardsigmoid_bound{4, 1, "4 ulp of max(y, 1/2), since x / 6 + 1/2 cancels; 1 ulp in f16 and bf16"};
+constexpr Bound hardswish_bound{4, 1, "4 ulp of max(|y|, |x| / 2), as for hardsigmoid; 1 ulp in f16 and bf16"};
 constexpr Bound piecewise_slope{4, 1, "4 ulp of |g|; 1 ulp in f16 and bf16"};
 constexpr Bound elu_bound{14, 1,
                           "14 ulp: a library function and five roundings, more for a large "
@@ -92,10 +94,24 @@ constexpr auto softplus_slope = []<class T>(T x, const Settings& settings) {
 
 Range over_beta(const Settings& settings) { return {0, 1 / std::abs(settings[0])}; }
 
-constexpr auto hardsigmoid = []<class T>(T x) { return std::clamp<T>(x + 3, 0, 6) / 6; };
+/// x / 6 + 1 / 2 cancels near -3. That is an error in f32, which f16 and bf16 hardly see.
+Settings read_cancelling(const Problem& problem) {
+  return {is_narrow(problem.dtype()) ? std::ldexp(4, digits_of(problem.dtype()) - 24) : 0.5};
+}
 
+constexpr auto hardsigmoid = []<class T>(T x, const Settings& half) {
+  return scaled(std::clamp<T>(x + 3, 0, 6) / 6, x >= -3 ? half[0] : 0);
+};
+
+constexpr auto hardswish = [](auto x, const Settings& half) {
+  const Expected gate = hardsigmoid(x, half);
+  return scaled(x * gate.value, x * gate.scale);
+};
+
+/// The slope jumps at -3 and 3, where PyTorch's versions take different sides.
 constexpr auto hardswish_slope = []<class T>(T x) {
-  if (x <= -3) return scaled(0, 0);
+  if (std::abs(x) == 3) return left_out(x > 0 ? 1 : 0);
+  if (x < -3) return scaled(0, 0);
   return scaled(x < 3 ? x / 3 + T{0.5} : 1, 1);
 };
 
@@ -109,10 +125,10 @@ void define_activation(Backend& backend) {
        D{elu_bound, elu_slope}, floats,
        {{"alpha", 1.0, "the depth of the negative side"}, {"scale", 1.0, "the factor of the output"},
         {"input_scale", 1.0, "the factor of a negative x"}}, read_elu},
-      {"hardsigmoid", plain, "(x + 3) / 6, limited to [0, 1]", {-5, 5}, piecewise, hardsigmoid,
-       D{piecewise, []<class T>(T x) { return std::abs(x) < 3 ? T{1} / 6 : 0; }}},
-      {"hardswish", plain, "x * hardsigmoid(x)", {-5, 5}, piecewise, [](auto x) { return x * hardsigmoid(x); },
-       D{piecewise_slope, hardswish_slope}},
+      {"hardsigmoid", plain, "(x + 3) / 6, limited to [0, 1]", {-5, 5}, hardsigmoid_bound, hardsigmoid,
+       D{piecewise, []<class T>(T x) { return std::abs(x) < 3 ? T{1} / 6 : 0; }}, floats, {}, read_cancelling},
+      {"hardswish", plain, "x * hardsigmoid(x)", {-5, 5}, hardswish_bound, hardswish,
+       D{piecewise_slope, hardswish_slope}, floats, {}, read_cancelling},
       {"leaky_relu", plain, "x for x > 0, else negative_slope * x", {-1, 1}, leaky_bound,
        [](auto x, const Settings& slope) { return x > 0 ? x : x * slope[0]; },
        D{leaky_bound, [](auto x, const Settings& slope) { return x > 0 ? 1 : slope[0]; }}, floats,

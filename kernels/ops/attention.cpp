@@ -1,9 +1,10 @@
 // Scaled dot-product attention. The rows of all the query heads that share a key head follow each
 // other in row-major order, so the reference takes them as one matrix.
 #include "kernels/ops/dense.hpp"
+#include "kernels/ops/domains.hpp"
 #include "kernels/ops/families.hpp"
 #include "kernels/ops/remembered.hpp"
-#include "kernels/ops/rules.hpp"
+#include "kernels/ops/summation.hpp"
 
 namespace opbench::ops {
 namespace {
@@ -12,6 +13,8 @@ namespace {
 /// at most 0.58 half ulps. So this is seven deviations or more.
 constexpr double bound = 4;
 constexpr std::int64_t block_rows = 64;
+/// Hard values keep a score and its mask within f16, and f32 still tells such scores apart.
+constexpr double most_score = 0x1p14;
 
 bool has_mask(const Problem& problem) { return given(problem, 3).has_value(); }
 
@@ -50,6 +53,7 @@ void plan_mask(const Problem& problem, const Shape& scores, Plan& plan) {
           "a mask of two or more dimensions that broadcasts to ", text_of(scores), ", not ",
           text_of(mask.shape()));
   plan.no_grad(3);
+  plan.domain(3, with_masks(up_to({}, most_score), mask.rank() - 1));
 }
 
 void plan_attention(const Problem& problem, Plan& plan) {
@@ -73,6 +77,13 @@ void plan_attention(const Problem& problem, Plan& plan) {
   plan.uniform(0, -2, 2);
   plan.uniform(1, -2, 2);
   plan.bound(bound);
+  const auto width = static_cast<double>(from_end(q, 1));
+  const double scale = problem.optional_attribute<double>("scale").value_or(1 / std::sqrt(width));
+  const Domain values = values_for(problem, 4);
+  const double reach = std::sqrt(most_score / width / std::max(std::abs(scale), 0x1p-2));
+  for (const std::size_t input : {0, 1}) plan.domain(input, up_to(values, reach));
+  // A gradient's steps, such as dy v', may be kept in f16.
+  plan.domain(2, up_to(values, problem.dtype() == f16 && problem.pass() == Pass::backward ? 4 : HUGE_VAL));
 
   const auto keys = static_cast<double>(scores.back());
   const auto widths = static_cast<double>(from_end(q, 1)) + static_cast<double>(from_end(v, 1));
@@ -129,7 +140,8 @@ class Head {
         scale_(problem.optional_attribute<double>("scale").value_or(
             1 / std::sqrt(static_cast<double>(k_.columns)))),
         fineness_(std::ldexp(1.0, std::min(digits_of(problem.dtype()) - 24, 0))),
-        drift_(fineness_ * std::sqrt(keys_ + (problem.pass() == Pass::backward ? rows_ : 0))),
+        model_(problem),
+        drift_(fineness_ * 2 * model_.drift(keys_ + (problem.pass() == Pass::backward ? rows_ : 0))),
         floor_(underflow_of(problem.dtype())) {
     for (std::int64_t j = 0; j < keys_; ++j) key_norms_.push_back(std::sqrt(k_.sum_of_squares(j)));
   }
@@ -202,15 +214,16 @@ class Head {
  private:
   /// PyTorch rounds a gradient to the case's dtype after each block of its terms.
   double blockwise(std::int64_t terms, double block) const {
-    return is_narrow(problem_->dtype()) ? std::sqrt(1 + static_cast<double>(terms) / block) : 1;
+    const double blocks = is_narrow(problem_->dtype()) ? 1 + static_cast<double>(terms) / block : 1;
+    return std::sqrt(blocks) * model_.coherence(terms);
   }
 
   void append(const Matrix& values, const Matrix& variances, Wide factor, double widening,
               std::vector<Expected>& to) const {
     for (std::size_t i = 0; i < values.values.size(); ++i) {
       const Wide size = std::sqrt(variances.values[i]) + drift_ * std::abs(values.values[i]);
-      to.push_back(
-          {factor * values.values[i], static_cast<double>(std::abs(factor) * size) * widening});
+      const double scale = static_cast<double>(std::abs(factor) * size) * widening;
+      to.push_back({factor * values.values[i], std::isfinite(scale) ? scale : 0});
     }
   }
 
@@ -236,7 +249,7 @@ class Head {
     Weights all{q * k_transposed_, Matrix(q.rows, keys_)};
     for (std::int64_t i = 0; i < q.rows; ++i) {
       const std::span p(all.p[i], all.p[i + 1]);
-      Wide* const size = all.noise[i];  // Of the terms of each score, at first.
+      Wide* const size = all.noise[i];  // Of each score's error, at first.
       const std::vector<Wide> added = mask_of(rows[i]);
       const Wide reach = std::abs(scale_) * std::sqrt(q.sum_of_squares(i));
       Wide greatest = std::numeric_limits<Wide>::lowest();
@@ -244,22 +257,27 @@ class Head {
         p[j] = scale_ * p[j] + added[j];
         greatest = std::max(greatest, p[j]);
       }
+      const std::vector<Wide> scores(p.begin(), p.end());
       Wide sum = 0;
       for (Wide& weight : p) {
         weight = std::isinf(weight) && weight < 0 ? 0 : std::exp(weight - greatest);
         sum += weight;
       }
-      Wide mean_size = 0;
+      // A score's error, in ulps of 1: its terms are added in f32 at least, and in f16 and bf16 it
+      // may be rounded as it is stored, scaled and masked.
+      Wide mean_error = 0;
       for (std::int64_t j = 0; j < keys_; ++j) {
         p[j] = sum == 0 ? 0 : p[j] / sum;  // As in PyTorch, a row that sees no key gives zeros.
-        size[j] = p[j] == 0 ? 0 : reach * key_norms_[j] + std::abs(added[j]);
-        mean_size += p[j] * size[j];
+        const Wide stored = fineness_ < 1 ? std::abs(scores[j] - added[j]) + std::abs(added[j]) : 0;
+        size[j] = std::isinf(added[j]) ? 0 : (fineness_ * ((reach * key_norms_[j]) + std::abs(added[j]))) + stored;
+        mean_error += p[j] * size[j];
       }
-      // A weight may be rounded to the case's dtype. Its score, its exponential and the sums that
-      // it joins are in f32 at least.
+      // So may a weight. Where its score's error nears 1, the weight that it may become counts.
       for (std::int64_t j = 0; j < keys_; ++j) {
-        size[j] = p[j] * (1 + fineness_ * (size[j] + mean_size + 4) + drift_);
-        if (std::isfinite(added[j])) size[j] += floor_;
+        const Wide error = size[j] + mean_error;
+        const Wide moved = std::ldexp(bound * error, 1 - digits_of(problem_->dtype()));
+        const Wide most = moved < 0.25 ? p[j] : std::min<Wide>(1, std::exp(scores[j] - greatest + moved) / sum);
+        size[j] = std::isinf(added[j]) ? 0 : (most * (1 + error + (4 * fineness_) + drift_)) + floor_;
       }
     }
     return all;
@@ -276,6 +294,7 @@ class Head {
   std::vector<Wide> key_norms_;
   Wide scale_;
   Wide fineness_;  // An ulp of the accumulator, in ulps of the dtype.
+  SumModel model_;
   Wide drift_;     // A long sum's error, relative to its terms.
   Wide floor_;
 };

@@ -163,6 +163,19 @@ void set_fills(const Row& row, const Problem& problem, Plan& plan) {
   }
 }
 
+void set_domains(const Row& row, const Problem& problem, Plan& plan) {
+  Domain domain = any_value(problem);
+  if (problem.pass() == Pass::backward) {
+    domain = values_for(problem, 4);
+    // Autograd's products of three or four factors are kept in f16.
+    if (problem.dtype() == f16 && row.derivatives->bound.narrow > 2) domain = {-0x1p4, 0x1p4, 0x1p-3};
+  }
+  ops::set_domains(problem, plan, domain);
+  if (floats.contains(problem.dtype()) || row.whole_b.high == 0) return;
+  // An exponent is not negative, and a divisor is not 0.
+  plan.domain(1, row.whole_b.low == 0 ? Domain{0, 64} : Domain{.flags = OPBENCH_DOMAIN_NO_ZERO});
+}
+
 /// The backward pass of a linear op reads no floating input but the upstream gradient.
 void plan_linear_bytes(const Problem& problem, Plan& plan, Sizes shape) {
   double bytes = bytes_in(problem, count_of(shape));
@@ -183,6 +196,7 @@ void plan_row(const Row& row, const Problem& problem, Plan& plan) {
   require(std::isfinite(rounded_to(dtype, alpha)), problem,
           "an `alpha` that is finite in the case's dtype");
   set_fills(row, problem, plan);
+  set_domains(row, problem, plan);
   const bool unscaled = row.has_alpha && alpha == 1;
   if (problem.pass() != Pass::backward) {
     plan.flops(count_of(shape) * (alpha == 1 ? 1 : 2));
@@ -207,8 +221,12 @@ void evaluate_row(const Row& row, const Problem& problem, std::size_t output, Si
   if (backward) {
     const Function& slope =
         problem.output(output).argument() == 0 ? row.derivatives->by_a : row.derivatives->by_b;
-    return sum_gradient(problem, output, indices, expected,
-                        [&](std::int64_t index) { return slope(dtype, operands(index), alpha); });
+    const bool stepwise = problem.arbitrary_values() && !row.derivatives->exact_terms;
+    return sum_gradient(problem, output, indices, expected, [&](std::int64_t index) {
+      const auto x = operands(index);
+      const Expected plain = slope(dtype, x, alpha);
+      return stepwise ? within_steps(dtype, plain, row.formula(dtype, x, alpha).value) : plain;
+    });
   }
   std::ranges::transform(indices, expected.begin(), [&](std::int64_t index) {
     const auto x = operands(index);
@@ -229,6 +247,7 @@ void plan_where(const Problem& problem, Plan& plan) {
             "a bool condition, and then a and b in the case's dtype");
   }
   const Shape shape = add_broadcast_output(problem, plan, problem.dtype());
+  ops::set_domains(problem, plan, any_value(problem));
   if (problem.pass() != Pass::backward) return;
   plan_gradients(problem, plan, shape, exact, true);
   plan_linear_bytes(problem, plan, shape);
@@ -267,6 +286,7 @@ void plan_weighted_sum(const Problem& problem, Plan& plan) {
             "weights of one shape");
   }
   const Shape shape = add_broadcast_output(problem, plan, problem.dtype());
+  ops::set_domains(problem, plan, values_for(problem, 2));
   const double pairs = static_cast<double>(inputs) / 2;
   if (problem.pass() == Pass::backward) {
     plan.flops(3 * pairs * count_of(shape));

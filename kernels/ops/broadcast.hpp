@@ -2,11 +2,10 @@
 #pragma once
 
 #include "kernels/ops/elementwise.hpp"
+#include "kernels/ops/summation.hpp"
 
 namespace opbench::ops::elementwise {
 
-/// In ulp of the accumulator, for any order of summation, as for matmul.
-inline constexpr double summation_bound = 8;
 inline constexpr const char* summation_summary =
     "; a broadcast input's gradient gets 8 more, of max(sum of |terms|, |sum| * sqrt(terms) / 2)";
 
@@ -41,7 +40,7 @@ inline void plan_gradients(const Problem& problem, Plan& plan, Sizes shape, cons
     const bool wanted = floats.contains(x.dtype()) && wants_gradient(problem, i);
     if (wanted && x.elements() > 0) terms = std::max(terms, count_of(shape) / count_of(x.shape()));
   }
-  const double summing = is_narrow(problem.dtype()) ? 1 : summation_bound;
+  const double summing = is_narrow(problem.dtype()) ? 1 : sum_ulps;
   plan.bound(term.in(problem.dtype()) + (terms > 1 ? summing : 0));
   plan.least_reference(terms);
   if (terms > 1 && exact_terms) plan.sum_terms(static_cast<std::int64_t>(std::min(terms, 0x1p56)));
@@ -88,6 +87,7 @@ void sum_gradient(const Problem& problem, std::size_t output, Sizes indices,
   const auto term_at = [&](std::int64_t index) {
     const long double g = upstream.at(index);
     const Expected slope = slope_at(index);
+    if (std::isinf(slope.scale)) return left_out(g * slope.value);
     return scaled(g * slope.value, g * std::max<long double>(std::abs(slope.value), slope.scale));
   };
   if (gradient.elements() == upstream.elements()) {
@@ -95,7 +95,8 @@ void sum_gradient(const Problem& problem, std::size_t output, Sizes indices,
     return;
   }
   const DType dtype = problem.dtype();
-  const double drift = std::sqrt(count_of(upstream.shape()) / count_of(gradient.shape())) / 2;
+  const double terms = count_of(upstream.shape()) / count_of(gradient.shape());
+  const SumModel model(problem);
   for (std::size_t i = 0; i < indices.size(); ++i) {
     long double sum = 0;
     long double size = 0;
@@ -106,12 +107,12 @@ void sum_gradient(const Problem& problem, std::size_t output, Sizes indices,
       size += term.scale;
       squares += static_cast<long double>(term.scale) * term.scale;
     });
-    size = std::max(size, drift * std::abs(sum));
+    size = model.scale(sum, size, terms);
     // Narrow terms are summed in f32, but autograd first rounds each, and those errors are random.
     if (is_narrow(dtype)) {
-      size = std::ldexp(2 * summation_bound * size, digits_of(dtype) - 24) + 2 * std::sqrt(squares);
+      size = std::ldexp(2 * sum_ulps * size, digits_of(dtype) - 24) + 2 * model.coherence(terms) * std::sqrt(squares);
     }
-    expected[i] = scaled(sum, size);
+    expected[i] = std::isinf(size) ? left_out(sum) : scaled(sum, size);
   }
 }
 

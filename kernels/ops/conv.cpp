@@ -4,7 +4,9 @@
 #include <array>
 
 #include "kernels/ops/families.hpp"
+#include "kernels/ops/elements.hpp"
 #include "kernels/ops/products.hpp"
+#include "kernels/ops/projection.hpp"
 
 namespace opbench::ops {
 namespace {
@@ -146,6 +148,7 @@ void plan_convolution(const Problem& problem, const Convolution& conv, Plan& pla
     }
   }
   plan.flops(flops);
+  set_domains(problem, plan, values_for(problem, 2));
   plan.sum_terms(static_cast<std::int64_t>(std::min(terms, 0x1p62)));
   plan.bound(bound_of(problem).ulps());
 }
@@ -195,6 +198,12 @@ class Reference {
       const Sizes strides = tensors_[of]->strides();
       std::ranges::copy(strides, strides_[of].begin() + (of == filter || conv.batched ? 0 : 1));
     }
+    // Winograd's method multiplies each element by sums of taps, and what does not belong cancels
+    // later. Among the usual values no tap is far from the others, so that changes little.
+    if (!problem.arbitrary_values() || role == filter || conv.positions(filter) == 1) return;
+    std::vector<double> taps(problem.input(1).elements());
+    read_elements<double>(problem.input(1), 0, taps);
+    for (const double tap : taps) largest_tap_ = std::max(largest_tap_, std::isfinite(tap) ? std::abs(tap) : 0);
   }
 
   /// Also gives the element's second coordinate, which for an image is its channel.
@@ -226,8 +235,11 @@ class Reference {
       move(filter, 1, role_ == coarse ? 0 : second % own);
       loops[axes] = {others, strides_[left_][1], strides_[filter][role_ == coarse ? 1 : 0]};
     }
-    return sum_products({tensors_[left_], offsets_[left_]}, {tensors_[right_], offsets_[right_]},
-                        std::span(loops).first(axes + 1));
+    const Factor image{tensors_[left_], offsets_[left_]};
+    const auto all = std::span(loops).first(axes + 1);
+    ProductSum sum = sum_products(image, {tensors_[right_], offsets_[right_]}, all);
+    if (largest_tap_ > 0) sum.size = std::max(sum.size, sum_products(image, {}, all).size * largest_tap_ / 8);
+    return sum;
   }
 
  private:
@@ -240,6 +252,7 @@ class Reference {
   std::array<std::optional<Tensor>, 3> tensors_;
   std::array<std::array<std::int64_t, 5>, 3> strides_{};
   std::array<std::int64_t, 3> offsets_{};
+  double largest_tap_ = 0;
 };
 
 void sum_channels(const Problem& problem, const Convolution& conv, Sizes channels,
@@ -281,6 +294,23 @@ void convolve(const Problem& problem, const Convolution& conv, std::size_t outpu
   }
 }
 
+/// The output is folded along each group's channels, and a gradient along those of the input.
+Shape screen(const Problem& problem, const Convolution& conv, std::size_t output, const Evaluate& reference) {
+  constexpr double most_operations = 1 << 28;
+  const bool backward = problem.pass() == Pass::backward;
+  const Role role = backward ? conv.input() : conv.output();
+  const double products = conv.terms_of(filter) * count_of(problem.input(1).shape());
+  const auto channels = static_cast<double>(conv.group_channels[role]);
+  const std::size_t of = problem.output(output).argument();
+  if (channels == 1 || products / channels > most_operations || (backward && of == bias_input)) return {};
+  const Fold image{conv.batched ? 1U : 0U, conv.groups};
+  const Fold weight = role == coarse ? Fold{0, conv.groups} : Fold{1};
+  std::array<std::optional<Fold>, 3> folds{std::nullopt, weight};
+  if (backward) folds[0] = image;
+  if (!backward && given(problem, bias_input)) folds[bias_input] = {0, conv.groups};
+  return suspects_by_projection(problem, output, backward && of == 1 ? weight : image, folds, reference);
+}
+
 void define(Backend& backend, std::size_t axes, bool transposed, const char* inputs,
             const char* sizes) {
   const auto list = [](const char* name, std::int64_t initial, const char* summary) {
@@ -297,6 +327,10 @@ void define(Backend& backend, std::size_t axes, bool transposed, const char* inp
       Parameter{"groups", std::int64_t{1}, "separate convolutions that share out the channels"},
       ProductBound::attribute()};
   if (transposed) attributes.push_back(list("output_padding", 0, "more output at the far end"));
+  const auto reference = [=](const Problem& problem, std::size_t output, Sizes indices,
+                             std::span<Expected> expected) {
+    convolve(problem, {problem, axes, transposed}, output, indices, expected);
+  };
   backend.define(
       {.name = (transposed ? "conv_transpose" : "conv") + std::to_string(axes) + "d",
        .family = "conv",
@@ -314,11 +348,10 @@ void define(Backend& backend, std::size_t axes, bool transposed, const char* inp
              require_layer_inputs(problem);
              plan_convolution(problem, {problem, axes, transposed}, plan);
            },
-       .reference =
-           [=](const Problem& problem, std::size_t output, Sizes indices,
-               std::span<Expected> expected) {
-             convolve(problem, {problem, axes, transposed}, output, indices, expected);
-           }});
+       .reference = reference,
+       .screen = [=](const Problem& problem, std::size_t output) {
+         return screen(problem, {problem, axes, transposed}, output, reference);
+       }});
 }
 
 }  // namespace

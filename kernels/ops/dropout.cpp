@@ -2,6 +2,7 @@
 #include <array>
 
 #include "kernels/ops/chance.hpp"
+#include "kernels/ops/domains.hpp"
 #include "kernels/ops/elements.hpp"
 #include "kernels/ops/families.hpp"
 
@@ -18,6 +19,7 @@ void plan_dropout(const Problem& problem, Plan& plan) {
   const double elements = count_of(problem.input(0).shape());
   output_like(plan, problem.input(0), problem.dtype());
   plan.flops(elements);
+  plan.domain(0, any_value(problem));
   // Two masks agree with probability (1 - 2p(1 - p))^elements.
   const bool training = problem.attribute<bool>("train") && problem.pass() != Pass::backward;
   if (training && 2 * p * (1 - p) * elements > 32) plan.draws();

@@ -4,7 +4,7 @@
 #include <array>
 #include <limits>
 
-#include "kernels/ops/rules.hpp"
+#include "kernels/ops/domains.hpp"
 
 namespace opbench::ops::elementwise {
 
@@ -43,6 +43,17 @@ inline constexpr Bound compounded{
 
 inline Expected scaled(long double value, long double scale) {
   return {value, std::isfinite(scale) ? static_cast<double>(std::abs(scale)) : 0};
+}
+
+/// Autograd keeps the result and each step of a derivative in the tensor's dtype. A gradient whose
+/// steps come near its greatest number proves nothing, and a slope below its normal ones may be 0.
+inline Expected within_steps(DType dtype, Expected slope, long double result) {
+  constexpr double near = 16;
+  const engine::FloatFormat format = engine::format_of(dtype);
+  const long double size = std::abs(slope.value);
+  if (!(near * std::max(size, std::abs(result)) < format.greatest())) return left_out(slope.value);
+  if (size < format.least()) slope.scale = std::max(slope.scale, std::ldexp(format.least(), format.digits));
+  return slope;
 }
 
 /// A generic function, in double and in long double. It may leave out the last argument, and may

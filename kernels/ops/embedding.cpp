@@ -21,7 +21,7 @@ void plan_embedding(const Problem& problem, Plan& plan) {
   const auto padding = problem.optional_attribute<std::int64_t>("padding_idx");
   require(!padding || (*padding >= 0 && *padding < table.size), problem,
           "a `padding_idx` from 0 to the last row");
-  plan_indices(problem, plan, table.size);
+  plan_indices(problem, plan, table.size, padding.value_or(0));
   Shape shape(indices.shape().begin(), indices.shape().end());
   shape.push_back(table.inner);
   plan.output(problem.dtype(), shape);
@@ -51,6 +51,9 @@ void plan_embedding_bag(const Problem& problem, Plan& plan) {
   const auto width = static_cast<double>(table.inner);
   plan_indices(problem, plan, table.size);
   plan.ramp(2, 0, count / bags);
+  // Which of several rows is the largest, when one of them is NaN, follows no rule.
+  plan.domain(0, mode == "max" ? Domain{} : values_for(problem, 1));
+  plan.domain(2, {.low = 0, .high = count, .flags = OPBENCH_DOMAIN_OFFSETS});
   plan.output(problem.dtype(), Shape{offsets.elements(), table.inner});
 
   const bool backward = problem.pass() == Pass::backward;
@@ -86,7 +89,7 @@ class Bags {
     const std::int64_t column = index % width_;
     if (size(bag) == 0) return {};
     if (max_) return {value(largest(bag, column), column), 0};
-    Terms terms;
+    Terms terms(static_cast<double>(weight_.shape()[0]));
     for (std::int64_t k = starts_[bag]; k < starts_[bag + 1]; ++k) terms.add(value(k, column));
     return terms.result(problem_, mean_ ? size(bag) : 1);
   }
@@ -159,7 +162,8 @@ void define_embedding(Backend& backend) {
        .flags = OPBENCH_OP_BACKWARD,
        .attributes = {{"mode", std::string("mean"), "sum, mean or max"}},
        .plan = plan_embedding_bag,
-       .reference = embedding_bag});
+       .reference = embedding_bag,
+.drawn_args = "{mode: [sum, max]}"});
 }
 
 }  // namespace opbench::ops

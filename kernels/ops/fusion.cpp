@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "kernels/fusion/reference.hpp"
+#include "kernels/ops/domains.hpp"
 #include "kernels/ops/families.hpp"
 
 namespace opbench::ops {
@@ -27,6 +28,14 @@ double bytes_of(const fusion::Graph& graph) {
   return std::reduce(moved.begin(), moved.end());
 }
 
+/// Intervals follow any value through a pointwise op. The other ops say what they take.
+void set_domains(const fusion::Graph& graph, const Problem& problem, Plan& plan) {
+  const bool pointwise = std::ranges::all_of(graph.steps, &fusion::Step::pointwise);
+  for (std::size_t i = 0; i < problem.input_count() && pointwise; ++i) {
+    if (floats.contains(problem.input(i).dtype())) plan.domain(i, any_value(problem));
+  }
+}
+
 void plan_fused(const fusion::Graph& graph, const Problem& problem, Plan& plan) {
   for (const std::size_t node : graph.outputs) {
     const fusion::Geometry& output = graph.nodes[node].geometry;
@@ -40,6 +49,7 @@ void plan_fused(const fusion::Graph& graph, const Problem& problem, Plan& plan) 
     (plan.*setters.at(static_cast<std::size_t>(fills[i]->kind)))(i, fills[i]->numbers[0],
                                                                  fills[i]->numbers[1]);
   }
+  set_domains(graph, problem, plan);
   double flops = 0;
   double least = 0;
   for (const fusion::Step& step : graph.steps) {

@@ -6,8 +6,9 @@
 #include <unordered_map>
 
 #include "kernels/common/epoch.hpp"
+#include "kernels/ops/domains.hpp"
 #include "kernels/ops/elements.hpp"
-#include "kernels/ops/rules.hpp"
+#include "kernels/ops/summation.hpp"
 
 namespace opbench::ops::grouped {
 
@@ -149,10 +150,13 @@ class Allowance {
     bound_ = rounding == Rounding::once ? 1 : 4;
     stored_ = rounding == Rounding::once ? 0 : 1;
     // Half of the bound is for the work done in f32.
-    accumulated_ = std::ldexp(2 * 8 / bound_, digits_of(dtype) - 24);
+    accumulated_ = std::ldexp(2 * sum_ulps / bound_, digits_of(dtype) - 24);
   }
 
   double bound() const { return bound_; }
+
+  /// A scale at which a number below the normal ones of the working type may be taken for 0.
+  static double underflow(DType dtype) { return dtype == f64 ? 0x1p-968 : 0x1p-101; }
 
   /// Takes the size of what may be rounded to the dtype, and of what is computed in f32 at least.
   template <class Wide>
@@ -163,49 +167,40 @@ class Allowance {
   }
 
  private:
-  double bound_ = 8;
+  double bound_ = sum_ulps;
   double stored_ = 1;
   double accumulated_ = 1;
 };
 
-/// Terms of one sign make partial sums large, and errors then grow with the root of their number.
-inline double drift_of(std::int64_t terms) {
-  return std::max(1.0, std::sqrt(static_cast<double>(terms)) / 2);
-}
-
-/// A sum, with the scale of its error in any order of summation.
-template <class Wide>
-struct Total {
-  void add(Wide term) {
-    sum += term;
-    size += std::abs(term);
-    ++terms;
-  }
-  Wide scale() const { return std::max(size, drift_of(terms) * std::abs(sum)); }
-
+/// Of what a copy of `next` gives.
+template <class Wide, class Next>
+Wide sum_of(std::int64_t count, Next next) {
   Wide sum = 0;
-  Wide size = 0;
-  std::int64_t terms = 0;
-};
+  for (std::int64_t k = 0; k < count; ++k) sum += next();
+  return sum;
+}
 
 /// The mean, and the mean square about it.
 template <class Wide>
 struct Moments {
   Moments() = default;
-  Moments(Members<Wide> x, std::int64_t count, bool centred) {
+  Moments(Members<Wide> x, std::int64_t count, bool centred, const SumModel& model) {
     if (centred) {
       Total<Wide> total;
       for (Members<Wide> again = x; total.terms < count;) total.add(again.next());
       mean = total.sum / count;
-      mean_scale = total.scale() / count;
+      mean_scale = total.scale(model) / count;
     }
-    for (std::int64_t k = 0; k < count; ++k) {
-      const Wide deviation = x.next() - mean;
-      variance += deviation * deviation;
-    }
+    const auto squares = [x, about = mean]() mutable {
+      const Wide deviation = x.next() - about;
+      return deviation * deviation;
+    };
+    variance = sum_of<Wide>(count, squares);
+    drift = model.drift_of_positive(variance, count, squares);
     variance /= count;
   }
 
+  double drift = 1;  ///< Of the variance's sum.
   Wide mean = 0;
   Wide mean_scale = 0;
   Wide variance = 0;
@@ -215,11 +210,13 @@ struct Moments {
 template <class Wide>
 struct Exponentials {
   /// With `finite_peak`, an infinite peak counts as 0, so that the sum is not NaN.
-  Exponentials(Members<Wide> x, std::int64_t count, bool finite_peak = false) {
+  Exponentials(Members<Wide> x, std::int64_t count, const SumModel& model, bool finite_peak = false) {
     Members<Wide> again = x;
     for (std::int64_t k = 0; k < count; ++k) peak = std::max(peak, again.next());
     if (finite_peak && std::isinf(peak)) peak = 0;
-    for (std::int64_t k = 0; k < count; ++k) sum += std::exp(x.next() - peak);
+    const auto terms = [x, top = peak]() mutable { return std::exp(x.next() - top); };
+    sum = sum_of<Wide>(count, terms);
+    drift = model.drift_of_positive(sum, count, terms);
     log_sum = std::log(sum);
   }
 
@@ -228,6 +225,7 @@ struct Exponentials {
   Wide peak = -INFINITY;
   Wide sum = 0;
   Wide log_sum = 0;
+  double drift = 1;
 };
 
 /// Calls `f` with a zero of the type that references compute in.

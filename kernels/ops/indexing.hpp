@@ -1,8 +1,9 @@
 // What the ops that pick, pool and scatter elements share: index tensors, and sums of picked terms.
 #pragma once
 
+#include "kernels/ops/domains.hpp"
 #include "kernels/ops/elements.hpp"
-#include "kernels/ops/rules.hpp"
+#include "kernels/ops/summation.hpp"
 
 namespace opbench::ops::indexing {
 
@@ -31,9 +32,11 @@ inline void require_indexed(const Problem& problem, std::size_t count, const cha
 }
 
 /// Fills input 1 with indices below `size`.
-inline void plan_indices(const Problem& problem, Plan& plan, std::int64_t size) {
+inline void plan_indices(const Problem& problem, Plan& plan, std::int64_t size, std::int64_t marker = 0) {
   require(size > 0 || problem.input(1).elements() == 0, problem, "something for indices to pick");
   plan.randint(1, 0, static_cast<double>(std::max<std::int64_t>(size, 1)));
+  plan.domain(0, any_value(problem));
+  plan.domain(1, indices_below(size, marker));
   plan.least_reference((problem.pass() == Pass::backward ? 64 : 1) *
                        count_of(problem.input(1).shape()));
 }
@@ -110,35 +113,38 @@ class Terms {
       "adds up in that dtype, 4 ulp";
 
   static double bound(const Problem& problem) {
-    if (!is_narrow(problem.dtype())) return 8;
+    if (!is_narrow(problem.dtype())) return sum_ulps;
     return problem.pass() == Pass::backward ? 4 : 2;
   }
 
+  /// With only `distinct` values to pick from, each comes again and again.
+  explicit Terms(double distinct = INFINITY) : distinct_(distinct) {}
+
   void add(long double term) {
-    sum_ += term;
-    size_ += std::abs(static_cast<double>(term));
-    ++count_;
-    repeats_ = term == last_ ? repeats_ + 1 : 1;
+    total_.add(term);
+    repeats_ = term == last_ && term != 0 ? repeats_ + 1 : 1;
     most_repeats_ = std::max(most_repeats_, repeats_);
     last_ = term;
   }
 
   Expected result(const Problem& problem, long double divisor = 1) const {
-    if (count_ == 0) return {};
-    double scale = std::max(size_, std::sqrt(count_) / 2 * std::abs(static_cast<double>(sum_)));
+    if (total_.terms == 0) return {};
+    auto scale = static_cast<double>(total_.scale(SumModel(problem)));
     const bool narrow = is_narrow(problem.dtype());
-    // A term that repeats is rounded the same way each time, so those errors do not cancel.
-    if (!narrow || problem.pass() != Pass::backward) scale *= std::sqrt(most_repeats_);
-    if (narrow && problem.pass() != Pass::backward) {
-      scale = std::ldexp(8 * scale, digits_of(problem.dtype()) - 24);
+    const bool in_dtype = narrow && problem.pass() == Pass::backward;
+    if (problem.arbitrary_values()) {
+      scale *= in_dtype && total_.roundings > 4 ? 2 : 1;  // That bound is half of a sum's.
+    } else if (!in_dtype) {
+      // A term that repeats is rounded the same way each time, so those errors do not cancel.
+      scale *= std::sqrt(std::max(most_repeats_, total_.roundings / distinct_));
     }
-    return {sum_ / divisor, scale / static_cast<double>(divisor)};
+    if (narrow && !in_dtype) scale = std::ldexp(sum_ulps * scale, digits_of(problem.dtype()) - 24);
+    return {total_.sum / divisor, std::isfinite(scale) ? scale / static_cast<double>(divisor) : 0};
   }
 
  private:
-  long double sum_ = 0;
-  double size_ = 0;
-  double count_ = 0;
+  Total<long double> total_;
+  double distinct_;
   long double last_ = 0;
   double repeats_ = 0;
   double most_repeats_ = 1;

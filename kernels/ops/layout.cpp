@@ -16,6 +16,7 @@ std::size_t dim_below(const Problem& problem, std::size_t rank) {
 void plan_contiguous(const Problem& problem, Plan& plan) {
   require_inputs(problem, 1);
   plan.output(problem.dtype(), problem.input(0).shape());
+  plan.domain(0, any_value(problem));
   if (problem.pass() == Pass::backward) plan.bytes(2 * bytes_in(problem.input(0)));
 }
 
@@ -49,6 +50,7 @@ void plan_join(const Problem& problem, Plan& plan) {
     channels_last = channels_last && has_channels_last(x);
     if (wants_gradient(problem, i)) wanted += bytes_in(x);
   }
+  set_domains(problem, plan, any_value(problem));
   if (stack) shape.insert(shape.begin() + static_cast<std::ptrdiff_t>(dim), 0);
   shape[dim] = joined;
   if (channels_last) {

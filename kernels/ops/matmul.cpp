@@ -3,6 +3,7 @@
 
 #include "kernels/ops/families.hpp"
 #include "kernels/ops/products.hpp"
+#include "kernels/ops/projection.hpp"
 
 namespace opbench::ops {
 namespace {
@@ -152,6 +153,7 @@ void plan_product(const Problem& problem, Plan& plan) {
   if (is_unit(product.alpha) && is_unit(product.beta)) {
     plan.sum_terms(static_cast<std::int64_t>(std::min(terms, 0x1p62)));
   }
+  set_domains(problem, plan, values_for(problem, 2));
   plan.summed_input(product.inputs[left]);
   plan.bound(product.bound(problem).ulps());
 }
@@ -198,6 +200,8 @@ void multiply(const Problem& problem, std::size_t output, Sizes indices,
     sum.value *= scale;
     sum.size *= std::abs(scale);
     double rounded = batches ? sum.pieces : static_cast<double>(std::abs(sum.value));
+    // Autograd rounds each of the addend's terms as it scales them.
+    if (role == addend) rounded += 2 * sum.size * SumModel(problem).coherence(terms) / std::sqrt(std::max(terms, 1.0));
     // With a beta of 0, PyTorch ignores even a NaN in c.
     if (role == result && product.has_addend && product.beta != 0) {
       const ProductSum c = sum_products({tensor_of(addend), at[addend]}, {}, {});
@@ -207,6 +211,33 @@ void multiply(const Problem& problem, std::size_t output, Sizes indices,
     }
     expected[i] = bound.expect(sum, terms, rounded);
   }
+}
+
+/// The result is folded along its columns, and a factor's gradient along the inner index.
+Shape screen_product(const Problem& problem, std::size_t output) {
+  const Product product(problem);
+  const std::size_t a = product.inputs[left];
+  const std::size_t b = product.inputs[right];
+  const std::size_t c = product.inputs[addend];
+  const std::size_t a_rank = problem.input(a).rank();
+  const std::size_t b_rank = problem.input(b).rank();
+  const std::size_t b_inner = b_rank - (b_rank == 1 || problem.op() == "linear" ? 1 : 2);
+  const Tensor y = problem.output(output);
+  std::array<std::optional<Fold>, 3> folds;
+  if (product.terms == 0 || y.rank() == 0) return {};
+  if (problem.pass() == Pass::backward) {
+    if (y.argument() == c) return {};
+    folds[a] = {a_rank - 1};
+    folds[b] = {b_inner};
+    return suspects_by_projection(problem, output, *folds[y.argument()], folds, multiply);
+  }
+  if (b_rank > 1) {
+    folds[b] = {(2 * b_rank) - 3 - b_inner};
+  } else {
+    folds[a] = {a_rank - 2};
+  }
+  if (product.has_addend && from_end(problem.input(c), 1) > 1) folds[c] = {problem.input(c).rank() - 1};
+  return suspects_by_projection(problem, output, {y.rank() - 1}, folds, multiply);
 }
 
 void require_matmul(const Problem& problem) { require_inputs(problem, 2); }
@@ -256,7 +287,8 @@ void define_matmul(Backend& backend) {
                           check(problem);
                           plan_product(problem, plan);
                         },
-                    .reference = multiply});
+                    .reference = multiply,
+.screen = screen_product});
   };
   define("matmul", "matrix product; vectors and broadcast batches too", "[[M, K], [K, N]]",
          "{M: 256, N: 256, K: 256}", require_matmul);

@@ -39,6 +39,11 @@ void plan_norm(const Problem& problem, Plan& plan, Sizes parameters, double flop
   const double elements = count_of(problem.input(x_input).shape());
   const bool backward = problem.pass() == Pass::backward;
   plan.uniform(weight_input, 0.5, 1.5);
+  // The usual gradient has the cube of rstd, and the weight.
+  Domain domain = values_for(problem, backward ? 4 : 2);
+  set_domains(problem, plan, domain);
+  domain.low = 0;
+  plan.domain(variance_input, domain);
   plan.flops((backward ? 1.5 : 1) * flops_each * elements);
   plan.bound(allowance_of(problem).bound());
   // The gradient of a layer's weight needs the statistics of every row.
@@ -93,6 +98,7 @@ class Normalisation {
         bias_(given(problem, bias_input)),
         groups_(groups_of(problem)),
         allowance_(allowance_of(problem)),
+        model_(problem),
         summaries_(groups_, indices),
         eps_(problem.optional_attribute<double>("eps").value_or(problem.dtype() == f64 ? 0x1p-52
                                                                                        : 0x1p-23)),
@@ -124,7 +130,7 @@ class Normalisation {
     const Wide tilt = s.tilt.sum / n;
     const Wide size = std::abs(g) + std::abs(shift) +
                       (s.size(x) * (std::abs(tilt) + std::abs(s.mean * s.rstd * shift)));
-    const Wide sums = (s.shift.scale() + (s.size(x) * (s.tilt.scale() + s.tilt_error))) / n;
+    const Wide sums = (s.shift.scale(model_) + (s.size(x) * (s.tilt.scale(model_) + s.tilt_error))) / n;
     return allowance_.expect(
         factor * (g - shift - (s.normal(x) * tilt)), std::abs(factor) * size,
         std::abs(factor) * ((size * s.spread) + sums + (s.error(x) * std::abs(tilt))));
@@ -134,7 +140,7 @@ class Normalisation {
     Members<Wide> g(problem_.upstream(), sharers(), index);
     Total<Wide> total;
     for (const std::int64_t n = sharers().size(); total.terms < n;) total.add(g.next());
-    return allowance_.expect(total.sum, 0, total.scale());
+    return allowance_.expect(total.sum, 0, total.scale(model_));
   }
 
   Expected weight_gradient(std::int64_t index) {
@@ -142,7 +148,7 @@ class Normalisation {
       const Statistics& s = statistics(index, true);
       const Wide tilt = std::abs(s.tilt.sum);
       return allowance_.expect(s.tilt.sum, tilt + std::abs(s.mean * s.rstd * s.shift.sum),
-                               s.tilt.scale() + s.tilt_error + (tilt * s.spread));
+                               s.tilt.scale(model_) + s.tilt_error + (tilt * s.spread));
     }
     // Each term has statistics of its own, whose errors add up like a random walk.
     Members<Wide> xs(x_, sharers(), index);
@@ -158,7 +164,8 @@ class Normalisation {
       sizes += g * g * s.size(x) * s.size(x);
       errors += g * g * s.error(x) * s.error(x);
     }
-    return allowance_.expect(total.sum, std::sqrt(sizes), total.scale() + std::sqrt(errors));
+    const Wide alike = model_.coherence(groups_.count());
+    return allowance_.expect(total.sum, alike * std::sqrt(sizes), total.scale(model_) + (alike * std::sqrt(errors)));
   }
 
  private:
@@ -191,10 +198,10 @@ class Normalisation {
         s.mean = element<Wide>(problem_.input(mean_input), group);
         s.variance = element<Wide>(problem_.input(variance_input), group);
       } else {
-        static_cast<Moments<Wide>&>(s) = {xs, groups_.size(), centred_};
+        static_cast<Moments<Wide>&>(s) = {xs, groups_.size(), centred_, model_};
       }
       s.rstd = 1 / std::sqrt(s.variance + eps_);
-      if (!running_) s.spread = drift_of(groups_.size()) + std::abs(s.mean * s.rstd);
+      if (!running_) s.spread = s.drift + std::abs(s.mean * s.rstd);
       if (!with_upstream) return s;
       Members<Wide> gs(problem_.upstream(), groups_, group);
       for (std::int64_t k = 0; k < groups_.size(); ++k) {
@@ -215,6 +222,7 @@ class Normalisation {
   std::optional<Tensor> bias_;
   Groups groups_;
   Allowance allowance_;
+  SumModel model_;
   Summaries<Statistics> summaries_;
   Wide eps_;
   bool by_channel_;

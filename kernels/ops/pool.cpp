@@ -121,6 +121,7 @@ class Pooling {
       plan.output(x.dtype(), shape);
     }
     const bool backward = problem_.pass() == Pass::backward;
+    plan.domain(0, max_ ? any_value(problem_) : values_for(problem_, 1));
     const double window = rows_.width() * columns_.width();
     plan.flops(count_of(shape) * (backward && max_ ? 1 : window));
     const double saved = max_ ? count_of(shape) : 0;  // A byte a window can say which was largest.

@@ -5,15 +5,13 @@
 namespace opbench::ops {
 namespace {
 
-/// In ulp of the accumulator at the scale below. Rounding errors add up like a random walk, so in
-/// any order of summation they stay under this whatever the length; TF32 products exceed it.
-constexpr double accumulation_bound = 8;
 /// Cutting both factors to 11 bits moves a product by under 2^-9 of itself.
-constexpr double tf32_bound = 0x1p15 + accumulation_bound;
+constexpr double tf32_bound = 0x1p15 + sum_ulps;
 
-template <class T>
+template <class T, class U>
 struct Accumulator {
-  using Wide = std::conditional_t<std::is_same_v<T, double>, long double, double>;
+  static constexpr bool is_wide = std::is_same_v<T, double> && std::is_same_v<U, double>;
+  using Wide = std::conditional_t<is_wide, long double, double>;
 
   void add(std::int64_t i, std::int64_t j, std::span<const Summation> loops) {
     const Summation loop = loops.empty() ? Summation{1, 0, 0} : loops.front();
@@ -27,7 +25,7 @@ struct Accumulator {
     Wide sum_of_sizes = 0;
     for (std::int64_t k = 0; k < loop.count; ++k) {
       Wide term = static_cast<Exact<T>>(left[i + k * loop.left]);
-      if (right != nullptr) term *= static_cast<Exact<T>>(right[j + k * loop.right]);
+      if (right != nullptr) term *= static_cast<Exact<U>>(right[j + k * loop.right]);
       sum += term;
       sum_of_sizes += std::abs(term);
     }
@@ -37,7 +35,7 @@ struct Accumulator {
   }
 
   const T* left;
-  const T* right;
+  const U* right;
   Wide value = 0;
   Wide size = 0;
   Wide pieces = 0;
@@ -46,37 +44,42 @@ struct Accumulator {
 }  // namespace
 
 ProductSum sum_products(const Factor& left, const Factor& right, std::span<const Summation> loops) {
-  return with_type(left.tensor->dtype(), [&]<class T>(T) -> ProductSum {
-    if constexpr (std::is_integral_v<T>) {
-      throw std::logic_error("products are of floating tensors");
-    } else {
-      Accumulator<T> sum{left.tensor->data<const T>(),
-                         right.tensor ? right.tensor->data<const T>() : nullptr};
+  // A projection makes one factor f64.
+  const bool mixed = right.tensor && right.tensor->dtype() != left.tensor->dtype();
+  if (mixed && right.tensor->dtype() != f64) {
+    std::vector<Summation> swapped(loops.begin(), loops.end());
+    for (Summation& loop : swapped) std::swap(loop.left, loop.right);
+    return sum_products(right, left, swapped);
+  }
+  return with_float(left.tensor->dtype(), [&]<class T>(T) {
+    const auto sum_with = [&]<class U>(U) -> ProductSum {
+      Accumulator<T, U> sum{left.tensor->data<const T>(),
+                            right.tensor ? right.tensor->data<const U>() : nullptr};
       sum.add(left.offset, right.offset, loops);
       return {sum.value, static_cast<double>(sum.size), static_cast<double>(sum.pieces)};
-    }
+    };
+    return mixed ? sum_with(0.0) : sum_with(T{});
   });
 }
 
 ProductBound::ProductBound(const Problem& problem, bool in_steps)
     : dtype_(problem.dtype()),
+      model_(problem),
       in_steps_(in_steps),
       tf32_(dtype_ == f32 && problem.attribute<bool>("allow_tf32")) {}
 
 double ProductBound::ulps() const {
   if (is_narrow(dtype_)) return in_steps_ ? 2 : 1;
-  return tf32_ ? tf32_bound : accumulation_bound;
+  return tf32_ ? tf32_bound : sum_ulps;
 }
 
 Expected ProductBound::expect(const ProductSum& sum, double terms, double rounded) const {
-  // Terms of one sign make partial sums large, and the errors then grow with the root of the
-  // length.
-  const double drift = std::sqrt(terms) / 2 * static_cast<double>(std::abs(sum.value));
-  if (tf32_) return {sum.value, std::max(sum.size, drift * accumulation_bound / tf32_bound)};
-  const double scale = std::max(sum.size, drift);
+  if (!std::isfinite(sum.size)) return {sum.value, 0};
+  const double scale = model_.scale(static_cast<double>(sum.value), sum.size, terms);
+  if (tf32_) return {sum.value, std::max(sum.size, scale * sum_ulps / tf32_bound)};
   if (!is_narrow(dtype_)) return {sum.value, scale};
   // The last rounding takes half an ulp and f32 accumulation another half. Steps take the second.
-  const double narrowing = std::ldexp(2 * accumulation_bound, digits_of(dtype_) - 24);
+  const double narrowing = std::ldexp(2 * sum_ulps, digits_of(dtype_) - 24);
   return {sum.value, std::max(narrowing * scale, in_steps_ ? rounded : 0)};
 }
 

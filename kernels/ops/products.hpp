@@ -1,7 +1,8 @@
 // Sums of products, for the references and bounds of matrix products and convolutions.
 #pragma once
 
-#include "kernels/ops/rules.hpp"
+#include "kernels/ops/domains.hpp"
+#include "kernels/ops/summation.hpp"
 
 namespace opbench::ops {
 
@@ -42,6 +43,7 @@ class ProductBound {
 
  private:
   DType dtype_;
+  SumModel model_;
   bool in_steps_;
   bool tf32_;
 };

@@ -25,7 +25,7 @@ DType summed_dtype(DType dtype) { return floats.contains(dtype) ? dtype : i64; }
 
 // ---- Plans ----
 
-Groups plan_reduction(const Problem& problem, Plan& plan, DType result, double flops_each) {
+Groups plan_reduction(const Problem& problem, Plan& plan, DType result, double flops_each, double factors = 1) {
   require_inputs(problem, 1);
   const Tensor x = problem.input(0);
   const auto dims = problem.attribute<Shape>("dim");
@@ -39,6 +39,7 @@ Groups plan_reduction(const Problem& problem, Plan& plan, DType result, double f
     if (groups.reduces(d) && problem.attribute<bool>("keepdim")) shape.push_back(1);
   }
   plan.output(result, shape);
+  plan.domain(0, values_for(problem, factors));
   plan.flops(flops_each * count_of(x.shape()));
   plan.bound(floats.contains(result) ? allowance_of(problem).bound() : 0);
   plan.least_reference(static_cast<double>(groups.size()));
@@ -82,6 +83,11 @@ void plan_prod(const Problem& problem, Plan& plan) {
   const auto terms = static_cast<double>(std::max<std::int64_t>(groups.size(), 1));
   if (floats.contains(problem.dtype())) {
     plan.normal(0, 1, factor_deviation(problem.dtype(), terms));
+    // No order of multiplying may overflow, nor autograd's steps in f16.
+    const double exponent = problem.dtype() == f64 ? 1000 : problem.dtype() == f16 ? 10 : 100;
+    Domain factors = any_value(problem);
+    factors.least = std::exp2(-exponent / terms);
+    plan.domain(0, up_to(factors, 1 / factors.least));
   } else if (problem.dtype() == boolean) {
     fill_rarely(plan, false, terms);
   } else {  // Mostly ones: 64 even factors would wrap every product to 0.
@@ -94,6 +100,7 @@ void plan_extreme(const Problem& problem, Plan& plan) {
       plan_reduction(problem, plan, problem.dtype(), is_backward(problem) ? 4 : 1);
   require(groups.size() > 0, problem, "at least one element to choose from");
   // Unlike a uniform fill's, the extremes of a normal one differ from group to group.
+  plan.domain(0, any_value(problem));
   const DType dtype = problem.dtype();
   const bool greatest = problem.op() == "amax";
   if (dtype == boolean) {
@@ -108,7 +115,7 @@ void plan_extreme(const Problem& problem, Plan& plan) {
 }
 
 void plan_var(const Problem& problem, Plan& plan) {
-  const Groups groups = plan_reduction(problem, plan, problem.dtype(), 4);
+  const Groups groups = plan_reduction(problem, plan, problem.dtype(), 4, 2);
   const auto size = static_cast<double>(groups.size());
   require(size > 0 && size > problem.attribute<double>("correction"), problem,
           "more elements in each variance than its `correction`, and at least one");
@@ -116,8 +123,9 @@ void plan_var(const Problem& problem, Plan& plan) {
 }
 
 void plan_norm(const Problem& problem, Plan& plan) {
-  const Groups groups = plan_reduction(problem, plan, problem.dtype(), 2);
   const auto p = problem.attribute<double>("p");
+  const double factors = std::isinf(p) ? 1 : std::max({1.0, std::abs(p), p == 0 ? 1 : 1 / std::abs(p)});
+  const Groups groups = plan_reduction(problem, plan, problem.dtype(), 2, factors);
   require(groups.size() > 0 || (p >= 0 && std::isfinite(p)), problem,
           "at least one element when `p` is negative or infinite");
   require(!is_backward(problem) || p >= 1 || std::isinf(p), problem,
@@ -126,7 +134,10 @@ void plan_norm(const Problem& problem, Plan& plan) {
 }
 
 void plan_logsumexp(const Problem& problem, Plan& plan) {
-  plan_reduction(problem, plan, problem.dtype(), is_backward(problem) ? 3 : 4);
+  const Groups groups = plan_reduction(problem, plan, problem.dtype(), is_backward(problem) ? 3 : 4);
+  for (std::size_t d = 0; d < problem.input(0).rank(); ++d) {
+    if (groups.reduces(d)) plan.domain(0, with_masks(values_for(problem, 1), d));
+  }
   plan.spike(48);  // All of the zeros' exponentials together count for nothing.
 }
 
@@ -135,6 +146,7 @@ void plan_cumsum(const Problem& problem, Plan& plan) {
   const Tensor x = problem.input(0);
   const Groups lines = Groups::along(x, problem.attribute<std::size_t>("dim"));
   plan.output(summed_dtype(x.dtype()), x.shape());
+  plan.domain(0, values_for(problem, 1));
   plan.flops(count_of(x.shape()));
   if (is_backward(problem)) plan.bytes(2 * bytes_in(x));
   plan.bound(floats.contains(x.dtype()) ? Allowance(x.dtype(), Rounding::once).bound() : 0);
@@ -150,8 +162,8 @@ struct Setting {
         allowance(allowance_of(problem)),
         op(problem.op()),
         count(groups.size()),
-        drift(drift_of(count)),
-        epsilon(problem.dtype() == f64 ? 0x1p-52 : 0x1p-23),
+        model(problem),
+        dtype(problem.dtype()),
         backward(is_backward(problem)) {
     if (op == "var") parameter = problem.attribute<double>("correction");
     if (op == "norm") parameter = problem.attribute<double>("p");
@@ -161,8 +173,8 @@ struct Setting {
   Allowance allowance;
   std::string_view op;
   std::int64_t count;
-  double drift;
-  double epsilon;  ///< Of the type that kernels accumulate in.
+  SumModel model;
+  DType dtype;
   bool backward;
   double parameter = 0;
 };
@@ -173,7 +185,7 @@ struct Sum {
     while (!s.backward && total.terms < s.count) total.add(x.next());
   }
   Expected result(const Setting& s) const {
-    return s.allowance.expect(total.sum / divisor, 0, total.scale() / divisor);
+    return s.allowance.expect(total.sum / divisor, 0, total.scale(s.model) / divisor);
   }
   Expected slope(const Setting& /*s*/, Wide /*x*/) const { return {1.0L / divisor, 0}; }
 
@@ -191,7 +203,8 @@ struct Product {
     }
   }
   static Expected expect(const Setting& s, Wide value) {
-    return s.allowance.expect(value, s.backward ? std::abs(value) : 0, s.drift * std::abs(value));
+    const Wide size = std::abs(value);
+    return s.allowance.expect(value, s.backward ? size : 0, s.model.drift(s.count) * size);
   }
   Expected result(const Setting& s) const { return expect(s, zeros > 0 ? 0 * rest : rest); }
   Expected slope(const Setting& s, Wide x) const {
@@ -227,12 +240,12 @@ struct Extreme {
 template <class Wide>
 struct Variance : Moments<Wide> {
   Variance(const Setting& s, Members<Wide> x)
-      : Moments<Wide>(x, s.count, true), freedom(Wide(s.count) - s.parameter) {}
+      : Moments<Wide>(x, s.count, true, s.model), freedom(Wide(s.count) - s.parameter) {}
   Expected result(const Setting& s) const {
     // An error in the mean enters Welford's updates to first order, and two passes to second.
-    const Wide scale = (s.drift * this->variance) +
+    const Wide scale = (this->drift * this->variance) +
                        (std::abs(this->mean) * std::sqrt(this->variance)) +
-                       (8 * s.epsilon * this->mean_scale * this->mean_scale);
+                       (sum_ulps * s.model.epsilon() * this->mean_scale * this->mean_scale);
     return s.allowance.expect(this->variance * s.count / freedom, 0, scale * s.count / freedom);
   }
   Expected slope(const Setting& s, Wide x) const {
@@ -254,9 +267,10 @@ struct Norm {
       ties = extreme.ties;
       return;
     }
-    for (std::int64_t k = 0; k < s.count; ++k) norm += power(std::abs(x.next()), p);
+    const auto powers = [x, exponent = p]() mutable { return power(std::abs(x.next()), exponent); };
+    norm = sum_of<Wide>(s.count, powers);
+    spread = s.model.drift_of_positive(norm, s.count, powers);
     if (p != 0) norm = std::pow(norm, 1 / p);
-    spread = s.drift;
     // A power's error grows with the logarithm of its result.
     if (p != 0 && p != 1 && p != 2) {
       spread = ((spread + std::log1p(Wide(s.count))) / std::abs(p)) + 1 + std::abs(std::log(norm));
@@ -286,15 +300,20 @@ struct Norm {
 
 template <class Wide>
 struct LogSumExp : Exponentials<Wide> {
-  LogSumExp(const Setting& s, Members<Wide> x) : Exponentials<Wide>(x, s.count, true) {}
+  LogSumExp(const Setting& s, Members<Wide> x) : Exponentials<Wide>(x, s.count, s.model, true) {}
   Wide steps() const { return 1 + ((std::abs(this->peak) + (2 * this->log_sum)) / 4); }
   Expected result(const Setting& s) const {
-    return s.allowance.expect(this->peak + this->log_sum, steps(), s.drift);
+    return s.allowance.expect(this->peak + this->log_sum, steps(), this->drift);
   }
   /// An error in the saved result is a relative one in exp(x - result).
   Expected slope(const Setting& s, Wide x) const {
     const Wide share = std::exp(this->log_share(x));
-    return s.allowance.expect(share, share * (steps() - (this->log_share(x) / 4)), share * s.drift);
+    const Wide size = std::isinf(x) ? 0 : steps() - (this->log_share(x) / 4);
+    // Once that error nears 1, it is the larger share that it makes which counts.
+    const Wide error = std::ldexp(4 * size, 1 - digits_of(s.dtype));
+    const Wide most = std::exp(std::min<Wide>(0, this->log_share(x) + error));
+    return s.allowance.expect(share, (most * size) + engine::format_of(s.dtype).least(),
+                              (share * this->drift) + Allowance::underflow(s.dtype));
   }
 };
 
@@ -387,9 +406,10 @@ void reference_cumsum(const Problem& problem, std::size_t /*output*/, Sizes indi
     });
   }
   const Allowance allowance(problem.dtype(), Rounding::once);
+  const SumModel model(problem);
   with_wide(problem.dtype(), [&]<class Wide>(Wide) {
     accumulate<Wide, Total<Wide>>(problem, indices, expected, [&](const Total<Wide>& total) {
-      return allowance.expect(total.sum, 0, total.scale());
+      return allowance.expect(total.sum, 0, total.scale(model));
     });
   });
 }
@@ -454,7 +474,8 @@ void define_reduction(Backend& backend) {
           .bound_summary = "8 ulp of y * sqrt(n) / 2, and more for a fractional power" + narrow,
           .attributes = {{"p", 2.0, "the order; 0 counts what is not zero, and .inf is allowed"}},
           .plan = plan_norm,
-          .reference = reference<Norm>});
+          .reference = reference<Norm>,
+          .drawn_args = "{p: [-0.7, 0, 0.3, 1, 2.6, 3, .inf, -.inf]}"});
   define({.name = "logsumexp",
           .summary = "log of the sum of exponentials, without overflow",
           .bound_summary = "8 ulp of max(|y|, sqrt(n) / 2); f16 and bf16 get that much in f32, and "

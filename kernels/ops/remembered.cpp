@@ -18,7 +18,7 @@ std::int64_t hash_of(const Tensor& tensor) {
 
 Key key_of(const Problem& problem) {
   const opbench_problem& raw = problem.raw();
-  Key key{hash_of(problem.op()), raw.pass};
+  Key key{hash_of(problem.op()), raw.pass, raw.arbitrary_values};
   for (const opbench_value& value : std::span(raw.attributes, raw.attribute_count)) {
     key.insert(key.end(), {value.kind, value.integer, std::bit_cast<std::int64_t>(value.real),
                            value.text == nullptr ? 0 : hash_of(value.text)});

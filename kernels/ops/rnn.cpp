@@ -2,10 +2,11 @@
 // output.
 #include <array>
 
+#include "kernels/ops/domains.hpp"
 #include "kernels/ops/families.hpp"
 #include "kernels/ops/noisy.hpp"
 #include "kernels/ops/remembered.hpp"
-#include "kernels/ops/rules.hpp"
+#include "kernels/ops/summation.hpp"
 
 namespace opbench::ops {
 namespace {
@@ -49,6 +50,8 @@ void plan_lstm(const Problem& problem, Plan& plan) {
             text_of(shape), ", not ", text_of(problem.input(i).shape()));
     if (i >= weight_ih) plan.uniform(i, -reach, reach);
   }
+  // Far enough to saturate every gate. Larger weights would make the recurrence chaotic.
+  for (const Input input : {sequence, c0}) plan.domain(input, up_to(values_for(problem, 4), 0x1p7));
   const Shape y{x[0], x[1], hidden};
   plan.output(problem.dtype(), y);
   plan.output(problem.dtype(), state);
@@ -80,7 +83,14 @@ class Lstm {
 
   Answers answers() {
     Answers outputs = forward();
-    return problem_->pass() == Pass::backward ? backward() : std::move(outputs);
+    const bool backwards = problem_->pass() == Pass::backward;
+    if (backwards) outputs = backward();
+    const auto terms = problem_->input(sequence).shape()[2] + hidden_ + (backwards ? steps_ * batch_ : steps_);
+    const double alike = SumModel(*problem_).coherence(static_cast<double>(terms));
+    for (std::vector<Expected>& output : outputs) {
+      for (Expected& y : output) y.scale = std::isfinite(y.scale) ? y.scale * alike : 0;
+    }
+    return outputs;
   }
 
  private:

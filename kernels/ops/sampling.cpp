@@ -21,6 +21,7 @@ struct Law {
   const char* name;
   const char* summary;
   std::vector<std::pair<double, double>> fills;  ///< One for each input.
+  std::vector<Domain> domains;
   double (*cdf)(const Parameters&, double x);
   double (*chance_of_zero)(const Parameters&);  ///< Null for a continuous distribution.
 
@@ -185,6 +186,7 @@ void plan_sampling(const Law& law, const Problem& problem, Plan& plan) {
   require_inputs(problem, law.fills.size());
   for (std::size_t i = 0; i < law.fills.size(); ++i) {
     plan.uniform(i, law.fills[i].first, law.fills[i].second);
+    plan.domain(i, law.domains[i]);
   }
   const Tensor first = problem.input(0);
   if (law.fills.size() == 1) {
@@ -204,17 +206,20 @@ std::vector<Law> laws() {
       {"gamma",
        "gamma random numbers of scale 1, from a tensor of shape parameters",
        {{0.1, 5}},
+       {{.low = 0x1p-4, .high = 0x1p10}},
        [](const Parameters& p, double x) { return incomplete_gamma(p[0], x); },
        nullptr},
       {"negative_binomial",
        "the successes before total_count (input 0) failures, in trials that succeed with probs "
        "(input 1)",
        {{1, 20}, {0.1, 0.9}},
+       {{.low = 0x1p-2, .high = 0x1p8}, {.low = 0x1p-6, .high = 0.9375}},
        [](const Parameters& p, double x) { return incomplete_beta(p[0], x + 1, 1 - p[1], p[1]); },
        [](const Parameters& p) { return std::exp(p[0] * std::log1p(-p[1])); }},
       {"poisson",
        "Poisson random numbers, from a tensor of rates",
        {{0, 20}},
+       {{.low = 0, .high = 0x1p11, .least = 0x1p-10}},
        [](const Parameters& p, double x) { return 1 - incomplete_gamma(x + 1, p[0]); },
        [](const Parameters& p) { return std::exp(-p[0]); }},
   };

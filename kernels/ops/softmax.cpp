@@ -12,8 +12,10 @@ constexpr double logit_reach = 4;  ///< Shares then differ by a factor of up to 
 /// Even softmax has steps: a kernel may keep the exponentials in its output.
 Allowance allowance_of(const Problem& problem) { return {problem.dtype(), Rounding::stepwise}; }
 
-void plan_lines(const Problem& problem, Plan& plan, const Groups& lines) {
+void plan_lines(const Problem& problem, Plan& plan, std::size_t dim, bool takes_masks = true) {
+  const Groups lines = Groups::along(problem.input(0), dim);
   plan.uniform(0, -logit_reach, logit_reach);
+  plan.domain(0, takes_masks ? with_masks(values_for(problem, 1), dim) : values_for(problem, 1));
   plan.flops((problem.pass() == Pass::backward ? 4 : 5) * count_of(problem.input(0).shape()));
   plan.bound(allowance_of(problem).bound());
   plan.least_reference(static_cast<double>(lines.size()));
@@ -28,7 +30,7 @@ Groups lines_of(const Problem& problem) {
 void plan_softmax(const Problem& problem, Plan& plan) {
   require_inputs(problem, 1);
   plan.output(problem.dtype(), problem.input(0).shape());
-  plan_lines(problem, plan, lines_of(problem));
+  plan_lines(problem, plan, problem.attribute<std::size_t>("dim"));
 }
 
 template <class Wide>
@@ -45,7 +47,10 @@ void softmax(const Problem& problem, Sizes indices, std::span<Expected> expected
   const bool is_log = problem.op() == "log_softmax";
   const bool backward = problem.pass() == Pass::backward;
   const Tensor upstream = backward ? problem.upstream() : x;
-  const Wide drift = drift_of(lines.size());
+  const SumModel model(problem);
+  const Wide flushed = Allowance::underflow(problem.dtype());
+  // A saved share may be denormal in the dtype, and then has fewer digits.
+  const Wide least = engine::format_of(problem.dtype()).least();
   Summaries<Line<Wide>> summaries(lines, indices);
 
   std::ranges::transform(indices, expected.begin(), [&](std::int64_t index) {
@@ -53,27 +58,31 @@ void softmax(const Problem& problem, Sizes indices, std::span<Expected> expected
     const Line<Wide>& line = summaries.of(group, [&] {
       Members<Wide> logits(x, lines, group);
       Members<Wide> g(upstream, lines, group);
-      Line<Wide> made(logits, lines.size());
+      Line<Wide> made(logits, lines.size(), model);
       while (backward && made.pull.terms < lines.size()) {
         made.pull.add(g.next() * (is_log ? 1 : std::exp(made.log_share(logits.next()))));
       }
       return made;
     });
+    const Wide drift = line.drift;
     const Wide log_share = line.log_share(element<Wide>(x, index));
     if (is_log && !backward) return allowance.expect(log_share, 1 - log_share, drift);
     const Wide share = std::exp(log_share);
     // Rounding x - max is a relative error in the exponential.
-    const Wide spread = drift - (log_share / 4);
-    if (!backward) return allowance.expect(share, 0, share * spread);
+    const Wide depth = share == 0 ? 0 : -log_share;
+    const Wide spread = drift + (depth / 4);
+    if (!backward) return allowance.expect(share, 0, (share * spread) + flushed);
     const auto g = element<Wide>(upstream, index);
     const Wide pull = std::abs(line.pull.sum);
     if (is_log) {
-      return allowance.expect(g - (share * line.pull.sum),
-                              std::abs(g) + (share * pull * (1 - (log_share / 2))),
-                              share * ((pull * drift) + line.pull.scale()));
+      return allowance.expect(
+          g - (share * line.pull.sum), std::abs(g) + (share * pull * (1 + (depth / 2))),
+          (share * ((pull * drift) + line.pull.scale(model))) + (flushed * pull));
     }
-    const Wide size = share * (std::abs(g) + line.pull.size);
-    return allowance.expect(share * (g - line.pull.sum), size, size * spread);
+    const Wide terms = std::abs(g) + line.pull.size;
+    const Wide size = (share + least) * terms;
+    return allowance.expect(share * (g - line.pull.sum), size,
+                            (size * spread) + (share * line.pull.scale(model)) + (flushed * terms));
   });
 }
 
@@ -102,9 +111,12 @@ void plan_cross_entropy(const Problem& problem, Plan& plan) {
   require(smoothing >= 0 && smoothing <= 1, problem, "a `label_smoothing` from 0 to 1");
 
   plan.output(problem.dtype(), reduction == "none" ? shape : Shape{});
-  plan_lines(problem, plan, Groups::along(x, class_dim(x)));
+  // Smoothing takes the logarithm of every class's share, so a hidden class makes the loss infinite.
+  plan_lines(problem, plan, class_dim(x), smoothing == 0);
   plan.randint(target_input, 0, static_cast<double>(classes));
+  plan.domain(target_input, indices_below(classes, problem.attribute<std::int64_t>("ignore_index")));
   plan.uniform(weight_input, 0.5, 1.5);
+  plan.domain(weight_input, {.low = 0x1p-4, .high = 0x1p4});
   plan.no_grad(weight_input);
   if (reduction != "none" && problem.pass() != Pass::backward) {
     plan.least_reference(count_of(x.shape()));
@@ -122,6 +134,7 @@ class CrossEntropy {
         weight_(given(problem, weight_input)),
         samples_(Groups::along(x_, class_dim(x_))),
         allowance_(allowance_of(problem)),
+        model_(problem),
         reduction_(problem.attribute<std::string>("reduction")),
         ignored_(problem.attribute<std::int64_t>("ignore_index")),
         smoothing_(problem.attribute<double>("label_smoothing")) {}
@@ -131,20 +144,24 @@ class CrossEntropy {
     const std::int64_t end = each ? index + 1 : samples_.count();
     Wide loss = 0;
     Wide mass = 0;
+    Wide accumulated = 0;
     for (std::int64_t n = each ? index : 0; n < end; ++n) {
       const Sample sample = sample_at(n);
       loss += sample.loss;
       mass += sample.mass;
+      accumulated += sample.mass * sample.drift;
     }
     const Wide by = divisor();
-    const Wide accumulated = (mass * drift_of(samples_.size())) + (loss * drift_of(end - index));
+    accumulated += loss * (model_.drift(end - index) + (smoothing_ > 0 ? model_.drift(samples_.size()) : 0));
     return allowance_.expect(loss / by, std::abs((loss + mass) / by), std::abs(accumulated / by));
   }
 
   void gradients(Sizes indices, std::span<Expected> expected) const {
     const Wide by = divisor();
-    const Wide drift =
-        drift_of(samples_.size()) + (reduction_ == "mean" ? drift_of(samples_.count()) : 0);
+    // Autograd adds up the smoothing's gradient over the classes, and its terms are equal.
+    const Wide smoothed = smoothing_ > 0 ? model_.of_equal_terms().drift(samples_.size()) : 0;
+    const Wide averaging = reduction_ == "mean" ? model_.drift(samples_.count()) : 0;
+    const Wide flushed = Allowance::underflow(problem_.dtype());
     const bool each = reduction_ == "none";
     const Tensor upstream = problem_.upstream();
     Summaries<Sample> summaries(samples_, indices);
@@ -157,7 +174,9 @@ class CrossEntropy {
       const Wide push = g * sample.mass * std::exp(log_share);
       const Wide pull = g * mass_of(place.member, sample.target);
       const Wide size = std::abs(push) + std::abs(pull);
-      return allowance_.expect(push - pull, size + std::abs(push * log_share / 2), size * drift);
+      return allowance_.expect(push - pull, size + (push == 0 ? 0 : std::abs(push * log_share / 2)),
+                               (size * (sample.drift + averaging)) + (std::abs(push) * smoothed) +
+                                   (flushed * (1 + std::abs(g * sample.mass))));
     });
   }
 
@@ -184,7 +203,7 @@ class CrossEntropy {
 
   Sample sample_at(std::int64_t n) const {
     const Members<Wide> logits(x_, samples_, n);
-    Sample sample(logits, samples_.size());
+    Sample sample(logits, samples_.size(), model_);
     sample.target = target_at(n);
     if (sample.target == ignored_) return sample;
     const std::int64_t end = smoothing_ > 0 ? samples_.size() : sample.target + 1;
@@ -209,6 +228,7 @@ class CrossEntropy {
   std::optional<Tensor> weight_;
   Groups samples_;
   Allowance allowance_;
+  SumModel model_;
   std::string reduction_;
   std::int64_t ignored_;
   Wide smoothing_;
@@ -264,7 +284,8 @@ void define_softmax(Backend& backend) {
                       {"ignore_index", std::int64_t{-100}, "samples with this target don't count"},
                       {"label_smoothing", 0.0, "the share of a target spread over all classes"}},
        .plan = plan_cross_entropy,
-       .reference = reference_cross_entropy});
+       .reference = reference_cross_entropy,
+       .drawn_args = "{reduction: [sum, none], ignore_index: [-100, 0, 2], label_smoothing: [0, 0.1, 1]}"});
 }
 
 }  // namespace opbench::ops

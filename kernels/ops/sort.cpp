@@ -84,6 +84,7 @@ double half_range(DType dtype) {
 /// The usual fill for integers is nearly all ties, as a uniform one's extremes are in f16 and bf16.
 void plan_input(const Problem& problem, Plan& plan) {
   require_inputs(problem, 1);
+  plan.domain(0, any_value(problem));
   if (floats.contains(problem.dtype())) {
     if (problem.op().ends_with("sort")) return;
     plan.normal(0, 0, 1);
@@ -257,6 +258,7 @@ void plan_unique(const Problem& problem, Plan& plan) {
   const Tensor x = problem.input(0);
   plan.output(x.dtype(), Shape{x.elements()});
   plan.output(i64, {});
+  plan.domain(0, any_value(problem));
   // As many whole numbers as elements, so that about a third are repeats. f16 ends at 65,504.
   const double reach = std::ceil(count_of(x.shape()) / 2) + 1;
   const double end = std::min(reach, x.dtype() == f16 ? 60000 : half_range(x.dtype()));

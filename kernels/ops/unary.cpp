@@ -101,6 +101,8 @@ Settings read_mvlgamma(const Problem& problem) {
 
 Range above_poles(const Settings& p) { return {(p[0] - 1) / 2, (p[0] + 1) / 2}; }
 
+double past_poles(const Settings& p) { return above_poles(p).low + 0x1p-6; }
+
 /// `first`, plus a function at x, x - 1/2, x - 1... A kernel has no wider type for those.
 template <class T>
 Expected sum_at_halves(Expected (*function)(T), T x, int count, long double first) {
@@ -193,10 +195,10 @@ constexpr auto logit_slope = []<class T>(T x, const Settings& ends) -> T {
   return x < 0 || x > 1 ? not_a_number : 1 / (x * (1 - x));
 };
 
-/// 0 at the ends themselves, as in PyTorch 2.14.
+/// At the ends themselves PyTorch 2.14 has 0 and earlier versions 1, so either passes.
 constexpr auto clamp_slope = [](auto x, const Settings& ends) {
-  return (x > ends[0] || ends[0] == -infinity) && (x < ends[1] || ends[1] == infinity) &&
-         !std::isnan(x);
+  if (std::isfinite(x) && (x == ends[0] || x == ends[1])) return left_out(0);
+  return scaled(x >= ends[0] && x <= ends[1] ? 1 : 0, 0);
 };
 
 double read_end(const Problem& problem, const char* name, std::optional<double> end, double none) {
@@ -327,9 +329,10 @@ std::vector<UnaryRow> unary_rows() {
        {{"max", 1.0, "the highest output"}}, read_max, between_ends},
       {"clamp_min", plain, "max(x, min)", {-0.5, 1.5}, exact, clamp, D{exact, clamp_slope}, numeric,
        {{"min", 0.0, "the lowest output"}}, read_min, between_ends},
-      {"gelu", plain, "x times the normal distribution function of x", {-5, 5}, gelu_bound, gelu,
-       D{gelu_slope_bound, gelu_slope}, floats,
-       {{"approximate", std::string("none"), "none, or tanh for that approximation"}}, read_gelu},
+      {.name = "gelu", .forms = plain, .summary = "x times the normal distribution function of x", .range = {-5, 5},
+       .bound = gelu_bound, .formula = gelu, .derivative = D{gelu_slope_bound, gelu_slope},
+       .attributes = {{"approximate", std::string("none"), "none, or tanh for that approximation"}},
+       .read = read_gelu, .drawn_args = "{approximate: [tanh]}"},
       {"hardshrink", plain, "0 where |x| <= lambd, else x", {-0.5, 1.5}, exact,
        [](auto x, const Settings& lambd) { return std::abs(x) <= lambd[0] ? 0 : x; },
        D{exact, [](auto x, const Settings& lambd) { return !(std::abs(x) <= lambd[0]); }}, floats,
@@ -338,7 +341,7 @@ std::vector<UnaryRow> unary_rows() {
        {{"eps", {}, "if given, x is first limited to [eps, 1 - eps]", Kind::real}}, read_logit},
       {"mvlgamma", plain, "log of the multivariate gamma function, for x > (p - 1) / 2", {0.25, 12}, mvlgamma_bound,
        mvlgamma, D{digammas_bound, mvlgamma_slope}, floats,
-       {{"p", std::int64_t{2}, "the number of dimensions, up to 64"}}, read_mvlgamma, above_poles},
+       {{"p", std::int64_t{2}, "the number of dimensions, up to 64"}}, read_mvlgamma, above_poles, past_poles},
 
       {.name = "square", .forms = both, .summary = "x * x", .range = {-4, 4}, .bound = rounded,
        .formula = [](auto x) { return x * x; }, .derivative = D{rounded, [](auto x) { return 2 * x; }},

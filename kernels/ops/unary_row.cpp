@@ -19,6 +19,10 @@ void plan_row(const UnaryRow& row, bool in_place, const Problem& problem, Plan& 
   const DType dtype = problem.dtype();
   const DType result = row.output.value_or(dtype);
   const Range range = range_of(row, problem);
+  const bool stepwise = problem.pass() == Pass::backward && row.derivative->bound.in(dtype) > 0;
+  Domain domain = stepwise ? values_for(problem, 3) : any_value(problem);
+  if (row.domain_start != nullptr) domain.low = row.domain_start(settings_of(row, problem));
+  set_domains(problem, plan, domain);
   double count = 0;
   for (std::size_t i = 0; i < problem.input_count(); ++i) {
     if (!in_place) output_like(plan, problem.input(i), result);
@@ -58,11 +62,14 @@ void differentiate(const UnaryRow& row, const Problem& problem, std::size_t outp
                    std::span<Expected> expected) {
   const Tensor x = problem.input(output);
   const Tensor upstream = problem.upstream(output);
+  const bool stepwise = problem.arbitrary_values() && row.derivative->bound.in(x.dtype()) > 0;
   const Settings settings = settings_of(row, problem);
   for (std::size_t i = 0; i < indices.size(); ++i) {
-    const Expected slope = row.derivative->slope(x.dtype(), {x.at(indices[i])}, settings);
+    const long double at = x.at(indices[i]);
+    Expected slope = row.derivative->slope(x.dtype(), {at}, settings);
+    if (stepwise) slope = within_steps(x.dtype(), slope, row.formula(x.dtype(), {at}, settings).value);
     const long double g = upstream.at(indices[i]);
-    expected[i] = scaled(g * slope.value, g * slope.scale);
+    expected[i] = std::isinf(slope.scale) ? left_out(g * slope.value) : scaled(g * slope.value, g * slope.scale);
   }
 }
 
@@ -77,7 +84,8 @@ OpDefinition definition_of(const UnaryRow& row, void (*check)(const Problem&),
                   .bound_summary = row.bound.summary,
                   .dtypes = row.dtypes,
                   .flags = flags | OPBENCH_OP_ELEMENTWISE,
-                  .attributes = row.attributes};
+                  .attributes = row.attributes,
+                  .drawn_args = row.drawn_args};
   if (row.derivative) {
     op.flags |= OPBENCH_OP_BACKWARD;
     op.bound_summary += std::string(". Backward: ") + row.derivative->bound.summary;

@@ -34,9 +34,11 @@ struct UnaryRow {
   std::vector<Parameter> attributes{};
   Settings (*read)(const Problem&) = nullptr;
   Range (*spread)(const Settings&) = nullptr;
+  double (*domain_start)(const Settings&) = nullptr;  ///< Where below it NaN is not the answer.
   std::optional<DType> output{};
   double flops = 1;
   Whole (*whole)(Whole) = nullptr;  ///< For integers, where `formula` would round.
+  const char* drawn_args = "";
 };
 
 std::vector<UnaryRow> unary_rows();

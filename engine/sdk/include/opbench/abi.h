@@ -123,6 +123,9 @@ typedef struct opbench_problem {
   /* May be null. `prepare` calls it as each phase of its work ends, for the compile pass. */
   void (*end_phase)(const struct opbench_problem* problem, const char* phase);
   void* engine;
+  /* For `reference`: the inputs are not the op's own independent draws, so rounding errors may all
+   * fall one way. */
+  int32_t arbitrary_values;
 } opbench_problem;
 
 /* ---- Kernels ---- */
@@ -176,6 +179,25 @@ enum {
   OPBENCH_FILL_RAMP = 4 /* element i is floor(a + b * i) */
 };
 
+enum {
+  OPBENCH_DOMAIN_NON_FINITE = 1, /* NaN and infinities have a meaning too */
+  OPBENCH_DOMAIN_NO_ZERO = 2,
+  OPBENCH_DOMAIN_WHOLE = 4,    /* whole numbers only, whatever the dtype */
+  OPBENCH_DOMAIN_MASKS = 8,    /* -inf, or false, hides elements of the lines along `dim` */
+  OPBENCH_DOMAIN_INDICES = 16, /* `marker` is valid too, as an index to ignore is */
+  OPBENCH_DOMAIN_OFFSETS = 32  /* whole numbers that start at `low` and never fall */
+};
+
+/* The values for which an input has a meaning. The checker draws its hard values from them. */
+typedef struct opbench_domain {
+  double low; /* both ends are included, and may be infinite */
+  double high;
+  double least; /* the smallest magnitude, 0 aside */
+  uint32_t flags;
+  int32_t dim;
+  int64_t marker;
+} opbench_domain;
+
 /* What an op's `plan` works out from the inputs' shapes and the attributes. In either pass it sees
  * the forward inputs and adds the forward outputs; the figures are those of the problem's pass. */
 typedef struct opbench_plan {
@@ -184,7 +206,8 @@ typedef struct opbench_plan {
   /* Null strides mean contiguous. An in-place op's output 0 is its input 0, and is not added. */
   void (*add_output)(struct opbench_plan* plan, int32_t dtype, const int64_t* shape,
                      const int64_t* strides, size_t rank);
-  /* The valid range of one input tensor: [a, b), or a mean and a deviation. Default: [-1, 1). */
+  /* The usual values of one input tensor: [a, b), or a mean and a deviation. Default: [-1, 1).
+   * They are its domain too, unless `set_domain` gives another. With neither, any value is valid. */
   void (*set_fill)(struct opbench_plan* plan, size_t input, int32_t kind, double a, double b);
   double bytes; /* preset to the inputs' and outputs' size if left 0 */
   double flops;
@@ -202,11 +225,14 @@ typedef struct opbench_plan {
    * this size, which a reduction that skips elements would miss. */
   double spike;
   int32_t draws; /* output 0 is random, and all but certain to differ from call to call */
+  void (*set_domain)(struct opbench_plan* plan, size_t input, const opbench_domain* domain);
 } opbench_plan;
 
 typedef struct opbench_expected {
   long double value;
-  double scale; /* the size of the terms that cancel in `value`, or 0 */
+  /* The size of the terms that cancel in `value`, or 0. Infinity leaves the element out, as where
+   * the plain formula overflows on the way. */
+  double scale;
 } opbench_expected;
 
 typedef struct opbench_mismatch {
@@ -250,6 +276,13 @@ typedef struct opbench_op {
                              opbench_message* message);
   /* For random ops: the probability of a value of at most x. */
   double (*cdf)(void* user, const opbench_problem* problem, double x);
+  /* May be null. YAML: attributes' values for `opbench check` to try, as in "{mode: [sum, max]}". */
+  const char* drawn_args;
+  /* May be null. For an output that is too costly to compare in full: calls `suspect` with the
+   * elements that a cheaper test finds least likely to be right. `reference` then judges them. */
+  opbench_status (*screen)(void* user, const opbench_problem* problem, size_t output,
+                           void (*suspect)(void* engine, int64_t index), void* engine,
+                           opbench_message* message);
 } opbench_op;
 
 /* ---- Modules ---- */

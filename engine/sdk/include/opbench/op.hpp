@@ -12,6 +12,16 @@ namespace opbench {
 
 using Expected = opbench_expected;
 
+/// See `opbench_domain`. As made, it holds every finite value.
+struct Domain {
+  double low = -HUGE_VAL;
+  double high = HUGE_VAL;
+  double least = 0;
+  std::uint32_t flags = 0;  ///< OPBENCH_DOMAIN_ flags
+  std::int32_t dim = 0;
+  std::int64_t marker = 0;
+};
+
 /// What an op says about one case. `opbench_plan` explains each figure.
 class Plan {
  public:
@@ -33,6 +43,11 @@ class Plan {
   }
   void ramp(std::size_t input, double first, double step) {
     raw_->set_fill(raw_, input, OPBENCH_FILL_RAMP, first, step);
+  }
+  void domain(std::size_t input, const Domain& values) {
+    const auto& [low, high, least, flags, dim, marker] = values;
+    const opbench_domain raw{low, high, least, flags, dim, marker};
+    raw_->set_domain(raw_, input, &raw);
   }
   void no_grad(std::size_t input) { raw_->set_no_grad(raw_, input); }
   void bytes(double count) { raw_->bytes = count; }
@@ -79,6 +94,8 @@ struct OpDefinition {
       reference{};
   std::function<std::optional<Mismatch>(const Problem&)> validate{};
   std::function<double(const Problem&, double x)> cdf{};
+  std::string drawn_args{};
+  std::function<std::vector<std::int64_t>(const Problem&, std::size_t output)> screen{};
 };
 
 namespace detail {
@@ -103,7 +120,9 @@ class AdaptedOp {
             .plan = op_.plan ? plan : nullptr,
             .reference = op_.reference ? reference : nullptr,
             .validate = op_.validate ? validate : nullptr,
-            .cdf = op_.cdf ? cdf : nullptr};
+            .cdf = op_.cdf ? cdf : nullptr,
+            .drawn_args = op_.drawn_args.c_str(),
+            .screen = op_.screen ? screen : nullptr};
   }
   AdaptedOp(const AdaptedOp&) = delete;
   AdaptedOp& operator=(const AdaptedOp&) = delete;
@@ -142,6 +161,16 @@ class AdaptedOp {
     double probability = NAN;
     guard(&message, [&] { probability = self(user).cdf(Problem(*problem, &message), x); });
     return probability;
+  }
+
+  static opbench_status screen(void* user, const opbench_problem* problem, std::size_t output,
+                               void (*suspect)(void*, std::int64_t), void* engine,
+                               opbench_message* message) {
+    return guard(message, [&] {
+      for (const std::int64_t index : self(user).screen(Problem(*problem, message), output)) {
+        suspect(engine, index);
+      }
+    });
   }
 
   OpDefinition op_;

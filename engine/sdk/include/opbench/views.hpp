@@ -136,6 +136,8 @@ class Problem {
   Pass pass() const { return static_cast<Pass>(raw_->pass); }
   int threads() const { return raw_->threads; }
   std::uint64_t seed() const { return raw_->seed; }
+  /// See `opbench_problem`.
+  bool arbitrary_values() const { return raw_->arbitrary_values != 0; }
   std::size_t input_count() const { return raw_->input_count; }
   std::size_t output_count() const { return raw_->output_count; }
   Tensor input(std::size_t i) const { return detail::pick(raw_->inputs, input_count(), i); }

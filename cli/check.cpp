@@ -1,0 +1,85 @@
+// `opbench check`: is it right? With no timing, on cases drawn for each kernel.
+#include <spdlog/spdlog.h>
+
+#include "cli/demands.hpp"
+#include "cli/options.hpp"
+#include "cli/output.hpp"
+#include "cli/session.hpp"
+#include "engine/check/explore.hpp"
+#include "engine/report/text.hpp"
+
+namespace opbench::cli {
+namespace {
+
+using namespace engine;
+
+/// With a plugin, the built-in kernels are not in question.
+std::vector<std::string> backends_to_check(const Options& options, const Catalogue& catalogue) {
+  return options.backends.empty() ? catalogue.plugin_names() : options.backends;
+}
+
+bool states_cases(const Options& options) {
+  return !options.paths.empty() || !options.entry.empty() || !options.inputs.empty();
+}
+
+Lineup lineup_to_check(const Options& options, Catalogue& catalogue) {
+  const std::vector<std::string> backends = backends_to_check(options, catalogue);
+  const bool by_kernel = !states_cases(options) && !backends.empty();
+  return bind_backends(by_kernel ? cases_of_kernels(options, catalogue, backends)
+                                 : selected_cases(options, catalogue, backends.empty()),
+                       catalogue, backends);
+}
+
+Exit check(const Options& options, std::optional<std::size_t> draws) {
+  refuse_to_replace(options.paths, options.outputs);
+  const Outputs outputs(options);
+  make_dump_folder(options.settings);
+  catch_signals();
+  auto aside = std::make_unique<OutputAside>();
+  Catalogue catalogue = open_catalogue(options);
+  const Lineup lineup = lineup_to_check(options, catalogue);
+  Results results{{context_of(options, lineup)}, {}};
+  results.contexts[0].timed = false;
+
+  auto bar = std::make_unique<ProgressBar>();
+  Explored explored = explore(
+      lineup, catalogue.ops(), options.settings, workshop_for(options.settings, lineup, *bar),
+      {.draws = draws,
+       .stated = states_cases(options),
+       .excludes = options.selection.excludes,
+       .before_case = [&](const Progress& now) { bar->show(now.fraction, now.remaining, now.id); }});
+  results.results = std::move(explored.results);
+  bar.reset();
+  aside.reset();
+
+  const bool saved = explored.interrupted || outputs.save(results);
+  outputs.print(results);
+  if (explored.interrupted) return interrupted;
+  if (explored.left_out > 0) {
+    spdlog::info("the budget left out {}", counted(explored.left_out, "drawn case"));
+  }
+  if (lineup.cases.empty()) return saved ? all_well : trouble;  // An empty shard.
+  const bool met = meets(by_case(results), {lineup.named, options.selection.devices}, "checked");
+  return met && saved && std::ranges::none_of(results.results, is_failure) ? all_well : trouble;
+}
+
+}  // namespace
+
+Command check_command(Options& options) {
+  static constexpr Quantity cases{"N", Quantity::Unit::whole, 0, 1e5, "a whole number from 0 to 100000"};
+  const auto draws = std::make_shared<std::optional<std::size_t>>();
+  Group drawing{"Draw",
+                {option("--draws", cases, *draws, "Cases to draw near each one [up to 320]"),
+                 option("--budget", quantity::duration, options.settings.budget,
+                        "Draw no more after this time")}};
+  return {.name = "check",
+          .summary = "Check kernels on drawn shapes, with no timing",
+          .examples = {"opbench check --plugin mine.so", "opbench check specs/nn.yaml --plugin mine.so --strict",
+                       "opbench check --plugin mine.so --tolerance 32ulp,domain=-100:100 --dump wrong"},
+          .groups = {spec_arguments(options), selection_options(options), override_options(options),
+                     bind_options(options), check_options(options), std::move(drawing),
+                     output_options(options)},
+          .run = [&options, draws] { return check(options, *draws); }};
+}
+
+}  // namespace opbench::cli

@@ -1,0 +1,100 @@
+#include "cli/session.hpp"
+
+#include <fcntl.h>
+#include <fmt/chrono.h>
+#include <fmt/ranges.h>
+#include <spdlog/spdlog.h>
+
+#include <csignal>
+
+#include "engine/core/error.hpp"
+
+namespace opbench::cli {
+namespace {
+
+using namespace engine;
+
+std::atomic<bool> stop_requested = false;
+
+/// Passes on what kernels print, until there is more than anyone would read.
+class Echo {
+ public:
+  explicit Echo(ProgressBar& bar) : bar_(&bar) {}
+
+  void operator()(std::string_view text) {
+    if (left_ == 0) return;
+    text = text.substr(0, left_);
+    bar_->relay(text);
+    left_ -= text.size();
+    if (left_ > 0) return;
+    bar_->relay("\n");
+    spdlog::warn("kernels have printed 64 KiB; the rest is not shown");
+  }
+
+ private:
+  ProgressBar* bar_;
+  std::size_t left_ = std::size_t{64} << 10;
+};
+
+}  // namespace
+
+void catch_signals() {
+  struct sigaction action{};
+  action.sa_handler = [](int) { stop_requested = true; };
+  action.sa_flags = SA_RESETHAND | SA_RESTART;
+  sigaction(SIGINT, &action, nullptr);
+  sigaction(SIGTERM, &action, nullptr);
+  action.sa_handler = [](int) {};  // Not SIG_IGN, which workers would inherit.
+  action.sa_flags = SA_RESTART;
+  sigaction(SIGPIPE, &action, nullptr);
+  sigaction(SIGXFSZ, &action, nullptr);
+  std::signal(SIGCHLD, SIG_DFL);  // If it came ignored, a worker's end could not be read.
+}
+
+OutputAside::OutputAside() : saved_(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)) {
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+}
+
+OutputAside::~OutputAside() {
+  std::fflush(stdout);
+  dup2(saved_.get(), STDOUT_FILENO);
+}
+
+void make_dump_folder(const Settings& settings) {
+  if (settings.dump.empty()) return;
+  std::error_code error;
+  std::filesystem::create_directories(settings.dump, error);
+  if (!error && access(settings.dump.c_str(), W_OK) != 0) error.assign(errno, std::generic_category());
+  if (!error) return;
+  throw InputError(fmt::format("--dump {}: cannot be written: {}; name another folder", settings.dump, error.message()));
+}
+
+Context context_of(const Options& options, const Lineup& lineup) {
+  Context context;
+  context.cpu = describe_cpu();
+  if (lineup.gpu) context.gpu = describe_gpu(*lineup.gpu);
+  context.machine = options.machine.empty()
+                        ? machine_label(context.cpu, lineup.gpu ? lineup.gpu->name : "")
+                        : options.machine;
+  context.started = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)));
+  context.opbench = version();
+  context.build = describe_build();
+  context.build["ops_hash"] = hash_of_file(module_folder() / "ops.so");
+  context.backends = lineup.backends;
+  context.settings = values_of(options.settings);
+  if (!options.tolerance.empty()) {
+    context.settings[stated_tolerance] = fmt::format("{}", fmt::join(options.tolerance, ","));
+  }
+  return context;
+}
+
+Workshop workshop_for(const Settings& settings, const Lineup& lineup, ProgressBar& bar) {
+  Workshop workshop(module_folder(), settings.timeout);
+  workshop.memory_limit = settings.memory_limit.value_or(0.8 * free_memory());
+  workshop.gpu = lineup.gpu;
+  workshop.stop = &stop_requested;
+  workshop.on_output = Echo(bar);
+  return workshop;
+}
+
+}  // namespace opbench::cli

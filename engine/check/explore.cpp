@@ -1,0 +1,240 @@
+#include "engine/check/explore.hpp"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+
+#include "engine/check/shrink.hpp"
+#include "engine/registry/foreign.hpp"
+#include "engine/run/visit.hpp"
+
+namespace opbench::engine {
+namespace {
+
+constexpr std::size_t draws_in_all = 4000;
+/// A third of them are not contiguous, which a kernel in the short form declines.
+constexpr std::size_t most_draws = 320;
+constexpr std::size_t fewest_draws = 4;
+/// Between them, the drawn cases make thousands of calls.
+constexpr Thoroughness on_a_draw{.repeats = 4, .explains = false};
+constexpr Thoroughness unexplained{.explains = false};
+
+bool has_failed(const Result& result) {
+  return result.status != Status::ok && result.status != Status::skipped;
+}
+
+class Explorer {
+ public:
+  Explorer(const Lineup& lineup, const Ops& ops, const Settings& settings, const Workshop& workshop,
+           const Exploration& exploration)
+      : lineup_(&lineup),
+        ops_(&ops),
+        settings_(&settings),
+        exploration_(&exploration),
+        crew_(workshop),
+        draws_(exploration.draws.value_or(std::clamp(
+            draws_in_all / std::max<std::size_t>(lineup.cases.size(), 1), fewest_draws, most_draws))),
+        planned_(static_cast<double>(lineup.cases.size() * (1 + draws_))) {}
+
+  Explored run() && {
+    try {
+      for (std::size_t i = 0; i < lineup_->cases.size(); ++i) check_stated(i);
+      // In turns, so that a budget is shared fairly.
+      for (std::size_t turn = 0; turn < draws_; ++turn) {
+        for (std::size_t i = 0; i < lineup_->cases.size(); ++i) check_drawn(i, turn);
+      }
+    } catch (const Interrupted&) {
+      explored_.interrupted = true;
+    }
+    for (auto& [index, cases] : found_) {
+      for (auto& [order, results] : cases) {
+        std::ranges::move(results, std::back_inserter(explored_.results));
+      }
+    }
+    return std::move(explored_);
+  }
+
+ private:
+  using KernelKey = std::tuple<std::string, std::string, DType, Device, Pass>;
+
+  struct Outcome {
+    Result result;
+    Shortfall shortfall;
+  };
+
+  struct Near {
+    Family family;
+    std::vector<Family::Drawn> drawn{};
+  };
+
+  KernelKey kernel_of(std::size_t entry) const {
+    const Result& r = lineup_->results[entry];
+    return {r.backend, r.op, r.dtype, r.device, r.pass};
+  }
+
+  Seconds elapsed() const { return wall_time() - start_; }
+
+  void announce(const Case& c) {
+    const double fraction = done_++ / planned_;
+    std::optional<Seconds> remaining;
+    if (fraction > 0.02) remaining = elapsed() * ((1 / fraction) - 1);
+    if (remaining && settings_->budget) remaining = std::clamp(*settings_->budget - elapsed(), Seconds(), *remaining);
+    exploration_->before_case({c.id, fraction, remaining});
+  }
+
+  /// On the back end of the lineup's entry.
+  Outcome check(Case c, std::size_t entry, const Thoroughness& thoroughness) {
+    const Result& stated = lineup_->results[entry];
+    const auto others = [&](const BackendChoice& choice) { return label_of(choice) != stated.backend; };
+    std::erase_if(c.backends, others);
+    c.calls.reset();
+    Result result = entry_of(c);
+    result.backend = stated.backend;
+    result.reason = stated.reason;
+    result.flags = stated.flags;
+    if (!is_open(result)) return {std::move(result), {}};
+    Work work = c.op->plan(c);
+    result.bytes = work.bytes;
+    result.flops = work.flops;
+    Lineup alone;
+    if (lineup_->kernel_names.contains(c.name)) alone.kernel_names = {c.name};
+    alone.cases = {std::move(c)};
+    alone.sides = {lineup_->sides[entry]};
+    Visit visit(alone, 0, work, {&result, 1}, crew_, *settings_, 0);
+    visit.check_only(thoroughness);
+    return {std::move(result), visit.shortfall()};
+  }
+
+  /// A case's results are adjacent, and follow those of the case that it was drawn from.
+  void keep(std::size_t index, Result result) {
+    const auto [owner, order] = places_.try_emplace(result.id, index, places_.size()).first->second;
+    std::vector<Result>& results = found_[owner][order];
+    const auto same = std::ranges::find(results, result.backend, &Result::backend);
+    if (same == results.end()) {
+      results.push_back(std::move(result));
+    } else if (!has_failed(*same)) {
+      *same = std::move(result);
+    }
+  }
+
+  Near& near(std::size_t index) {
+    const auto found = families_.find(index);
+    if (found != families_.end()) return found->second;
+    return families_.emplace(index, Near{{lineup_->cases[index], *ops_}}).first->second;
+  }
+
+  /// Returns the smallest failure, which is explained, if there is a smaller one.
+  std::optional<Result> shrunk(std::size_t index, std::size_t entry, const Member& member,
+                               const Outcome& first) {
+    if (first.result.status == Status::timeout || is_foreign(lineup_->cases[index].op)) return {};
+    std::optional<Case> smallest;
+    Result last;
+    shrink(near(index).family, member, [&](const Case& c) {
+      if (settings_->budget && elapsed() > 2 * *settings_->budget) return false;
+      Result result = check(c, entry, unexplained).result;
+      if (result.status != first.result.status) return false;
+      smallest = c;
+      last = std::move(result);
+      return true;
+    });
+    if (!smallest) return {};
+    return explained(*smallest, entry, {std::move(last), first.shortfall});
+  }
+
+  /// A fault that comes and goes may not come again.
+  Result explained(const Case& c, std::size_t entry, Outcome failure) {
+    if (failure.result.status != Status::wrong) return std::move(failure.result);
+    Result again = check(c, entry, {.least = failure.shortfall}).result;
+    return has_failed(again) ? std::move(again) : std::move(failure.result);
+  }
+
+  void check_stated(std::size_t index) {
+    const Case& c = lineup_->cases[index];
+    announce(c);
+    for (std::size_t entry = lineup_->firsts[index]; entry < lineup_->firsts[index + 1]; ++entry) {
+      Outcome outcome = check(c, entry, {});
+      std::optional<Result> smaller;
+      if (has_failed(outcome.result) && draws_ > 0 && failed_.insert(kernel_of(entry)).second) {
+        smaller = shrunk(index, entry, near(index).family.own(), outcome);
+      }
+      if (smaller) keep(index, *smaller);
+      if (!smaller || exploration_->stated) keep(index, std::move(outcome.result));
+    }
+  }
+
+  void check_drawn(std::size_t index, std::size_t turn) {
+    std::vector<std::size_t> entries;
+    for (std::size_t entry = lineup_->firsts[index]; entry < lineup_->firsts[index + 1]; ++entry) {
+      if (is_open(lineup_->results[entry]) && !failed_.contains(kernel_of(entry))) {
+        entries.push_back(entry);
+      }
+    }
+    if (entries.empty() || is_foreign(lineup_->cases[index].op)) {
+      --planned_;
+      return;
+    }
+    if (settings_->budget && elapsed() > *settings_->budget) {
+      ++explored_.left_out;
+      return;
+    }
+    Near& cases = near(index);
+    if (turn == 0) cases.drawn = draw(cases.family);
+    if (turn >= cases.drawn.size()) return;
+    const auto& [member, c] = cases.drawn[turn];
+    announce(c);
+    for (const std::size_t entry : entries) {
+      Outcome outcome = check(c, entry, on_a_draw);
+      if (has_failed(outcome.result)) {
+        failed_.insert(kernel_of(entry));
+        std::optional<Result> smaller = shrunk(index, entry, member, outcome);
+        outcome.result = smaller ? *std::move(smaller) : explained(c, entry, outcome);
+      }
+      keep(index, std::move(outcome.result));
+    }
+  }
+
+  /// One in sixteen is large enough for a kernel to divide it among threads.
+  std::vector<Family::Drawn> draw(const Family& family) const {
+    constexpr std::size_t every = 16;
+    const Draw small{.count = draws_ - (draws_ / every), .most_threads = 3, .seed = settings_->seed};
+    Draw large = small;
+    large.count = draws_ / every;
+    large.least_work = 5e4;
+    large.most_work = 3e5;
+    std::vector<Family::Drawn> drawn = family.draw(small);
+    for (std::size_t at = every - 1; Family::Drawn& one : family.draw(large)) {
+      drawn.insert(drawn.begin() + static_cast<std::ptrdiff_t>(std::min(at, drawn.size())), std::move(one));
+      at += every;
+    }
+    std::erase_if(drawn, [&](const Family::Drawn& one) {
+      return std::ranges::any_of(exploration_->excludes, [&](const std::string& glob) {
+        return fnmatch(glob.c_str(), one.made.id.c_str(), 0) == 0;
+      });
+    });
+    return drawn;
+  }
+
+  const Lineup* lineup_;
+  const Ops* ops_;
+  const Settings* settings_;
+  const Exploration* exploration_;
+  Crew crew_;
+  std::size_t draws_;
+  double planned_;
+  double done_ = 0;
+  Seconds start_ = wall_time();
+  std::map<std::size_t, Near> families_;
+  std::set<KernelKey> failed_;
+  std::map<std::string, std::pair<std::size_t, std::size_t>> places_;  ///< In `found_`, by id.
+  std::map<std::size_t, std::map<std::size_t, std::vector<Result>>> found_;
+  Explored explored_;
+};
+
+}  // namespace
+
+Explored explore(const Lineup& lineup, const Ops& ops, const Settings& settings,
+                 const Workshop& workshop, const Exploration& exploration) {
+  return Explorer(lineup, ops, settings, workshop, exploration).run();
+}
+
+}  // namespace opbench::engine

@@ -1,0 +1,123 @@
+// The checks that need buffers of their own, and what is said of a kernel that fails one.
+#include "engine/registry/foreign.hpp"
+#include "engine/run/bench.hpp"
+#include "engine/verify/dump.hpp"
+
+namespace opbench::engine {
+
+void Visit::check_on(Placement placement, const std::function<void(Bench&, Player&)>& check) {
+  std::swap(job_.placement, placement);
+  job_.checking = true;
+  std::set<std::size_t> done;
+  with_bench([&](Bench& bench) {
+    for (Player& player : bench.players) {
+      if (!done.contains(player.entry)) check(bench, player);
+      done.insert(player.entry);
+    }
+  });
+  release();
+  job_.checking = false;
+  job_.placement = std::move(placement);
+}
+
+/// Every back end gets the same values, so one that is rerun alone fails in the same way.
+void Visit::check_fully(const Placement& placement) {
+  constexpr std::array fringes{Fringe::special, Fringe::huge, Fringe::tiny};
+  struct Begun {
+    Check check;
+    std::size_t fringes = 0;
+  };
+  std::map<std::size_t, Begun> progress;
+  check_on(placement, [&](Bench& bench, Player& player) {
+    Result& result = results_[player.entry];
+    if (result.check) return;
+    Checker checker(*work_, bench.buffers, mix(seed_, 4), settings_->strict);
+    player.alone([&](Worker& worker) {
+      if (progress.contains(player.entry)) {
+        checker.first_call(worker);
+      } else {
+        Check check = checker.before_timing(worker);
+        checker.find_races(worker, thoroughness_.repeats, patience_, check);
+        if (checker.is_weak()) result.flags.insert(flag::weak);
+        full_check_ += checker.first_check();
+        progress[player.entry] = {std::move(check)};
+      }
+      auto& [check, tried] = progress[player.entry];
+      while (tried < fringes.size()) {
+        if (!checker.try_fringe(worker, fringes.at(tried++), check)) throw Spoilt{player.entry};
+      }
+      record(result, check);
+    });
+  });
+}
+
+void Visit::check_before() {
+  const auto is_due = [&](const Result& result) {
+    return is_open(result) && (is_foreign(work_->op) ? result.rounds.empty() : !result.check);
+  };
+  if (checked_ && std::ranges::any_of(results_, is_due)) {
+    check_fully(place_apart(work_->signature, work_->flags));
+  }
+}
+
+void Visit::check_only(const Thoroughness& thoroughness) {
+  thoroughness_ = thoroughness;
+  if (!checked_) return fail_all({Status::skipped, "there is no GPU to check it on"});
+  if (is_foreign(work_->op)) return fail_all({Status::skipped, "the op has no reference"});
+  if (std::ranges::none_of(results_, is_open)) return;
+  const bool on_cpu = work_->signature.device == cpu;
+  const auto fenced = [&](Flush flush) {
+    Placement placement = place_apart(work_->signature, work_->flags, flush, !(on_cpu && settings_->strict));
+    placement.fenced = on_cpu;
+    return placement;
+  };
+  check_fully(fenced(Flush::end));
+  if (on_cpu) {
+    check_on(fenced(Flush::start), [](Bench& bench, Player& player) {
+      player.alone([&](Worker& worker) { bench.checker.first_call(worker); });
+    });
+  }
+  for (Result& result : results_) {
+    if (result.flags.erase(flag::unfinished) == 0) continue;
+    result.status = Status::ok;
+    result.reason.clear();
+    if (work_->tolerance) result.flags.insert(flag::relaxed);
+  }
+}
+
+/// The wrong call is still in the buffers, and its worker still lives.
+void Visit::convict(std::size_t entry, Fault fault) {
+  if (fault.status != Status::wrong || !thoroughness_.explains || is_foreign(work_->op)) {
+    if (fault.shortfall) thoroughness_.least = *fault.shortfall;
+    return fail(entry, fault);
+  }
+  std::string reason = fault.what();
+  if (!settings_->dump.empty()) {
+    Result told = results_[entry];
+    told.reason = reason;
+    told.check = fault.check;
+    try {
+      const std::string file = dump_call(settings_->dump, told, *work_, bench_->buffers.last_call());
+      if (!fault.check) fault.check = {.bound = work_->bound, .unit = "ulp"};
+      fault.check->dump = file;
+    } catch (const std::runtime_error& error) {
+      reason += fmt::format("; it could not be dumped ({})", error.what());
+    }
+  }
+  if (const auto& own = fault.shortfall) {
+    const Shortfall worst{std::max(own->ulp, thoroughness_.least.ulp),
+                          std::max(own->abs, thoroughness_.least.abs)};
+    thoroughness_.least = worst;
+    const Checker checker(*work_, bench_->buffers, mix(seed_, 4), settings_->strict);
+    const auto tolerance = std::ranges::find(bench_->players, entry, &Player::entry)
+            ->alone([&](Worker& worker) { return checker.admitting(worker, worst); });
+    if (tolerance) {
+      fault.check->admitted_by = tolerance_argument(*tolerance);
+      reason += fmt::format(": it is less accurate than the bound, and `--tolerance {}` admits it",
+                            fault.check->admitted_by);
+    }
+  }
+  fail(entry, {fault.status, reason, fault.check});
+}
+
+}  // namespace opbench::engine

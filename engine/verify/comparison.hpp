@@ -1,0 +1,58 @@
+// Holds elements against their reference, and tells a lack of accuracy from garbage.
+#pragma once
+
+#include "engine/verify/compare.hpp"
+
+namespace opbench::engine {
+
+class Comparison {
+ public:
+  Comparison(const Work& work, const opbench_problem& call, const Scrutiny& scrutiny);
+
+  /// Takes ascending indices. Throws Fault at once for an element that can only be garbage.
+  void add(std::size_t output, std::span<const std::int64_t> indices);
+  /// Throws Fault if any element was beyond its bound.
+  Check finish();
+
+ private:
+  struct Miss {
+    std::size_t output;
+    std::int64_t index;
+    long double expected;
+    long double actual;
+    double error;
+
+    double gap() const { return static_cast<double>(std::abs(actual - expected)); }
+  };
+
+  /// Of one output's answers that are not 0.
+  struct Answers {
+    std::int64_t count = 0;
+    std::int64_t exponents = 0;  ///< Their sum.
+    std::int64_t bitten = 0;     ///< Those whose bound is under an eighth of them.
+    double gross_gap = 0;        ///< The largest of the misses that kept no digits.
+  };
+
+  template <class T>
+  void judge(std::size_t output, std::size_t i, T element);
+  void note_answer(std::size_t output, double size, double ulp);
+  bool is_excused(const Miss& miss, std::size_t i);
+  void note_miss(const Miss& miss);
+  Fault fault_of(const Miss& miss) const;
+
+  const Work* work_;
+  const opbench_problem* call_;
+  Scrutiny scrutiny_;
+  Tolerance tolerance_;
+  Check check_;
+  std::span<const std::int64_t> indices_;  ///< These three are of the current `add`.
+  std::vector<opbench_expected> expected_;
+  std::vector<double> leeway_;
+  std::vector<Answers> answers_;
+  double largest_ = 0;
+  std::optional<Miss> first_;
+  std::optional<Miss> first_gross_;
+  Shortfall shortfall_;
+};
+
+}  // namespace opbench::engine

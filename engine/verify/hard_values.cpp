@@ -1,0 +1,153 @@
+// The calls on hard values, and what a miss among them means.
+#include <fmt/format.h>
+
+#include "engine/registry/foreign.hpp"
+#include "engine/verify/checker.hpp"
+#include "engine/verify/element.hpp"
+#include "engine/verify/rehearsal.hpp"
+
+namespace opbench::engine {
+namespace {
+
+/// A pattern's values repeat, so a sample sees them all.
+constexpr Scrutiny on_a_pattern{.budget = 1 << 20, .most_elements = 1 << 14, .hard = true};
+/// Where one element of the reference costs as much as all, the patterns share this many operations.
+constexpr double most_operations = 1 << 30;
+constexpr std::int64_t fewest_patterns = 2;
+constexpr int core_exponent = 24;
+
+/// Whether a plugin's reference gets through a kind of pattern, which is rehearsed once.
+bool survives(const Work& work, const Pattern& pattern, const std::function<void()>& judge) {
+  constexpr unsigned patience_s = 20;
+  static std::map<std::tuple<std::string, DType, Pass, std::string>, bool> known;
+  const Signature& signature = work.signature;
+  const std::string kind = pattern.name.substr(0, pattern.name.find(" ("));
+  const auto [found, fresh] = known.try_emplace({signature.op, signature.dtype, signature.pass, kind});
+  if (fresh) found->second = rehearse(judge, patience_s).empty();
+  return found->second;
+}
+
+Range magnitudes_of(Fringe fringe, int exponent) {
+  if (fringe == Fringe::special) return core_magnitudes;
+  if (fringe == Fringe::tiny) return {std::ldexp(1.0, -exponent), core_magnitudes.low};
+  return {core_magnitudes.high, std::ldexp(1.0, exponent)};
+}
+
+std::span<const Patterns::Recipe* const> recipes_of(Fringe fringe) {
+  if (fringe == Fringe::special) return Patterns::special();
+  return fringe == Fringe::tiny ? Patterns::tiny() : Patterns::huge();
+}
+
+Fault on(const Pattern& pattern, const Fault& fault) {
+  Fault told = fault.after("on " + pattern.name);
+  if (told.status == Status::skipped) told.status = Status::failed;
+  if (told.check) told.check->pattern = pattern.name;
+  return told;
+}
+
+}  // namespace
+
+std::string caveat_of(const Fault& fault) {
+  if (!fault.check || !fault.check->first_bad) return fault.what();
+  const BadElement& bad = *fault.check->first_bad;
+  std::string text = fmt::format("{}: at index {}, ", fault.what(), bad.index);
+  for (const auto& [name, value] : bad.inputs) text += fmt::format("{} is {:.9g}, ", name, value);
+  return text + fmt::format("expected {:.9g}, actual {:.9g}", bad.expected, bad.actual);
+}
+
+/// Returns a wrong value, and throws anything worse.
+std::optional<Fault> Checker::try_pattern(Caller& caller, const Pattern& pattern, double timeout_s) {
+  try {
+    buffers_->fill(pattern);
+    buffers_->setup(caller);
+    call_once(caller, {}, timeout_s);
+    require_unharmed();
+  } catch (const Fault& fault) {
+    throw on(pattern, fault);
+  }
+  Scrutiny scrutiny = on_a_pattern;
+  scrutiny.excuses_edges = !strict_;
+  const bool was_at_edge = tally_.at_edge.has_value();
+  try {
+    // A plugin's definition need not have been written for such values, and then they prove nothing.
+    if (!work_->op->from_plugin || survives(*work_, pattern, [&] { judge_outputs(scrutiny); })) {
+      judge_outputs(scrutiny);
+      ++patterns_;
+    }
+  } catch (const ReferenceFault& fault) {
+    if (!work_->op->from_plugin) throw on(pattern, fault);
+  } catch (const Fault& fault) {
+    return on(pattern, fault);
+  }
+  if (tally_.at_edge && !was_at_edge) tally_.at_edge = on(pattern, *tally_.at_edge);
+  buffers_->rewind();
+  return {};
+}
+
+std::optional<Fault> Checker::first_miss(Caller& caller,
+                                         std::span<const Patterns::Recipe* const> recipes,
+                                         Range magnitudes, double timeout_s) {
+  const Patterns patterns(*work_, largest_answer_);
+  for (const Patterns::Recipe* recipe : recipes) {
+    for (int call = 0; call < patterns.calls_of(*recipe); ++call) {
+      const double spent = static_cast<double>(patterns_) * work_->least_reference;
+      if (patterns_ >= fewest_patterns && spent > most_operations) return {};
+      const auto pattern = patterns.make(*recipe, random_.next(), magnitudes);
+      if (!pattern) break;
+      if (auto miss = try_pattern(caller, *pattern, timeout_s)) return miss;
+    }
+  }
+  return {};
+}
+
+void Checker::try_patterns(Caller& caller, std::span<const Patterns::Recipe* const> recipes,
+                           Range magnitudes) {
+  if (const auto miss = first_miss(caller, recipes, magnitudes, INFINITY)) throw Fault(*miss);
+}
+
+/// By bisection, the largest exponent to which the kernel is right.
+int Checker::reach_of(Caller& caller, Fringe fringe, double timeout_s) {
+  int right = core_exponent;
+  for (int wrong = format_of(f64).max_exponent; wrong - right > 1;) {
+    const int middle = (right + wrong) / 2;
+    const bool missed =
+        first_miss(caller, recipes_of(fringe), magnitudes_of(fringe, middle), timeout_s).has_value();
+    if (missed) buffers_->rewind();
+    (missed ? wrong : right) = middle;
+  }
+  return right;
+}
+
+bool Checker::try_fringe(Caller& caller, Fringe fringe, Check& check) {
+  if (is_foreign(work_->op) || work_->op->raw().cdf != nullptr) return true;
+  const Range magnitudes = magnitudes_of(fringe, format_of(f64).max_exponent);
+  if (strict_) {
+    try_patterns(caller, recipes_of(fringe), magnitudes);
+    check.patterns = patterns_;
+    return true;
+  }
+  const char* word = fringe == Fringe::special ? flag::finite_only : flag::limited_range;
+  // A loop that counts up to its input would not end, and denormals may be a hundred times as slow.
+  const double timeout_s = 2 + (200 * call_ns_ / 1e9);
+  int reach = core_exponent;
+  bool sound = true;
+  std::optional<Fault> miss;
+  try {
+    miss = first_miss(caller, recipes_of(fringe), magnitudes, timeout_s);
+    if (miss) buffers_->rewind();
+    if (miss && fringe != Fringe::special) reach = reach_of(caller, fringe, timeout_s);
+  } catch (const Fault& fault) {
+    miss = fault;
+    sound = false;
+  }
+  check.patterns = std::max(check.patterns, patterns_);
+  if (tally_.at_edge) check.caveats.emplace(flag::finite_only, caveat_of(*tally_.at_edge));
+  if (!miss) return true;
+  check.caveats.emplace(word, caveat_of(*miss));
+  if (fringe == Fringe::special) return sound;
+  Range& range = check.range ? *check.range : check.range.emplace(Range{0, HUGE_VAL});
+  (fringe == Fringe::huge ? range.high : range.low) = std::ldexp(1.0, fringe == Fringe::huge ? reach : -reach);
+  return sound;
+}
+
+}  // namespace opbench::engine

@@ -1,0 +1,75 @@
+// The check for faults that come and go. Most kernels give the same bits for the same inputs, so a
+// call that differs from an earlier one is the only kind that needs the reference.
+#include <fmt/format.h>
+
+#include <array>
+
+#include "engine/registry/foreign.hpp"
+#include "engine/verify/checker.hpp"
+
+namespace opbench::engine {
+namespace {
+
+std::vector<Fingerprint> fingerprints_of(const Work& work, const opbench_problem& call) {
+  std::vector<Fingerprint> fingerprints;
+  fingerprints.reserve(call.output_count);
+  for (std::size_t i = 0; i < call.output_count; ++i) {
+    fingerprints.emplace_back(std::span(static_cast<const std::byte*>(call.outputs[i].dl.data),
+                                        work.signature.outputs[i].geometry.span_bytes()));
+  }
+  return fingerprints;
+}
+
+/// The elements in the pages that have changed, if any has. A change to many pages has no place to
+/// point to.
+std::optional<std::vector<std::int64_t>> changes_in(const opbench_problem& call,
+                                                    std::span<const Fingerprint> earlier) {
+  constexpr std::size_t most_pages = 64;
+  std::optional<std::vector<std::int64_t>> indices;
+  for (std::size_t output = 0; output < earlier.size(); ++output) {
+    const std::vector<std::size_t> pages = earlier[output].changed_pages();
+    if (!pages.empty() && !indices) indices.emplace();
+    if (pages.empty() || pages.size() > most_pages) continue;
+    const Tensor tensor(call.outputs[output]);
+    for (std::int64_t index = 0; index < tensor.elements(); ++index) {
+      const std::size_t at = tensor.offset(index) * size_of(tensor.dtype());
+      if (std::ranges::binary_search(pages, at - (at % Fingerprint::page_bytes))) {
+        indices->push_back(index);
+      }
+    }
+  }
+  return indices;
+}
+
+}  // namespace
+
+void Checker::find_races(Caller& caller, int calls, std::chrono::duration<double> patience,
+                         Check& check) {
+  if (is_foreign(work_->op) || work_->op->raw().cdf != nullptr || work_->draws) return;
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  // Two inputs take turns, or a partial result left over from the last call would be right.
+  const Patterns patterns(*work_, largest_answer_);
+  std::array<std::optional<Pattern>, 2> inputs;
+  if (!work_->has(OPBENCH_OP_ELEMENTWISE) || work_->sum_terms > 0) {
+    for (auto& input : inputs) input = patterns.make(Patterns::cycled(), random_.next());
+  }
+  std::array<std::vector<Fingerprint>, 2> earlier;
+  buffers_->fill(random_.next());
+  buffers_->setup(caller);
+  for (int call = 0; call < calls && std::chrono::steady_clock::now() < deadline; ++call) {
+    const std::size_t turn = inputs[1] ? call % 2 : 0;
+    inputs[turn] ? buffers_->fill(*inputs[turn], false) : buffers_->poison();
+    during(fmt::format("on call {} of several like it", call + 1).c_str(), [&] {
+      call_once(caller);
+      const opbench_problem& last = buffers_->last_call();
+      const auto changed = changes_in(last, earlier[turn]);
+      if (changed) judge_outputs({.also = *changed, .screened = true});
+      if (changed || earlier[turn].empty()) earlier[turn] = fingerprints_of(*work_, last);
+    });
+    buffers_->rewind();
+    ++check.repeats;
+  }
+  buffers_->require_intact();
+}
+
+}  // namespace opbench::engine
