@@ -69,7 +69,7 @@ Command check_command(Options& options) {
   static constexpr Quantity cases{"N", Quantity::Unit::whole, 0, 1e5, "a whole number from 0 to 100000"};
   const auto draws = std::make_shared<std::optional<std::size_t>>();
   Group drawing{"Draw",
-                {option("--draws", cases, *draws, "Cases to draw near each one [up to 320]"),
+                {option("--draws", cases, *draws, "Cases to draw near each one [up to 240]"),
                  option("--budget", quantity::duration, options.settings.budget,
                         "Draw no more after this time")}};
   return {.name = "check",

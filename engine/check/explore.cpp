@@ -12,8 +12,9 @@ namespace opbench::engine {
 namespace {
 
 constexpr std::size_t draws_in_all = 4000;
-/// A third of them are not contiguous, which a kernel in the short form declines.
-constexpr std::size_t most_draws = 320;
+constexpr std::size_t most_draws = 240;
+/// A kernel gets another case for each one that it declines, up to this many times its draws in all.
+constexpr std::size_t patience = 2;
 constexpr std::size_t fewest_draws = 4;
 /// Between them, the drawn cases make thousands of calls.
 constexpr Thoroughness on_a_draw{.repeats = 4, .explains = false};
@@ -40,7 +41,7 @@ class Explorer {
     try {
       for (std::size_t i = 0; i < lineup_->cases.size(); ++i) check_stated(i);
       // In turns, so that a budget is shared fairly.
-      for (std::size_t turn = 0; turn < draws_; ++turn) {
+      for (std::size_t turn = 0; turn < patience * draws_; ++turn) {
         for (std::size_t i = 0; i < lineup_->cases.size(); ++i) check_drawn(i, turn);
       }
     } catch (const Interrupted&) {
@@ -64,7 +65,8 @@ class Explorer {
 
   struct Near {
     Family family;
-    std::vector<Family::Drawn> drawn{};
+    Family::Search small;
+    Family::Search large;
   };
 
   KernelKey kernel_of(std::size_t entry) const {
@@ -75,7 +77,7 @@ class Explorer {
   Seconds elapsed() const { return wall_time() - start_; }
 
   void announce(const Case& c) {
-    const double fraction = done_++ / planned_;
+    const double fraction = std::min(done_++ / planned_, 1.0);
     std::optional<Seconds> remaining;
     if (fraction > 0.02) remaining = elapsed() * ((1 / fraction) - 1);
     if (remaining && settings_->budget) remaining = std::clamp(*settings_->budget - elapsed(), Seconds(), *remaining);
@@ -120,7 +122,10 @@ class Explorer {
   Near& near(std::size_t index) {
     const auto found = families_.find(index);
     if (found != families_.end()) return found->second;
-    return families_.emplace(index, Near{{lineup_->cases[index], *ops_}}).first->second;
+    const Case& c = lineup_->cases[index];
+    const std::uint64_t seed = mix(fixed_hash(c.id), settings_->seed);
+    Near fresh{{c, *ops_}, {Random(mix(seed, 0))}, {Random(mix(seed, 1))}};
+    return families_.emplace(index, std::move(fresh)).first->second;
   }
 
   /// Returns the smallest failure, which is explained, if there is a smaller one.
@@ -165,25 +170,26 @@ class Explorer {
   void check_drawn(std::size_t index, std::size_t turn) {
     std::vector<std::size_t> entries;
     for (std::size_t entry = lineup_->firsts[index]; entry < lineup_->firsts[index + 1]; ++entry) {
-      if (is_open(lineup_->results[entry]) && !failed_.contains(kernel_of(entry))) {
+      if (is_open(lineup_->results[entry]) && !failed_.contains(kernel_of(entry)) && tried_[entry] < draws_) {
         entries.push_back(entry);
       }
     }
     if (entries.empty() || is_foreign(lineup_->cases[index].op)) {
-      --planned_;
+      if (turn < draws_) --planned_;
       return;
     }
     if (settings_->budget && elapsed() > *settings_->budget) {
-      ++explored_.left_out;
+      if (turn < draws_) ++explored_.left_out;
       return;
     }
     Near& cases = near(index);
-    if (turn == 0) cases.drawn = draw(cases.family);
-    if (turn >= cases.drawn.size()) return;
-    const auto& [member, c] = cases.drawn[turn];
+    const std::optional<Family::Drawn> drawn = draw(cases, turn);
+    if (!drawn) return;
+    const auto& [member, c] = *drawn;
     announce(c);
     for (const std::size_t entry : entries) {
       Outcome outcome = check(c, entry, on_a_draw);
+      if (outcome.result.status == Status::ok) ++tried_[entry];
       if (has_failed(outcome.result)) {
         failed_.insert(kernel_of(entry));
         std::optional<Result> smaller = shrunk(index, entry, member, outcome);
@@ -193,25 +199,18 @@ class Explorer {
     }
   }
 
-  /// One in sixteen is large enough for a kernel to divide it among threads.
-  std::vector<Family::Drawn> draw(const Family& family) const {
-    constexpr std::size_t every = 16;
-    const Draw small{.count = draws_ - (draws_ / every), .most_threads = 3, .seed = settings_->seed};
-    Draw large = small;
-    large.count = draws_ / every;
-    large.least_work = 5e4;
-    large.most_work = 3e5;
-    std::vector<Family::Drawn> drawn = family.draw(small);
-    for (std::size_t at = every - 1; Family::Drawn& one : family.draw(large)) {
-      drawn.insert(drawn.begin() + static_cast<std::ptrdiff_t>(std::min(at, drawn.size())), std::move(one));
-      at += every;
-    }
-    std::erase_if(drawn, [&](const Family::Drawn& one) {
+  /// Some are large enough for a kernel to divide them among threads.
+  std::optional<Family::Drawn> draw(Near& cases, std::size_t turn) const {
+    constexpr std::size_t every = 32;
+    const bool large = turn % every == every / 2;
+    const Draw bounds{.least_work = large ? 7e4 : 0, .most_work = large ? 2e5 : 6e3, .most_threads = 3};
+    const auto is_excluded = [&](const std::string& id) {
       return std::ranges::any_of(exploration_->excludes, [&](const std::string& glob) {
-        return fnmatch(glob.c_str(), one.made.id.c_str(), 0) == 0;
+        return fnmatch(glob.c_str(), id.c_str(), 0) == 0;
       });
-    });
-    return drawn;
+    };
+    std::optional<Family::Drawn> drawn = cases.family.draw(bounds, large ? cases.large : cases.small);
+    return drawn && !is_excluded(drawn->made.id) ? drawn : std::nullopt;
   }
 
   const Lineup* lineup_;
@@ -225,6 +224,7 @@ class Explorer {
   Seconds start_ = wall_time();
   std::map<std::size_t, Near> families_;
   std::set<KernelKey> failed_;
+  std::map<std::size_t, std::size_t> tried_;  ///< The drawn cases that each entry has passed.
   std::map<std::string, std::pair<std::size_t, std::size_t>> places_;  ///< In `found_`, by id.
   std::map<std::size_t, std::map<std::size_t, std::vector<Result>>> found_;
   Explored explored_;

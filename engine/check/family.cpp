@@ -165,6 +165,7 @@ std::optional<Case> Family::build(const Member& member) const {
   for (std::size_t i = 0; i < axes_.size(); ++i) c.params[axes_[i]] = member.sizes[i];
   try {
     Shapes shapes = shapes_for(member.sizes);
+    if (member.stretch > 1) shapes.at(0).at(0).at(member.stretched) *= member.stretch;
     for (std::size_t i = 0; i < c.inputs.size(); ++i) {
       Input& input = c.inputs[i];
       input.shapes = std::move(shapes[i]);
@@ -186,6 +187,20 @@ std::optional<Case> Family::build(const Member& member) const {
   return c;
 }
 
+/// Only where the attributes alone make such a shape valid.
+void Family::stretch(Member& member, std::int64_t factor) const {
+  if (base_.op->from_plugin || base_.inputs.size() < 2 || base_.inputs[0].shapes.size() != 1) return;
+  Member trial = member;
+  trial.stretch = factor;
+  for (; trial.stretched < base_.inputs[0].shapes[0].size(); ++trial.stretched) {
+    Member plain = trial;
+    plain.args = base_.args;
+    if (!build(trial) || build(plain)) continue;
+    member = std::move(trial);
+    return;
+  }
+}
+
 Member Family::draw_member(Random& random, const Draw& draw, double reach) const {
   Member member = own_;
   for (std::int64_t& size : member.sizes) size = draw_size(random, size, reach, draw.plain);
@@ -195,6 +210,9 @@ Member Family::draw_member(Random& random, const Draw& draw, double reach) const
   if (draw.plain) return member;
   for (const auto& [name, values] : choices_) {
     if (random.below(2) == 0) member.args[name] = values[random.below(values.size())];
+  }
+  if (member.args != base_.args && random.below(2) == 0) {
+    stretch(member, 2 + static_cast<std::int64_t>(random.below(2)));
   }
   const bool rearranged = random.below(3) == 0;
   for (std::size_t i = 0; i < member.arrangements.size(); ++i) {
@@ -207,24 +225,24 @@ Member Family::draw_member(Random& random, const Draw& draw, double reach) const
   return member;
 }
 
-std::vector<Family::Drawn> Family::draw(const Draw& draw) const {
-  Random random(mix(fixed_hash(base_.id), draw.seed));
-  std::vector<Drawn> drawn;
-  std::set<std::string> ids{base_.id};
-  double reach = 1;
-  for (std::size_t misses = 0; drawn.size() < draw.count && misses < 1000; ++misses) {
-    Member member = draw_member(random, draw, reach);
+std::optional<Family::Drawn> Family::draw(const Draw& draw, Search& search) const {
+  constexpr int most_attempts = 1000;
+  constexpr double step = 1.2;
+  for (int attempt = 0; attempt < most_attempts && !search.exhausted; ++attempt) {
+    Member member = draw_member(search.random, draw, search.reach);
     std::optional<Case> c = build(member);
     if (!c) continue;
     const double work = work_in(*c);
-    if (work < draw.least_work) reach *= 1.2;
-    if (work > draw.most_work) reach /= 1.2;
-    if (work < draw.least_work || work > draw.most_work || !ids.insert(c->id).second) continue;
-    drawn.push_back({std::move(member), *std::move(c)});
-    misses = 0;
-    if (draw.least_work == 0) reach = std::min(1.0, 1.2 * reach);
+    if (work < draw.least_work) search.reach = std::min(step * search.reach, 1e6);
+    if (work > draw.most_work) search.reach /= step;
+    if (work < draw.least_work || work > draw.most_work) continue;
+    if (c->id == base_.id || !search.ids.insert(c->id).second) continue;
+    // Only the sizes as they are listed lie beside vectors' widths.
+    if (draw.least_work == 0) search.reach = std::min(1.0, step * step * search.reach);
+    return Drawn{std::move(member), *std::move(c)};
   }
-  return drawn;
+  search.exhausted = true;
+  return {};
 }
 
 }  // namespace opbench::engine

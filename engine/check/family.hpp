@@ -1,6 +1,8 @@
 // The cases near one case: the same op, dtype and pass on other shapes, attributes and layouts.
 #pragma once
 
+#include <set>
+
 #include "engine/core/random.hpp"
 #include "engine/registry/op.hpp"
 
@@ -16,18 +18,19 @@ struct Member {
   std::vector<Arrangement> arrangements;  ///< These two by input.
   std::vector<bool> grads;
   int threads = 1;
+  /// Input 0 is this many times as long in that dimension, as it is with groups or shared heads.
+  std::size_t stretched = 0;
+  std::int64_t stretch = 1;
 
   bool operator==(const Member&) const = default;
 };
 
 struct Draw {
-  std::size_t count = 1;
   /// Of the elements in all tensors, plus a sixteenth of the FLOPs.
   double least_work = 0;
   double most_work = 2e4;
   bool plain = false;  ///< Keeps the attributes and layouts, and has no empty tensor.
   int most_threads = 1;
-  std::uint64_t seed = 0;
 };
 
 class Family {
@@ -35,6 +38,14 @@ class Family {
   struct Drawn {
     Member member;
     Case made;
+  };
+
+  /// What one draw leaves to the next.
+  struct Search {
+    Random random;
+    double reach = 1;  ///< The factor of the sizes at which the work has come out right.
+    std::set<std::string> ids{};
+    bool exhausted = false;
   };
 
   /// Its axes are those of the op's default inputs if the case fits them, and otherwise the case's
@@ -45,8 +56,8 @@ class Family {
   /// As near to the base as a member can be.
   const Member& own() const { return own_; }
 
-  /// Distinct cases that the op accepts. There may be too few.
-  std::vector<Drawn> draw(const Draw& draw) const;
+  /// A case that the op accepts and that this search has not given yet, while one can be found.
+  std::optional<Drawn> draw(const Draw& draw, Search& search) const;
   /// Nothing, if the op refuses it.
   std::optional<Case> build(const Member& member) const;
 
@@ -57,6 +68,7 @@ class Family {
   bool take_default_axes();
   void take_distinct_sizes();
   Shapes shapes_for(std::span<const std::int64_t> sizes) const;
+  void stretch(Member& member, std::int64_t factor) const;
   Member draw_member(Random& random, const Draw& draw, double reach) const;
 
   Case base_;

@@ -18,6 +18,7 @@ std::vector<Member> simpler_than(const Member& member, const Case& base) {
   };
   offer([](Member& m) { m.threads = 1; });
   offer([](Member& m) { m.threads = std::min(m.threads, 2); });
+  offer([](Member& m) { m.stretch = 1; });
   for (const Parameter& attribute : base.op->attributes) {
     offer([&](Member& m) { m.args[attribute.name] = base.args.at(attribute.name); });
   }

@@ -38,6 +38,7 @@ class Kernel : public Caller {
 
   const std::string& note() const { return note_; }
   double prepare_ns() const { return prepare_ns_; }
+  bool has_setup() const { return kernel_.setup != nullptr; }
   /// Of the last `call` or `compile`, or else of the first preparation.
   const Breakdown& breakdown() const { return breakdown_; }
 

@@ -147,7 +147,7 @@ bool send(int socket, const Reply& reply) {
   return send_wire(socket, Wire::array({reply.status, reply.text, reply.elapsed_ns,
                                         reply.manifest ? Wire(*reply.manifest) : Wire(),
                                         breakdown.host_ns ? Wire(*breakdown.host_ns) : Wire(),
-                                        breakdown.unheld, breakdown.phases, reply.survey}));
+                                        breakdown.unheld, breakdown.phases, reply.survey, reply.has_setup}));
 }
 
 std::optional<Request> receive_request(int socket) {
@@ -173,6 +173,7 @@ std::optional<Reply> receive_reply(int socket) {
     wire.at(5).get_to(reply.breakdown.unheld);
     wire.at(6).get_to(reply.breakdown.phases);
     wire.at(7).get_to(reply.survey);
+    wire.at(8).get_to(reply.has_setup);
   });
 }
 

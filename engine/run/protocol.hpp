@@ -42,6 +42,7 @@ struct Reply {
   std::optional<Manifest> manifest;
   Breakdown breakdown;
   Survey survey;
+  bool has_setup = false;  ///< Of the prepared kernel.
 };
 
 /// These return false, or nothing, if the other end has gone or talks nonsense.

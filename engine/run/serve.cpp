@@ -87,6 +87,7 @@ class Server {
         instance_ = bind(module, request.job);
         reply.text = instance_->note();
         reply.elapsed_ns = {instance_->prepare_ns()};
+        reply.has_setup = instance_->has_setup();
         break;
       case Request::Kind::setup: reply.elapsed_ns = {instance_->setup()}; break;
       case Request::Kind::call: reply.elapsed_ns = instance_->call(request.calls); break;

@@ -92,29 +92,32 @@ void Visit::convict(std::size_t entry, Fault fault) {
     return fail(entry, fault);
   }
   std::string reason = fault.what();
+  if (!fault.check) fault.check = {.bound = work_->bound, .unit = "ulp"};
   if (!settings_->dump.empty()) {
     Result told = results_[entry];
     told.reason = reason;
     told.check = fault.check;
     try {
-      const std::string file = dump_call(settings_->dump, told, *work_, bench_->buffers.last_call());
-      if (!fault.check) fault.check = {.bound = work_->bound, .unit = "ulp"};
-      fault.check->dump = file;
+      fault.check->dump = dump_call(settings_->dump, told, *work_, bench_->buffers.last_call());
     } catch (const std::runtime_error& error) {
       reason += fmt::format("; it could not be dumped ({})", error.what());
     }
   }
   if (const auto& own = fault.shortfall) {
-    const Shortfall worst{std::max(own->ulp, thoroughness_.least.ulp),
-                          std::max(own->abs, thoroughness_.least.abs)};
-    thoroughness_.least = worst;
+    Shortfall& worst = thoroughness_.least;
+    worst = {std::max(own->ulp, worst.ulp), std::max(own->abs, worst.abs)};
     const Checker checker(*work_, bench_->buffers, mix(seed_, 4), settings_->strict);
-    const auto tolerance = std::ranges::find(bench_->players, entry, &Player::entry)
-            ->alone([&](Worker& worker) { return checker.admitting(worker, worst); });
-    if (tolerance) {
-      fault.check->admitted_by = tolerance_argument(*tolerance);
-      reason += fmt::format(": it is less accurate than the bound, and `--tolerance {}` admits it",
-                            fault.check->admitted_by);
+    Player& player = *std::ranges::find(bench_->players, entry, &Player::entry);
+    try {
+      const bool hard = !fault.check->pattern.empty();
+      if (const auto tolerance = player.alone([&](Worker& w) { return checker.admitting(w, worst, hard); })) {
+        fault.check->admitted_by = tolerance_argument(*tolerance);
+        reason += fmt::format(": it is less accurate than the bound, and `--tolerance {}` admits it",
+                              fault.check->admitted_by);
+      }
+    } catch (Blame& graver) {
+      graver.fault.shortfall.reset();
+      return convict(entry, graver.fault);
     }
   }
   fail(entry, {fault.status, reason, fault.check});

@@ -135,13 +135,15 @@ Worker::Prepared Worker::prepare(const Job& job, std::span<const int> cpus,
   output_.clear();
   output_bytes_ = 0;
   memory_ = memory;
+  stays_running_ = job.checking && job.signature.threads == 1;
   mirrored_ = !job.device_module.empty();
   shared_bytes_ = static_cast<double>(job.placement.bytes());
   Reply reply = ask({Request::Kind::prepare, job}, "while preparing");
+  has_setup_ = reply.has_setup;
   return {std::move(reply.text), reply.elapsed_ns.at(0)};
 }
 
-double Worker::setup() { return ask({Request::Kind::setup}, "in its setup").elapsed_ns.at(0); }
+double Worker::setup() { return has_setup_ ? ask({Request::Kind::setup}, "in its setup").elapsed_ns.at(0) : 0; }
 
 std::vector<double> Worker::call(const Calls& calls) {
   Reply reply = ask({Request::Kind::call, {}, calls}, "in a call");
@@ -164,18 +166,20 @@ void Worker::download(std::span<const Extent> extents) {
 
 void Worker::release() {
   memory_ = nullptr;
+  stays_running_ = false;
   check_memory();
   ask({Request::Kind::release}, "while releasing its state");
 }
 
 Reply Worker::ask(const Request& request, const char* doing) {
   workshop_->heed_stop();
-  kill(-process_, SIGCONT);
+  if (!std::exchange(running_, true)) kill(-process_, SIGCONT);
   if (!send(channel_.get(), request)) throw death(doing);
   await_reply(doing, std::min(workshop_->timeout, Seconds(request.calls.timeout_s)));
   std::optional<Reply> reply = receive_reply(channel_.get());
   if (!reply) throw death(doing);
-  kill(-process_, SIGSTOP);
+  running_ = stays_running_ && reply->status == Status::ok;
+  if (!running_) kill(-process_, SIGSTOP);
   if (reply->status != Status::ok) throw Fault(reply->status, reply->text);
   breakdown_ = std::move(reply->breakdown);
   return *std::move(reply);

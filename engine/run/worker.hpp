@@ -85,6 +85,9 @@ class Worker final : public Caller {
   Descriptor printed_;
   bool loaded_ = false;
   bool mirrored_ = false;
+  bool has_setup_ = false;
+  bool running_ = false;
+  bool stays_running_ = false;  ///< Nothing is timed, and it needs no threads that might spin.
   Breakdown breakdown_;
   std::vector<int> repin_;
   const std::byte* memory_ = nullptr;

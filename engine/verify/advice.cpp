@@ -1,5 +1,6 @@
 // Finds the tolerance that admits a kernel which is only less accurate than its bound.
 #include "engine/verify/checker.hpp"
+#include "engine/verify/comparison.hpp"
 
 namespace opbench::engine {
 namespace {
@@ -16,11 +17,25 @@ double with_margin(double seen, double base) {
 }  // namespace
 
 /// Each candidate is put through the whole check. One in ulp is best, since it keeps the hard values.
-std::optional<Tolerance> Checker::admitting(Caller& caller, Shortfall shortfall) const {
+std::optional<Tolerance> Checker::admitting(Caller& caller, Shortfall shortfall, bool on_hard_values) const {
   constexpr int most_attempts = 6;
+  const Tolerance stated = work_->tolerance.value_or(Tolerance());
+  Work relaxed = *work_;
+  const auto checker_under = [&](const Tolerance& tolerance) {
+    relaxed.tolerance = tolerance;
+    Checker checker(relaxed, *buffers_, seed_, strict_);
+    checker.before_timing(caller);
+    return checker;
+  };
+  Tolerance any_number = stated;
+  any_number.ulp = HUGE_VAL;
+  const double largest = checker_under(any_number).largest_answer_;
+
   for (const bool absolute : {false, true}) {
-    Work relaxed = *work_;
-    Tolerance& tolerance = relaxed.tolerance.emplace(work_->tolerance.value_or(Tolerance()));
+    Tolerance tolerance = stated;
+    // An absolute tolerance drops the hard magnitudes, and must not hide what went wrong among them.
+    const double slight = gross_share(work_->signature.outputs[0].geometry.dtype) * largest;
+    if (absolute && on_hard_values && shortfall.abs > slight) break;
     Shortfall worst = shortfall;
     for (int attempt = 0; attempt < most_attempts && (absolute || worst.ulp < INFINITY); ++attempt) {
       if (absolute) {
@@ -29,12 +44,13 @@ std::optional<Tolerance> Checker::admitting(Caller& caller, Shortfall shortfall)
         tolerance.ulp = with_margin(worst.ulp, 2);
       }
       try {
-        Checker(relaxed, *buffers_, seed_, strict_).before_timing(caller);
+        if (checker_under(tolerance).is_weak()) break;
         return tolerance;
       } catch (const Fault& fault) {
-        if (fault.status != Status::wrong) return {};
+        if (fault.status != Status::wrong) throw;
+        worst = fault.shortfall.value_or(Shortfall{INFINITY, INFINITY});
+        if (on_hard_values) shortfall.abs = std::max(shortfall.abs, worst.abs);
         if (!fault.shortfall) break;
-        worst = *fault.shortfall;
       }
     }
   }

@@ -219,6 +219,7 @@ void Buffers::fill_spikes(std::uint64_t seed, double size) {
   constexpr int spikes = 8;
   const std::size_t set = placement_.set_at(calls_);
   const std::int64_t elements = geometry(0).elements();
+  problem_.raw().arbitrary_values = 1;
   fill_tensor(original(set, 0), geometry(0), {Fill::Kind::values, {0}}, seed);
   Random random(seed);
   for (int k = 0; k < spikes && elements > 0; ++k) {

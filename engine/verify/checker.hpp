@@ -39,8 +39,9 @@ class Checker {
   /// result is then false: the caller and the buffers are of no more use.
   bool try_fringe(Caller& caller, Fringe fringe, Check& check);
 
-  /// The tolerance under which a kernel that fell short passes, if one is found.
-  std::optional<Tolerance> admitting(Caller& caller, Shortfall shortfall) const;
+  /// The tolerance under which a kernel that fell short passes, if there is one that still means
+  /// something. Throws Fault if the kernel turns out to have a graver fault, such as a NaN.
+  std::optional<Tolerance> admitting(Caller& caller, Shortfall shortfall, bool on_hard_values) const;
 
   /// What the first of the checks in `before_timing` took, reference and all.
   std::chrono::duration<double> first_check() const { return first_check_; }

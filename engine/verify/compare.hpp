@@ -20,7 +20,7 @@ struct ReferenceFault : Fault {
 struct Tally {
   enum class Bite : std::uint8_t { unknown, never, once };
 
-  /// By output: whether its bound has been under an eighth of a fair share of its answers.
+  /// By output: whether its bound has ever been under an eighth of an answer.
   std::vector<Bite> bites;
   double largest = 0;  ///< Of the last comparison's expected values.
   /// The first miss on hard values whose answer is NaN, infinite or denormal, or nearly.

@@ -40,9 +40,6 @@ bool is_at_edge(DType dtype, long double actual, long double expected) {
   return std::abs(expected) < least && std::abs(actual) <= least;
 }
 
-/// An answer is right in kind while it keeps a third of the dtype's digits.
-double gross_share(DType dtype) { return std::exp2(-format_of(dtype).digits / 3.0); }
-
 std::vector<std::pair<std::string, double>> inputs_at(const opbench_problem& call,
                                                       std::size_t output, std::int64_t index) {
   constexpr std::size_t most = 4;
@@ -59,13 +56,16 @@ std::vector<std::pair<std::string, double>> inputs_at(const opbench_problem& cal
 
 }  // namespace
 
+double gross_share(DType dtype) { return std::exp2(-format_of(dtype).digits / 3.0); }
+
 Comparison::Comparison(const Work& work, const opbench_problem& call, const Scrutiny& scrutiny)
     : work_(&work),
       call_(&call),
       scrutiny_(scrutiny),
       tolerance_(work.tolerance.value_or(Tolerance())),
       check_{.bound = scrutiny.exact_sums ? work.sum_bound : work.bound, .unit = "ulp"},
-      answers_(call.output_count) {}
+      answers_(call.output_count),
+ gross_gaps_(call.output_count) {}
 
 void Comparison::add(std::size_t output, std::span<const std::int64_t> indices) {
   indices_ = indices;
@@ -74,51 +74,80 @@ void Comparison::add(std::size_t output, std::span<const std::int64_t> indices) 
   const Tensor tensor(call_->outputs[output]);
   with_type(tensor.dtype() == boolean ? u8 : tensor.dtype(), [&]<class T>(T) {
     const T* data = static_cast<const T*>(tensor.raw().dl.data);
-    for (std::size_t i = 0; i < indices.size(); ++i) judge(output, i, data[tensor.offset(indices[i])]);
+    Answers answers = answers_[output];
+    double worst = 0;
+    for (std::size_t i = 0; i < indices.size(); ++i) {
+      const T element = data[tensor.offset(indices[i])];
+      const double error = error_of(element, expected_[i], answers);
+      if (error <= (std::is_integral_v<T> ? 0 : check_.bound)) [[likely]] {
+        worst = std::max(worst, error);
+      } else {
+        look_closer(output, i, element);
+      }
+    }
+    answers_[output] = answers;
+    check_.max_error = std::max(check_.max_error, worst);
   });
   check_.elements += std::ssize(indices);
 }
 
 template <class T>
-void Comparison::judge(std::size_t output, std::size_t i, T element) {
-  Miss found{output, indices_[i], expected_[i].value, widen(element), 0};
-  if constexpr (std::is_integral_v<T>) {
-    found.error = found.gap();
-    // What the dtype cannot hold proves nothing.
-    if (scrutiny_.hard && widen(narrow<T>(found.expected)) != found.expected) return;
-  } else {
-    constexpr FloatFormat format = format_of(dtype_of<T>);
-    static const double greatest = format.greatest();
-    const bool unwritten =
-        std::isnan(found.actual) && poisoned(Tensor(call_->outputs[output]), found.index);
-    // Terms that the dtype cannot hold may overflow on the way.
-    const double most_terms = scrutiny_.hard ? greatest : DBL_MAX;
-    if (expected_[i].scale > most_terms && !unwritten) return;
-    if (check_.bound == 0) found.expected = widen(narrow<T>(found.expected));
-    const double scale = check_.bound == 0 || scrutiny_.exact_sums ? 0 : expected_[i].scale;
-    const double size = std::abs(static_cast<double>(found.expected));
-    const double ulp = format.ulp(std::max(size, scale));
-    found.error = unwritten ? INFINITY : float_error(format, found.actual, found.expected, ulp);
-    if (size > 0 && size < INFINITY) note_answer(output, size, ulp);
-  }
-  const bool right = found.error <= (std::is_integral_v<T> ? 0 : check_.bound);
-  if (!right && is_excused(found, i)) [[unlikely]] {
-    if (scrutiny_.hard) return;
-  } else if (!right) {
-    check_.max_error = std::max(check_.max_error, found.error);
-    note_miss(found);
-  }
-  check_.max_error = std::max(check_.max_error, found.error);
+auto Comparison::wanted(const opbench_expected& expected) const {
+  // Arithmetic on a long double is slow, and only f64 needs it.
+  using Wide = std::conditional_t<std::is_same_v<T, double>, long double, double>;
+  const auto value = static_cast<Wide>(expected.value);
+  return check_.bound == 0 ? static_cast<Wide>(widen(narrow<T>(value))) : value;
 }
 
-void Comparison::note_answer(std::size_t output, double size, double ulp) {
-  Answers& answers = answers_[output];
-  const double allowed = std::max(std::max(check_.bound, tolerance_.ulp) * ulp,
-                                  tolerance_.abs + (tolerance_.rel * size));
-  ++answers.count;
-  answers.exponents += static_cast<std::int64_t>(std::bit_cast<std::uint64_t>(size) >> 52) - 1023;
-  answers.bitten += 8 * allowed <= size ? 1 : 0;
-  largest_ = std::max(largest_, size);
+template <class T>
+double Comparison::ulp_of(double size, const opbench_expected& expected) const {
+  const double scale = check_.bound == 0 || scrutiny_.exact_sums ? 0 : expected.scale;
+  return format_of(dtype_of<T>).ulp(std::max(size, scale));
+}
+
+/// Right only where both numbers are finite, and otherwise NaN or infinite.
+template <class T>
+double Comparison::error_of(T element, const opbench_expected& expected, Answers& answers) const {
+  if constexpr (std::is_integral_v<T>) {
+    return widen(element) == expected.value ? 0 : INFINITY;
+  } else {
+    const auto value = wanted<T>(expected);
+    const double size = std::abs(static_cast<double>(value));
+    const double ulp = ulp_of<T>(size, expected);
+    if (size > 0 && size < INFINITY && expected.scale < INFINITY) {
+      const double allowed = std::max(std::max(check_.bound, tolerance_.ulp) * ulp,
+                                      tolerance_.abs + (tolerance_.rel * size));
+      ++answers.count;
+      answers.exponents += static_cast<std::int64_t>(std::bit_cast<std::uint64_t>(size) >> 52) - 1023;
+      answers.bitten |= 8 * allowed <= size;
+      answers.largest = std::max(answers.largest, size);
+    }
+    return static_cast<double>(std::abs(static_cast<decltype(value)>(widen(element)) - value)) / ulp;
+  }
+}
+
+template <class T>
+void Comparison::look_closer(std::size_t output, std::size_t i, T element) {
+  const opbench_expected& expected = expected_[i];
+  Miss miss{output, indices_[i], expected.value, widen(element), 0};
+  if constexpr (std::is_integral_v<T>) {
+    miss.error = miss.gap();
+    // What the dtype cannot hold proves nothing.
+    if (scrutiny_.hard && widen(narrow<T>(miss.expected)) != miss.expected) return;
+  } else if (poisoned(Tensor(call_->outputs[output]), miss.index)) {
+    miss.error = INFINITY;
+  } else {
+    constexpr FloatFormat format = format_of(dtype_of<T>);
+    // Terms that the dtype cannot hold may overflow on the way.
+    if (expected.scale > (scrutiny_.hard ? format.greatest() : DBL_MAX)) return;
+    if (check_.bound == 0) miss.expected = wanted<T>(expected);
+    const double ulp = ulp_of<T>(std::abs(static_cast<double>(miss.expected)), expected);
+    miss.error = float_error(format, miss.actual, miss.expected, ulp);
+    if (miss.error <= check_.bound) return;
+  }
+  const bool excused = is_excused(miss, i);
+  if (!excused || !scrutiny_.hard) check_.max_error = std::max(check_.max_error, miss.error);
+  if (!excused) note_miss(miss);
 }
 
 bool Comparison::is_excused(const Miss& miss, std::size_t i) {
@@ -144,20 +173,19 @@ bool Comparison::is_excused(const Miss& miss, std::size_t i) {
 
 void Comparison::note_miss(const Miss& miss) {
   const Tensor tensor(call_->outputs[miss.output]);
-  if (!floats.contains(tensor.dtype()) || !std::isfinite(miss.error) || !std::isfinite(miss.gap())) {
+  const bool exact = work_->bound == 0 || !floats.contains(tensor.dtype());
+  if (exact || !std::isfinite(miss.error) || !std::isfinite(miss.gap())) {
     throw fault_of(first_gross_.value_or(miss));
   }
   if (!first_) first_ = miss;
   shortfall_.ulp = std::max(shortfall_.ulp, miss.error);
   shortfall_.abs = std::max(shortfall_.abs, miss.gap());
   if (miss.gap() <= gross_share(tensor.dtype()) * std::abs(miss.expected)) return;
-  Answers& answers = answers_[miss.output];
+  // Where terms cancel, the bound's own scale is the measure, if the dtype has digits to spare.
+  if (size_of(tensor.dtype()) >= 4 && miss.error <= 1024 * check_.bound) return;
   if (!first_gross_) first_gross_ = miss;
-  answers.gross_gap = std::max(answers.gross_gap, miss.gap());
-  // Where terms cancel, the bound's own scale is the measure.
-  if (miss.error > std::ldexp(gross_share(tensor.dtype()), format_of(tensor.dtype()).digits - 1)) {
-    shortfall_.ulp = INFINITY;
-  }
+  gross_gaps_[miss.output] = std::max(gross_gaps_[miss.output], miss.gap());
+  shortfall_.ulp = INFINITY;
 }
 
 Fault Comparison::fault_of(const Miss& miss) const {
@@ -180,15 +208,15 @@ Check Comparison::finish() {
   Tally unused;
   Tally& tally = scrutiny_.tally != nullptr ? *scrutiny_.tally : unused;
   tally.bites.resize(answers_.size());
-  tally.largest = largest_;
+  tally.largest = 0;
   for (std::size_t output = 0; output < answers_.size(); ++output) {
-    const auto [count, exponents, bitten, gross_gap] = answers_[output];
+    const auto [count, exponents, bitten, largest] = answers_[output];
+    tally.largest = std::max(tally.largest, largest);
     // An answer near 0 may lose its digits to an error that is slight beside the typical answer.
     const double typical = count == 0 ? 0 : std::exp2(static_cast<double>(exponents) / count);
-    garbage |= gross_gap > gross_share(Tensor(call_->outputs[output]).dtype()) * typical;
+    garbage |= gross_gaps_[output] > gross_share(Tensor(call_->outputs[output]).dtype()) * typical;
     if (count == 0) continue;
-    tally.bites[output] = std::max(tally.bites[output], 4 * bitten >= count ? Tally::Bite::once
-                                                                           : Tally::Bite::never);
+    tally.bites[output] = std::max(tally.bites[output], bitten ? Tally::Bite::once : Tally::Bite::never);
   }
   if (!first_) return check_;
   Fault fault = fault_of(garbage ? *first_gross_ : *first_);

@@ -5,6 +5,10 @@
 
 namespace opbench::engine {
 
+/// An answer is right in kind while its error is under this share of it: it keeps a third of the
+/// dtype's digits.
+double gross_share(DType dtype);
+
 class Comparison {
  public:
   Comparison(const Work& work, const opbench_problem& call, const Scrutiny& scrutiny);
@@ -29,13 +33,18 @@ class Comparison {
   struct Answers {
     std::int64_t count = 0;
     std::int64_t exponents = 0;  ///< Their sum.
-    std::int64_t bitten = 0;     ///< Those whose bound is under an eighth of them.
-    double gross_gap = 0;        ///< The largest of the misses that kept no digits.
+    bool bitten = false;  ///< Some answer's bound is under an eighth of it.
+    double largest = 0;
   };
 
   template <class T>
-  void judge(std::size_t output, std::size_t i, T element);
-  void note_answer(std::size_t output, double size, double ulp);
+  auto wanted(const opbench_expected& expected) const;
+  template <class T>
+  double ulp_of(double size, const opbench_expected& expected) const;
+  template <class T>
+  double error_of(T element, const opbench_expected& expected, Answers& answers) const;
+  template <class T>
+  void look_closer(std::size_t output, std::size_t i, T element);
   bool is_excused(const Miss& miss, std::size_t i);
   void note_miss(const Miss& miss);
   Fault fault_of(const Miss& miss) const;
@@ -49,7 +58,7 @@ class Comparison {
   std::vector<opbench_expected> expected_;
   std::vector<double> leeway_;
   std::vector<Answers> answers_;
-  double largest_ = 0;
+  std::vector<double> gross_gaps_;  ///< By output: the largest of the misses that kept no digits.
   std::optional<Miss> first_;
   std::optional<Miss> first_gross_;
   Shortfall shortfall_;

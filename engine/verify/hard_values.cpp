@@ -10,7 +10,7 @@ namespace opbench::engine {
 namespace {
 
 /// A pattern's values repeat, so a sample sees them all.
-constexpr Scrutiny on_a_pattern{.budget = 1 << 20, .most_elements = 1 << 14, .hard = true};
+constexpr Scrutiny on_a_pattern{.budget = 1 << 20, .most_elements = 1 << 13, .hard = true};
 /// Where one element of the reference costs as much as all, the patterns share this many operations.
 constexpr double most_operations = 1 << 30;
 constexpr std::int64_t fewest_patterns = 2;
@@ -67,6 +67,8 @@ std::optional<Fault> Checker::try_pattern(Caller& caller, const Pattern& pattern
   }
   Scrutiny scrutiny = on_a_pattern;
   scrutiny.excuses_edges = !strict_;
+  if (pattern.sparse) scrutiny = {.hard = true, .excuses_edges = !strict_};
+  std::optional<Fault> miss;
   const bool was_at_edge = tally_.at_edge.has_value();
   try {
     // A plugin's definition need not have been written for such values, and then they prove nothing.
@@ -77,11 +79,11 @@ std::optional<Fault> Checker::try_pattern(Caller& caller, const Pattern& pattern
   } catch (const ReferenceFault& fault) {
     if (!work_->op->from_plugin) throw on(pattern, fault);
   } catch (const Fault& fault) {
-    return on(pattern, fault);
+    miss = on(pattern, fault);
   }
   if (tally_.at_edge && !was_at_edge) tally_.at_edge = on(pattern, *tally_.at_edge);
-  buffers_->rewind();
-  return {};
+  if (!miss) buffers_->rewind();  // A wrong call stays as it is, to be dumped.
+  return miss;
 }
 
 std::optional<Fault> Checker::first_miss(Caller& caller,

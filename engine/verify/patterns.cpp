@@ -18,7 +18,10 @@ struct Patterns::Recipe {
     for_groups = 2,
     /// Its values are independent draws, whose rounding errors cancel as the usual ones' do.
     independent = 4,
-    masked = 8
+    masked = 8,
+    /// Its inputs draw the same random numbers, and it needs two of them.
+    in_step = 16,
+    mostly_one_value = 32
   };
 
   const char* name;
@@ -94,6 +97,21 @@ Made ties(ValueSource& s, double /*largest*/) {
     few.insert(few.end(), {usual.front(), usual.back()});
   }
   return s.cycle([&] { return one_of(few, s.random); });
+}
+
+/// The later inputs' values are the same, so the first stands to them as its factors say.
+Made multiples(ValueSource& s, double /*largest*/) {
+  std::vector<double> values(std::min<std::int64_t>(s.elements, 4093));
+  for (double& value : values) {
+    const double size = std::exp2(std::lerp(-4.0, 20.0, std::pow(s.random.unit(), 2)));
+    const double base = s.admit(s.random.below(2) == 0 ? size : -size).value_or(s.high);
+    const double multiple = base * one_of(std::array{1, 1, 1, -1, -1, 2, 3, 7, -5}, s.random);
+    const int step = one_of(std::array{0, 0, 1, -1}, s.random);
+    const double near = step == 0 ? multiple : s.neighbour(multiple, step);
+    value = s.admit(s.input == 0 ? near : base).value_or(base);
+  }
+  if (!s.admit(s.high)) return {};
+  return repeating(std::move(values));
 }
 
 Made one_value(ValueSource& s, double /*largest*/) {
@@ -251,18 +269,20 @@ constexpr Recipe masks{"masked blocks", Inputs::masks, under_masks, masked};
 constexpr Recipe own{"the op's usual values", Inputs::every, own_fill, independent};
 constexpr Recipe marks{"halves, powers of two and their neighbours", Inputs::data, landmarks, varied};
 constexpr Recipe tied{"small whole numbers, with many ties", Inputs::data, ties, varied};
+constexpr Recipe related{"values that are equal, opposite or multiples of each other", Inputs::data, multiples, in_step | varied};
 constexpr Recipe large{"values over the whole range", Inputs::data, whole_range};
 constexpr Recipe positive{"large values of one sign", Inputs::data, upper_half, for_groups};
 constexpr Recipe small{"small values", Inputs::subject, small_values, for_groups};
 constexpr Recipe zero{"zeros", Inputs::subject, zeros};
 constexpr Recipe constant{"one value throughout", Inputs::every, one_value, for_groups};
 constexpr Recipe sorted{"values in order", Inputs::subject, sorted_runs, for_groups};
-constexpr Recipe few{"a few values among very negative ones", Inputs::masks, few_unmasked};
+constexpr Recipe few{"a few values among very negative ones", Inputs::masks, few_unmasked, mostly_one_value};
 constexpr Recipe indices{"repeated indices and uneven offsets", Inputs::indices, odd_indices};
 constexpr Recipe strong{"large upstream gradients", Inputs::upstream, large_upstream};
-constexpr Recipe sparse{"sparse upstream gradients", Inputs::upstream, sparse_upstream, for_groups};
+constexpr Recipe sparse{"sparse upstream gradients", Inputs::upstream, sparse_upstream, for_groups | mostly_one_value};
 
 constexpr Recipe huge{"huge values", Inputs::data, huge_values, varied};
+constexpr Recipe huge_above{"huge positive values", Inputs::subject, far_mean<1>, for_groups};
 constexpr Recipe huge_below{"huge negative values", Inputs::subject, far_mean<-1>, for_groups};
 constexpr Recipe tiny{"tiny values", Inputs::data, tiny_values, varied};
 
@@ -294,12 +314,12 @@ std::span<const Recipe* const> Patterns::core() {
   using namespace recipe;
   static constexpr std::array all{&own,   &magnitudes, &above, &masks,    &below,  &marks,
                                   &tied,  &indices,    &zero,  &constant, &strong, &sparse,
-                                  &large, &positive,   &small, &sorted,   &few};
+                                  &related, &large, &positive,   &small, &sorted,   &few};
   return all;
 }
 
 std::span<const Recipe* const> Patterns::huge() {
-  static constexpr std::array all{&recipe::huge, &recipe::huge_below};
+  static constexpr std::array all{&recipe::huge, &recipe::huge_above, &recipe::huge_below};
   return all;
 }
 
@@ -372,8 +392,11 @@ int Patterns::calls_of(const Recipe& recipe) const {
   constexpr std::int64_t wanted_elements = 512;
   constexpr std::int64_t most_calls = 8;
   if ((recipe.flags & Recipe::for_groups) != 0 && is_elementwise(*work_)) return 0;
-  if ((recipe.flags & Recipe::varied) == 0 || work_->signature.inputs.empty()) return 1;
-  const std::int64_t elements = work_->signature.inputs[subject_].geometry.elements();
+  const std::vector<Operand>& inputs = work_->signature.inputs;
+  const bool paired = work_->has(OPBENCH_OP_ELEMENTWISE) && inputs.size() > 1 && inputs[1].argument == 1;
+  if ((recipe.flags & Recipe::in_step) != 0 && !paired) return 0;
+  if ((recipe.flags & Recipe::varied) == 0 || inputs.empty()) return 1;
+  const std::int64_t elements = inputs[subject_].geometry.elements();
   return static_cast<int>(std::clamp<std::int64_t>(wanted_elements / (elements + 1), 1, most_calls));
 }
 
@@ -381,10 +404,11 @@ std::optional<Pattern> Patterns::make(const Recipe& recipe, std::uint64_t seed,
                                       Range magnitudes) const {
   Pattern pattern{.name = recipe.name, .fills = usual_, .seed = seed};
   pattern.masked = (recipe.flags & Recipe::masked) != 0;
+  pattern.sparse = (recipe.flags & Recipe::mostly_one_value) != 0;
   bool changed = false;
   for (std::size_t i = 0; i < usual_.size(); ++i) {
     if (!applies(recipe, i)) continue;
-    ValueSource source(*work_, i, *domains_[i], usual_[i], magnitudes, mix(~seed, i));
+    ValueSource source(*work_, i, *domains_[i], usual_[i], magnitudes, mix(~seed, (recipe.flags & Recipe::in_step) != 0 ? 0 : i));
     if (source.empty() && !holds_indices(source.domain)) continue;
     Made fill = recipe.make(source, largest_answer_);
     if (!fill) continue;

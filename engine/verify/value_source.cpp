@@ -22,9 +22,10 @@ Range range_of(DType dtype) {
 
 }  // namespace
 
-ValueSource::ValueSource(const Work& of, std::size_t input, const opbench_domain& within,
+ValueSource::ValueSource(const Work& of, std::size_t number, const opbench_domain& within,
                          const Fill& fill, Range magnitudes, std::uint64_t seed)
     : work(&of),
+      input(number),
       domain(within),
       usual(&fill),
       dtype(of.signature.inputs[input].geometry.dtype),

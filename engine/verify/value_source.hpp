@@ -9,7 +9,7 @@ namespace opbench::engine {
 
 class ValueSource {
  public:
-  ValueSource(const Work& of, std::size_t input, const opbench_domain& within, const Fill& fill,
+  ValueSource(const Work& of, std::size_t number, const opbench_domain& within, const Fill& fill,
               Range magnitudes, std::uint64_t seed);
 
   /// Whether the domain holds any of the magnitudes.
@@ -45,6 +45,7 @@ class ValueSource {
   std::optional<Fill> between(double from, double to);
 
   const Work* work;
+  std::size_t input;
   opbench_domain domain;
   const Fill* usual;
   DType dtype;

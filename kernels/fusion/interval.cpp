@@ -197,6 +197,7 @@ Interval admitted(const Step& step, const opbench_expected& expected) {
   const DType dtype = step.outputs[0].geometry.dtype;
   if (!floats.contains(dtype)) return enclose_in_double(expected.value);
   const engine::FloatFormat format = engine::format_of(dtype);
+  if (expected.scale > format.greatest()) return anything;
   if (dtype == f64) {
     return within_bound(expected.value, expected.scale, step.figures.bound, format,
                         enclose_in_double);

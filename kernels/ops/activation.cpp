@@ -108,9 +108,16 @@ constexpr auto hardswish = [](auto x, const Settings& half) {
   return scaled(x * gate.value, x * gate.scale);
 };
 
-/// The slope jumps at -3 and 3, where PyTorch's versions take different sides.
+/// The slopes jump at -3 and 3. PyTorch's versions take different sides there, and compare in f32.
+constexpr auto is_at_a_kink = [](auto x) { return std::abs(static_cast<float>(x)) == 3; };
+
+constexpr auto hardsigmoid_slope = []<class T>(T x) {
+  const T slope = std::abs(x) < 3 ? T{1} / 6 : 0;
+  return is_at_a_kink(x) ? left_out(slope) : scaled(slope, 0);
+};
+
 constexpr auto hardswish_slope = []<class T>(T x) {
-  if (std::abs(x) == 3) return left_out(x > 0 ? 1 : 0);
+  if (is_at_a_kink(x)) return left_out(x > 0 ? 1 : 0);
   if (x < -3) return scaled(0, 0);
   return scaled(x < 3 ? x / 3 + T{0.5} : 1, 1);
 };
@@ -126,7 +133,7 @@ void define_activation(Backend& backend) {
        {{"alpha", 1.0, "the depth of the negative side"}, {"scale", 1.0, "the factor of the output"},
         {"input_scale", 1.0, "the factor of a negative x"}}, read_elu},
       {"hardsigmoid", plain, "(x + 3) / 6, limited to [0, 1]", {-5, 5}, hardsigmoid_bound, hardsigmoid,
-       D{piecewise, []<class T>(T x) { return std::abs(x) < 3 ? T{1} / 6 : 0; }}, floats, {}, read_cancelling},
+       D{piecewise, hardsigmoid_slope}, floats, {}, read_cancelling},
       {"hardswish", plain, "x * hardsigmoid(x)", {-5, 5}, hardswish_bound, hardswish,
        D{piecewise_slope, hardswish_slope}, floats, {}, read_cancelling},
       {"leaky_relu", plain, "x for x > 0, else negative_slope * x", {-1, 1}, leaky_bound,

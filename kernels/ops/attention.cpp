@@ -13,8 +13,13 @@ namespace {
 /// at most 0.58 half ulps. So this is seven deviations or more.
 constexpr double bound = 4;
 constexpr std::int64_t block_rows = 64;
-/// Hard values keep a score and its mask within f16, and f32 still tells such scores apart.
-constexpr double most_score = 0x1p14;
+constexpr double most_masking = 0x1p14;
+
+/// Of hard values. With its mask, a score stays within f16; and f32 still tells it from the next.
+double most_score(const Problem& problem) {
+  if (problem.pass() == Pass::backward) return 0x1p12;
+  return problem.dtype() == f16 ? 0x1p15 : 0x1p20;
+}
 
 bool has_mask(const Problem& problem) { return given(problem, 3).has_value(); }
 
@@ -53,7 +58,7 @@ void plan_mask(const Problem& problem, const Shape& scores, Plan& plan) {
           "a mask of two or more dimensions that broadcasts to ", text_of(scores), ", not ",
           text_of(mask.shape()));
   plan.no_grad(3);
-  plan.domain(3, with_masks(up_to({}, most_score), mask.rank() - 1));
+  plan.domain(3, with_masks(up_to({}, most_masking), mask.rank() - 1));
 }
 
 void plan_attention(const Problem& problem, Plan& plan) {
@@ -79,9 +84,11 @@ void plan_attention(const Problem& problem, Plan& plan) {
   plan.bound(bound);
   const auto width = static_cast<double>(from_end(q, 1));
   const double scale = problem.optional_attribute<double>("scale").value_or(1 / std::sqrt(width));
-  const Domain values = values_for(problem, 4);
-  const double reach = std::sqrt(most_score / width / std::max(std::abs(scale), 0x1p-2));
-  for (const std::size_t input : {0, 1}) plan.domain(input, up_to(values, reach));
+  Domain values = values_for(problem, 4);
+  const double reach = std::sqrt(most_score(problem) / width / std::max(std::abs(scale), 0x1p-6));
+  plan.domain(0, up_to(values, reach));
+  values.flags = 0;  // Whether a hidden key's NaN shows depends on the kernel's blocks.
+  plan.domain(1, up_to(values, reach));
   // A gradient's steps, such as dy v', may be kept in f16.
   plan.domain(2, up_to(values, problem.dtype() == f16 && problem.pass() == Pass::backward ? 4 : HUGE_VAL));
 
@@ -207,7 +214,7 @@ class Head {
       add_product(p.transposed(), dy, dv);
       add_product(p_variance.transposed(), dy.squared(), dv_variance);
     }
-    append(dk, dk_variance, scale_, blockwise(rows_, 32), gradients[1]);
+    append(dk, dk_variance, scale_, blockwise(rows_, 32) * model_.coherence(keys_), gradients[1]);
     append(dv, dv_variance, 1, blockwise(rows_, 32), gradients[2]);
   }
 
@@ -223,7 +230,7 @@ class Head {
     for (std::size_t i = 0; i < values.values.size(); ++i) {
       const Wide size = std::sqrt(variances.values[i]) + drift_ * std::abs(values.values[i]);
       const double scale = static_cast<double>(std::abs(factor) * size) * widening;
-      to.push_back({factor * values.values[i], std::isfinite(scale) ? scale : 0});
+      to.push_back(unless_unbounded(factor * values.values[i], scale));
     }
   }
 
@@ -272,12 +279,20 @@ class Head {
         size[j] = std::isinf(added[j]) ? 0 : (fineness_ * ((reach * key_norms_[j]) + std::abs(added[j]))) + stored;
         mean_error += p[j] * size[j];
       }
-      // So may a weight. Where its score's error nears 1, the weight that it may become counts.
+      // Where that error nears 1, it is the weight that a key may come to have which counts.
+      std::vector<Wide> most(p.begin(), p.end());
       for (std::int64_t j = 0; j < keys_; ++j) {
-        const Wide error = size[j] + mean_error;
-        const Wide moved = std::ldexp(bound * error, 1 - digits_of(problem_->dtype()));
-        const Wide most = moved < 0.25 ? p[j] : std::min<Wide>(1, std::exp(scores[j] - greatest + moved) / sum);
-        size[j] = std::isinf(added[j]) ? 0 : (most * (1 + error + (4 * fineness_) + drift_)) + floor_;
+        size[j] += mean_error;
+        const Wide moved = std::ldexp(bound * size[j], 1 - digits_of(problem_->dtype()));
+        if (moved > 0.25) most[j] = std::min<Wide>(1, std::exp(scores[j] - greatest + moved) / sum);
+      }
+      // It needs other keys to take weight from, unless the sum is one that the forward pass saved.
+      // The weight itself may be rounded to the case's dtype too.
+      const Wide total = std::reduce(most.begin(), most.end());
+      for (std::int64_t j = 0; j < keys_; ++j) {
+        const Wide others = problem_->pass() == Pass::backward ? 1 : std::min<Wide>(1, 2 * (total - most[j]));
+        size[j] = most[j] * (1 + (others * size[j]) + (4 * fineness_) + drift_);
+        if (std::isfinite(added[j])) size[j] += floor_;
       }
     }
     return all;
@@ -363,7 +378,8 @@ void define_attention(Backend& backend) {
                       {"scale", {}, "of the scores; by default, 1 / sqrt(E)", Kind::real},
                       {"enable_gqa", false, "neighbouring query heads may share a key head"}},
        .plan = plan_attention,
-       .reference = reference});
+       .reference = reference,
+       .drawn_args = "{scale: [0.05, 0.3, 1]}"});
 }
 
 }  // namespace opbench::ops

@@ -148,7 +148,10 @@ void plan_convolution(const Problem& problem, const Convolution& conv, Plan& pla
     }
   }
   plan.flops(flops);
-  set_domains(problem, plan, values_for(problem, 2));
+  Domain values = values_for(problem, 2);
+  set_domains(problem, plan, values);
+  values.flags = 0;  // Whether an infinite tap makes NaN of the padding depends on the method.
+  plan.domain(1, values);
   plan.sum_terms(static_cast<std::int64_t>(std::min(terms, 0x1p62)));
   plan.bound(bound_of(problem).ulps());
 }

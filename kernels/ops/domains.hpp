@@ -8,6 +8,24 @@ namespace opbench::ops {
 /// For an element that proves nothing.
 inline Expected left_out(long double value) { return {value, HUGE_VAL}; }
 
+/// PyTorch keeps some steps in the case's dtype. Where hard values make one of this size overflow,
+/// the element proves nothing.
+inline bool overflows(const Problem& problem, long double step) {
+  return problem.arbitrary_values() && std::isfinite(step) &&
+         2 * std::abs(step) > engine::format_of(problem.dtype()).greatest();
+}
+
+/// Likewise, hard values can make such a step denormal. It then errs as a number of this size does.
+inline double denormal_scale(const Problem& problem) {
+  return problem.arbitrary_values() ? engine::format_of(problem.dtype()).least() : 0;
+}
+
+/// An infinite input can leave the answer finite, and its scale not.
+inline Expected unless_unbounded(long double value, double scale) {
+  if (std::isfinite(scale)) return {value, scale};
+  return std::isfinite(value) ? left_out(value) : Expected{value, 0};
+}
+
 /// NaN and infinities have a meaning in the forward pass. What a gradient is there, libraries
 /// don't agree.
 inline Domain any_value(const Problem& problem) {

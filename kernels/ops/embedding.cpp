@@ -91,7 +91,8 @@ class Bags {
     if (max_) return {value(largest(bag, column), column), 0};
     Terms terms(static_cast<double>(weight_.shape()[0]));
     for (std::int64_t k = starts_[bag]; k < starts_[bag + 1]; ++k) terms.add(value(k, column));
-    return terms.result(problem_, mean_ ? size(bag) : 1);
+    const Expected y = terms.result(problem_, mean_ ? size(bag) : 1);
+    return mean_ && overflows(problem_, y.value * size(bag)) ? left_out(y.value) : y;
   }
 
   Expected gradient(std::int64_t index) {

@@ -28,11 +28,22 @@ double bytes_of(const fusion::Graph& graph) {
   return std::reduce(moved.begin(), moved.end());
 }
 
-/// Intervals follow any value through a pointwise op. The other ops say what they take.
+/// Intervals follow any value through a pointwise op. The other ops say what they take, and what
+/// reaches them through pointwise ones starts small enough that most of it stays inside that.
 void set_domains(const fusion::Graph& graph, const Problem& problem, Plan& plan) {
   const bool pointwise = std::ranges::all_of(graph.steps, &fusion::Step::pointwise);
-  for (std::size_t i = 0; i < problem.input_count() && pointwise; ++i) {
-    if (floats.contains(problem.input(i).dtype())) plan.domain(i, any_value(problem));
+  const Domain usual = pointwise ? any_value(problem) : Domain{-0x1p10, 0x1p10, 0x1p-10};
+  std::vector<std::vector<const fusion::Port*>> uses(problem.input_count());
+  for (const fusion::Step& step : graph.steps) {
+    for (const fusion::Port& port : step.inputs) {
+      if (port.node < uses.size() && !step.pointwise()) uses[port.node].push_back(&port);
+    }
+  }
+  for (std::size_t i = 0; i < uses.size(); ++i) {
+    if (uses[i].empty() && floats.contains(problem.input(i).dtype())) plan.domain(i, usual);
+    if (uses[i].size() != 1 || !uses[i][0]->domain) continue;
+    const auto& [low, high, least, flags, dim, marker] = *uses[i][0]->domain;
+    plan.domain(i, {low, high, least, flags & ~std::uint32_t{OPBENCH_DOMAIN_NON_FINITE}, dim, marker});
   }
 }
 

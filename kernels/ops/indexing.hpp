@@ -124,6 +124,8 @@ class Terms {
     total_.add(term);
     repeats_ = term == last_ && term != 0 ? repeats_ + 1 : 1;
     most_repeats_ = std::max(most_repeats_, repeats_);
+    squared_runs_ += term != 0 ? (2 * repeats_) - 1 : 0;
+    largest_partial_ = std::max(largest_partial_, std::abs(static_cast<double>(total_.sum)));
     last_ = term;
   }
 
@@ -132,10 +134,12 @@ class Terms {
     auto scale = static_cast<double>(total_.scale(SumModel(problem)));
     const bool narrow = is_narrow(problem.dtype());
     const bool in_dtype = narrow && problem.pass() == Pass::backward;
+    // A term that repeats is rounded the same way each time, so those errors do not cancel.
     if (problem.arbitrary_values()) {
       scale *= in_dtype && total_.roundings > 4 ? 2 : 1;  // That bound is half of a sum's.
-    } else if (!in_dtype) {
-      // A term that repeats is rounded the same way each time, so those errors do not cancel.
+    } else if (in_dtype) {
+      scale = std::max(scale, std::sqrt(squared_runs_) / 2 * largest_partial_);
+    } else {
       scale *= std::sqrt(std::max(most_repeats_, total_.roundings / distinct_));
     }
     if (narrow && !in_dtype) scale = std::ldexp(sum_ulps * scale, digits_of(problem.dtype()) - 24);
@@ -148,6 +152,8 @@ class Terms {
   long double last_ = 0;
   double repeats_ = 0;
   double most_repeats_ = 1;
+  double squared_runs_ = 0;  ///< The sum of the squares of the runs' lengths.
+  double largest_partial_ = 0;
 };
 
 /// Input 1 picks slices of a table, or, backward, says to which slice each of the gradient's goes.

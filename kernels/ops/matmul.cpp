@@ -197,6 +197,7 @@ void multiply(const Problem& problem, std::size_t output, Sizes indices,
     ProductSum sum =
         sum_products({tensor_of(first), at[first]},
                      role == addend ? Factor{} : Factor{tensor_of(second), at[second]}, loops);
+    const bool overflowed = scale != 1 && overflows(problem, sum.value);
     sum.value *= scale;
     sum.size *= std::abs(scale);
     double rounded = batches ? sum.pieces : static_cast<double>(std::abs(sum.value));
@@ -209,7 +210,7 @@ void multiply(const Problem& problem, std::size_t output, Sizes indices,
       sum.size += std::abs(product.beta) * c.size;
       rounded += std::abs(product.beta) * c.size;
     }
-    expected[i] = bound.expect(sum, terms, rounded);
+    expected[i] = overflowed ? left_out(sum.value) : bound.expect(sum, terms, rounded);
   }
 }
 

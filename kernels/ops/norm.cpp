@@ -113,7 +113,11 @@ class Normalisation {
     const Wide weight = parameter(weight_, place, 1);
     const Wide bias = parameter(bias_, place, 0);
     const Wide size = (std::abs(weight) * s.size(x)) + std::abs(bias);
-    return allowance_.expect((s.normal(x) * weight) + bias, size,
+    if (by_channel_ && overflows(problem_, std::max({s.size(x), std::abs(x - s.mean), std::abs(weight) * s.rstd}))) {
+      return left_out((s.normal(x) * weight) + bias);
+    }
+    const Wide denormal = denormal_scale(problem_) * (std::abs(x) + std::abs(s.mean));  // Of weight * rstd.
+    return allowance_.expect((s.normal(x) * weight) + bias, size + denormal,
                              size + (std::abs(weight) * s.error(x)));
   }
 
@@ -132,7 +136,7 @@ class Normalisation {
                       (s.size(x) * (std::abs(tilt) + std::abs(s.mean * s.rstd * shift)));
     const Wide sums = (s.shift.scale(model_) + (s.size(x) * (s.tilt.scale(model_) + s.tilt_error))) / n;
     return allowance_.expect(
-        factor * (g - shift - (s.normal(x) * tilt)), std::abs(factor) * size,
+        factor * (g - shift - (s.normal(x) * tilt)), std::abs(factor) * size * s.coarseness,
         std::abs(factor) * ((size * s.spread) + sums + (s.error(x) * std::abs(tilt))));
   }
 
@@ -147,8 +151,11 @@ class Normalisation {
     if (by_channel_) {
       const Statistics& s = statistics(index, true);
       const Wide tilt = std::abs(s.tilt.sum);
-      return allowance_.expect(s.tilt.sum, tilt + std::abs(s.mean * s.rstd * s.shift.sum),
-                               s.tilt.scale(model_) + s.tilt_error + (tilt * s.spread));
+      // PyTorch keeps the terms, and their sum before it is scaled, in the dtype.
+      if (overflows(problem_, s.tilt_error / s.rstd)) return left_out(s.tilt.sum);
+      const Wide steps = problem_.arbitrary_values() ? s.tilt_error + (denormal_scale(problem_) * s.rstd) : 0;
+      return allowance_.expect(s.tilt.sum, tilt + std::abs(s.mean * s.rstd * s.shift.sum) + steps,
+s.tilt.scale(model_) + s.tilt_error + (tilt * s.spread));
     }
     // Each term has statistics of its own, whose errors add up like a random walk.
     Members<Wide> xs(x_, sharers(), index);
@@ -172,11 +179,12 @@ class Normalisation {
   struct Statistics : Moments<Wide> {
     Wide normal(Wide x) const { return (x - this->mean) * rstd; }
     /// Of what cancels in `normal`: kernels may scale x and the mean apart.
-    Wide size(Wide x) const { return (std::abs(x) + std::abs(this->mean)) * rstd; }
+    Wide size(Wide x) const { return (std::abs(x) + std::abs(this->mean)) * rstd * coarseness; }
     /// The scale of the error that the statistics bring to `normal`.
     Wide error(Wide x) const { return (this->mean_scale * rstd) + (std::abs(normal(x)) * spread); }
 
     Wide rstd = 0;
+    Wide coarseness = 1;  ///< A saved rstd that is denormal has fewer digits.
     Wide spread = 1;    ///< The scale of rstd's error, over rstd.
     Total<Wide> shift;  ///< Of the upstream gradient, times a layer's weight.
     Total<Wide> tilt;   ///< Of that times `normal`.
@@ -201,6 +209,7 @@ class Normalisation {
         static_cast<Moments<Wide>&>(s) = {xs, groups_.size(), centred_, model_};
       }
       s.rstd = 1 / std::sqrt(s.variance + eps_);
+      s.coarseness = std::max<Wide>(1, denormal_scale(problem_) / s.rstd);
       if (!running_) s.spread = s.drift + std::abs(s.mean * s.rstd);
       if (!with_upstream) return s;
       Members<Wide> gs(problem_.upstream(), groups_, group);

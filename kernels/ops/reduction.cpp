@@ -158,23 +158,26 @@ void plan_cumsum(const Problem& problem, Plan& plan) {
 
 struct Setting {
   explicit Setting(const Problem& problem)
-      : groups(groups_of(problem)),
+      : whole(problem), groups(groups_of(problem)),
         allowance(allowance_of(problem)),
         op(problem.op()),
         count(groups.size()),
         model(problem),
         dtype(problem.dtype()),
+        least(denormal_scale(problem)),
         backward(is_backward(problem)) {
     if (op == "var") parameter = problem.attribute<double>("correction");
     if (op == "norm") parameter = problem.attribute<double>("p");
   }
 
+  Problem whole;
   Groups groups;
   Allowance allowance;
   std::string_view op;
   std::int64_t count;
   SumModel model;
   DType dtype;
+  double least;
   bool backward;
   double parameter = 0;
 };
@@ -208,9 +211,10 @@ struct Product {
   }
   Expected result(const Setting& s) const { return expect(s, zeros > 0 ? 0 * rest : rest); }
   Expected slope(const Setting& s, Wide x) const {
-    if (zeros > (x == 0 ? 1 : 0)) return expect(s, 0 * rest);
-    return expect(s, x == 0 ? rest : rest / x);
+    const Wide others = zeros > (x == 0 ? 1 : 0) ? 0 * rest : x == 0 ? rest : rest / x;
+    return overflows(s.whole, rest) ? left_out(others) : expect(s, others);
   }
+  Wide last_factor(Wide x) const { return x == 0 ? 0 : 1 / x; }
 
   Wide rest = 1;
   std::int64_t zeros = 0;
@@ -250,10 +254,12 @@ struct Variance : Moments<Wide> {
   }
   Expected slope(const Setting& s, Wide x) const {
     const Wide deviation = x - this->mean;
+    if (overflows(s.whole, deviation)) return left_out(2 * deviation / freedom);
     return s.allowance.expect(2 * deviation / freedom,
                               2 * (std::abs(deviation) + std::abs(this->mean)) / freedom,
                               2 * this->mean_scale / freedom);
   }
+  Wide last_factor(Wide x) const { return x - this->mean; }
 
   Wide freedom;
 };
@@ -287,10 +293,13 @@ struct Norm {
     if (std::isinf(p)) return {sign * (std::abs(x) == norm ? 1 : 0) / ties, 0};
     if (p == 1 || norm == 0) return {sign, 0};
     const Wide size = power(std::abs(x) / norm, p - 1);
+    const Wide divisor = power(norm, p - 1);
+    if (overflows(s.whole, std::max({norm, divisor, 1 / divisor}))) return left_out(sign * size);
     const Wide logs = p == 2 ? 0 : std::abs(std::log(std::abs(x))) + std::abs(std::log(norm));
-    return s.allowance.expect(sign * size, size * (1 + (p * (1 + logs) / 4)),
+    return s.allowance.expect(sign * size, (size * (1 + (p * (1 + logs) / 4))) + (s.least / divisor),
                               size * (p - 1) * spread);
   }
+  Wide last_factor(Wide x) const { return std::isinf(p) ? 1 : power(std::abs(x), p - 1); }
 
   Wide p;
   Wide norm = 0;
@@ -303,16 +312,18 @@ struct LogSumExp : Exponentials<Wide> {
   LogSumExp(const Setting& s, Members<Wide> x) : Exponentials<Wide>(x, s.count, s.model, true) {}
   Wide steps() const { return 1 + ((std::abs(this->peak) + (2 * this->log_sum)) / 4); }
   Expected result(const Setting& s) const {
+    if (overflows(s.whole, this->sum)) return left_out(this->peak + this->log_sum);
     return s.allowance.expect(this->peak + this->log_sum, steps(), this->drift);
   }
   /// An error in the saved result is a relative one in exp(x - result).
   Expected slope(const Setting& s, Wide x) const {
     const Wide share = std::exp(this->log_share(x));
+    if (overflows(s.whole, this->sum)) return left_out(share);
     const Wide size = std::isinf(x) ? 0 : steps() - (this->log_share(x) / 4);
     // Once that error nears 1, it is the larger share that it makes which counts.
     const Wide error = std::ldexp(4 * size, 1 - digits_of(s.dtype));
     const Wide most = std::exp(std::min<Wide>(0, this->log_share(x) + error));
-    return s.allowance.expect(share, (most * size) + engine::format_of(s.dtype).least(),
+    return s.allowance.expect(share, (most * size) + s.least,
                               (share * this->drift) + Allowance::underflow(s.dtype));
   }
 };
@@ -333,10 +344,17 @@ void reduce(const Problem& problem, Sizes indices, std::span<Expected> expected)
   Summaries<Rule<Wide>> rules(setting.groups, indices);
   std::ranges::transform(indices, expected.begin(), [&](std::int64_t index) {
     const std::int64_t group = setting.groups.place(index).group;
-    const Expected slope =
-        rules.of(group, [&] { return rule_for(group); }).slope(setting, element<Wide>(x, index));
+    const Rule<Wide>& rule = rules.of(group, [&] { return rule_for(group); });
+    const auto at = element<Wide>(x, index);
+    const Expected slope = rule.slope(setting, at);
     const auto g = element<double>(upstream, group);
-    return Expected{g * slope.value, std::abs(g) * slope.scale};
+    if (std::isinf(slope.scale)) return left_out(g * slope.value);
+    Expected gradient{g * slope.value, std::abs(g) * slope.scale};
+    // Autograd's last step multiplies by this, and the step before may be denormal.
+    if constexpr (requires { rule.last_factor(at); }) {
+      gradient.scale += setting.least * static_cast<double>(std::abs(rule.last_factor(at)));
+    }
+    return gradient;
   });
 }
 

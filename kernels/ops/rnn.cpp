@@ -88,7 +88,7 @@ class Lstm {
     const auto terms = problem_->input(sequence).shape()[2] + hidden_ + (backwards ? steps_ * batch_ : steps_);
     const double alike = SumModel(*problem_).coherence(static_cast<double>(terms));
     for (std::vector<Expected>& output : outputs) {
-      for (Expected& y : output) y.scale = std::isfinite(y.scale) ? y.scale * alike : 0;
+      for (Expected& y : output) y = unless_unbounded(y.value, y.scale * alike);
     }
     return outputs;
   }

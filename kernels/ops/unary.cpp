@@ -86,11 +86,14 @@ constexpr auto trigamma = []<class T>(T x) {
   // PyTorch steps up by 6, and leaves out this term of the asymptotic series. It matters in f64.
   const T omitted = 1 / (30 * std::pow(a + 6, 9)) / std::numeric_limits<Working<T>>::epsilon();
   if (x >= 0.5) return scaled(y, y + omitted / 4);
-  // The reflection's slope magnifies the rounding of pi * x.
+  // The reflection's slope magnifies the rounding of pi * x, which may even cross the pole.
   constexpr T pi = std::numbers::pi_v<T>;
   const T angle = pi * (x - std::nearbyint(x));
   const T pole = std::pow(pi / std::sin(angle), 2);
-  return scaled(pole - y, pole * (1 + std::abs(pi * x / std::tan(angle))) + omitted / 4);
+  const T moved = std::abs(pi * x / std::sin(angle)) * std::numeric_limits<Working<T>>::epsilon();
+  if (moved > T{1} / 16) return left_out(pole - y);
+  const T slope = std::abs(pi * x / std::tan(angle)) + std::abs(pi * x / std::sin(angle)) * moved;
+  return scaled(pole - y, pole * (1 + slope) + omitted / 4);
 };
 
 Settings read_mvlgamma(const Problem& problem) {

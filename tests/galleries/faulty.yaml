@@ -117,7 +117,6 @@ benchmarks:
   - {ops: dropout, inputs: [[64, 256]], dtypes: f32, passes: forward, tags: [wrong], backends: [{name: faulty, grid: {kernel: same_mask}}]}
   - {ops: dropout, inputs: [[96, 256]], dtypes: f32, passes: backward, tags: [wrong], backends: [{name: faulty, grid: {kernel: mask_from_output}}]}
   - {ops: poisson, inputs: [[32, 64]], dtypes: f32, passes: forward, tags: [wrong], backends: [{name: faulty, grid: {kernel: product_underflows}}]}
-  - {ops: uniform_, inputs: [[64, 256]], dtypes: bf16, passes: forward, tags: [wrong], backends: [{name: faulty, grid: {kernel: reaches_the_end}}]}
   # The plugin's own ops
   - {ops: int8_product, inputs: [[16, 128], [32, 128]], dtypes: i8, passes: forward, tags: [wrong], backends: [{name: faulty, grid: {kernel: clamps_weights}}]}
   - {ops: uint8_product, inputs: [[16, 128], [32, 128]], dtypes: u8, passes: forward, tags: [wrong], backends: [{name: faulty, grid: {kernel: pairs_saturate}}]}

@@ -49,7 +49,7 @@ void check_all(const std::vector<Case>& cases, bool thorough = false) {
 
 /// Calls `use` with drawn cases of every op, in each pass and in those dtypes that it has.
 template <class Use>
-void with_drawn(std::span<const DType> dtypes, Draw draw, const Use& use) {
+void with_drawn(std::span<const DType> dtypes, Drawing draw, const Use& use) {
   for (const Op* op : chosen_ops()) {
     for (const Pass pass : passes_of(*op)) {
       for (const DType dtype : dtypes) {

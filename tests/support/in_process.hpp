@@ -27,22 +27,21 @@ struct Outcome {
   std::optional<engine::Check> check{};
 };
 
-/// The check before timing; if `thorough`, also a spot check and the check after timing.
+/// The checks before timing, hard values included; if `thorough`, also a spot check and the check after timing.
 inline Outcome check_in_process(const engine::Case& c, const opbench_module& module,
                                 std::uint64_t seed = 1, bool thorough = false,
                                 const engine::Values& knobs = {}) {
   using namespace engine;
   try {
     const Work work = c.op->plan(c);
-    // Rotation makes no difference to whether a kernel is right.
-    const std::uint32_t flags = work.flags & ~std::uint32_t{OPBENCH_OP_DATA_DEPENDENT};
-    const Placement placement = place(work.signature, flags, false, {.l1 = 512});
+    const Placement placement = place_apart(work.signature, work.flags);
     Memory memory(placement.bytes());
     Buffers buffers(work, placement, memory.data(), seed);
     Instance kernel(module, {work.signature, placement, knobs, seed}, memory.data());
     Checker checker(work, buffers, seed);
     const Check check = checker.before_timing(kernel);
     if (thorough) {
+      buffers.fill(seed);
       kernel.setup();
       checker.spot(kernel, {3, 1});
       checker.after_timing(kernel, INFINITY);

@@ -121,7 +121,7 @@ TEST_CASE("a slight error in any op's output is caught") {
         if (!op->dtypes.contains(dtype)) continue;
         if (pass == Pass::backward && !floats.contains(dtype)) continue;
         const double work = is_random(*op, pass) ? 1e4 : 500;  // A test of chance needs samples.
-        const Draw draw{.pass = pass,
+        const Drawing draw{.pass = pass,
                         .dtype = dtype,
                         .least_work = work,
                         .most_work = 10 * work,

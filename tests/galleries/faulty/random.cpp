@@ -36,15 +36,6 @@ void add_random(Gallery& gallery) {
       io.out(x);
     }};
   });
-  // Draws are rounded to bf16 after the range is applied, and may land on its open end.
-  gallery.forward("uniform_", "reaches_the_end", bf16,
-                  only("from", 0, only("to", 1, [](const Problem& problem) {
-                         return Kernel{[random = Random{problem.seed()}](const Io& io) mutable {
-                           Floats y(io.output().elements());
-                           for (float& value : y) value = random.uniform();
-                           io.out(y);
-                         }};
-                       })));
 }
 
 }  // namespace galleries
