@@ -42,12 +42,14 @@ Exit check(const Options& options, std::optional<std::size_t> draws) {
   results.contexts[0].timed = false;
 
   auto bar = std::make_unique<ProgressBar>();
-  Explored explored = explore(
-      lineup, catalogue.ops(), options.settings, workshop_for(options.settings, lineup, *bar),
-      {.draws = draws,
-       .stated = states_cases(options),
-       .excludes = options.selection.excludes,
-       .before_case = [&](const Progress& now) { bar->show(now.fraction, now.remaining, now.id); }});
+  Explored explored = explore(lineup, catalogue.ops(), options.settings,
+                              workshop_for(options.settings, lineup, *bar),
+                              {.draws = draws,
+                               .stated = states_cases(options),
+                               .excludes = options.selection.excludes,
+                               .before_case = [&](const Progress& now) {
+                                 bar->show(now.fraction, now.remaining, now.id);
+                               }});
   results.results = std::move(explored.results);
   bar.reset();
   aside.reset();
@@ -66,20 +68,23 @@ Exit check(const Options& options, std::optional<std::size_t> draws) {
 }  // namespace
 
 Command check_command(Options& options) {
-  static constexpr Quantity cases{"N", Quantity::Unit::whole, 0, 1e5, "a whole number from 0 to 100000"};
+  static constexpr Quantity cases{"N", Quantity::Unit::whole, 0, 1e5,
+                                  "a whole number from 0 to 100000"};
   const auto draws = std::make_shared<std::optional<std::size_t>>();
   Group drawing{"Draw",
                 {option("--draws", cases, *draws, "Cases to draw near each one [up to 240]"),
                  option("--budget", quantity::duration, options.settings.budget,
                         "Draw no more after this time")}};
-  return {.name = "check",
-          .summary = "Check kernels on drawn shapes, with no timing",
-          .examples = {"opbench check --plugin mine.so", "opbench check specs/nn.yaml --plugin mine.so --strict",
-                       "opbench check --plugin mine.so --tolerance 32ulp,domain=-100:100 --dump wrong"},
-          .groups = {spec_arguments(options), selection_options(options), override_options(options),
-                     bind_options(options), check_options(options), std::move(drawing),
-                     output_options(options)},
-          .run = [&options, draws] { return check(options, *draws); }};
+  return {
+      .name = "check",
+      .summary = "Check kernels on drawn shapes, with no timing",
+      .examples = {"opbench check --plugin mine.so",
+                   "opbench check specs/nn.yaml --plugin mine.so --strict",
+                   "opbench check --plugin mine.so --tolerance 32ulp,domain=-100:100 --dump wrong"},
+      .groups = {spec_arguments(options), selection_options(options), override_options(options),
+                 bind_options(options), check_options(options), std::move(drawing),
+                 output_options(options)},
+      .run = [&options, draws] { return check(options, *draws); }};
 }
 
 }  // namespace opbench::cli

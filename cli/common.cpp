@@ -30,7 +30,8 @@ void warn_of_redefinitions(engine::Catalogue& catalogue) {
   }
 }
 
-engine::SpecContext spec_context(const Options& options, engine::Catalogue& catalogue, bool to_run) {
+engine::SpecContext spec_context(const Options& options, engine::Catalogue& catalogue,
+                                 bool to_run) {
   const auto find_backend = [&catalogue, to_run](const std::string& name) {
     return engine::known_backend(to_run ? &catalogue.require(name) : catalogue.find(name), name);
   };
@@ -54,7 +55,8 @@ engine::Catalogue open_catalogue(const Options& options) {
         return engine::inspect(module_folder(), file, settings.timeout, settings.ordinal);
       });
   warn_of_redefinitions(catalogue);
-  if (options.paths.empty() && options.entry.empty()) warn_of_orphans(catalogue, {});  // Or a spec may name them.
+  if (options.paths.empty() && options.entry.empty())
+    warn_of_orphans(catalogue, {});  // Or a spec may name them.
   return catalogue;
 }
 
@@ -69,8 +71,10 @@ std::vector<engine::Case> selected_cases(const Options& options, engine::Catalog
     if (!options.inputs.empty()) {
       throw engine::InputError("--inputs goes with --op and no spec; with a spec, use --set");
     }
-    std::vector<engine::Case> cases = options.entry.empty() ? engine::load_cases(find_specs(options.paths), context)
-        : engine::parse_cases("benchmarks:\n- " + options.entry, "--entry", context);
+    std::vector<engine::Case> cases =
+        options.entry.empty()
+            ? engine::load_cases(find_specs(options.paths), context)
+            : engine::parse_cases("benchmarks:\n- " + options.entry, "--entry", context);
     warn_of_orphans(catalogue, cases);
     return engine::select(std::move(cases), selection);
   }
@@ -79,7 +83,8 @@ std::vector<engine::Case> selected_cases(const Options& options, engine::Catalog
   }
   if (selection.ops.empty()) {
     throw engine::InputError(
-        "name a spec, an op or a plugin, as in `unary`, `mine.yaml`, `--op exp` or `--plugin mine.so`");
+        "name a spec, an op or a plugin, as in `unary`, `mine.yaml`, `--op exp` or `--plugin "
+        "mine.so`");
   }
   const engine::AdHoc request{
       std::exchange(selection.ops, {}), options.inputs, std::exchange(selection.dtypes, {}),
@@ -94,8 +99,9 @@ std::vector<engine::Case> cases_of_kernels(const Options& options, engine::Catal
     const std::string& label = backends.front();
     const std::string& why = catalogue.require(engine::without_knobs(label)).manifest.unavailable;
     throw engine::InputError(
-        why.empty() ? label + " has no kernel for an op that opbench knows; name a spec that it serves"
-                    : label + " cannot run: " + why);
+        why.empty()
+            ? label + " has no kernel for an op that opbench knows; name a spec that it serves"
+            : label + " cannot run: " + why);
   }
   return engine::select(engine::ad_hoc_cases(requests, spec_context(options, catalogue, true)),
                         options.selection);

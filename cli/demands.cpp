@@ -29,7 +29,8 @@ bool named_ones_ran(std::span<const CaseResults> cases, const Demands& demands, 
   };
   for (const std::string& name : demands.backends) {
     require("back end " + name, [&](const Result& result) {
-      return lower(result.backend) == lower(name) || lower(without_knobs(result.backend)) == lower(name);
+      return lower(result.backend) == lower(name) ||
+             lower(without_knobs(result.backend)) == lower(name);
     });
   }
   for (const std::string& name : demands.devices) {

@@ -74,7 +74,8 @@ Group override_options(Options& options) {
 Group bind_options(Options& options) {
   return {"Bind",
           {plugin_option(options),
-           backend_option(options, "Back ends, as in eigen,mine:tile=64; each is compared with the first"),
+           backend_option(options,
+                          "Back ends, as in eigen,mine:tile=64; each is compared with the first"),
            option("--machine", "LABEL", options.machine, "This machine's name in results")}};
 }
 

@@ -11,7 +11,9 @@ namespace {
 Exit report(const Options& options) {
   refuse_to_replace(options.paths, options.outputs);
   Outputs outputs(options);
-  Stored stored = read_stored(options.paths, options.baseline.empty() && options.db.empty() ? Times::optional : Times::needed);
+  Stored stored =
+      read_stored(options.paths,
+                  options.baseline.empty() && options.db.empty() ? Times::optional : Times::needed);
   if (options.baseline.empty()) {
     keep_selected(stored.results, options.selection);
   } else {

@@ -192,17 +192,18 @@ void check_sweep(const Options& options) {
 }
 
 Command run_command(Options& options) {
-  return {.name = "run",
-          .summary = "Check and time cases",
-          .examples = {"opbench run specs/unary.yaml --tag short -o results.json",
-                       "opbench run --op matmul --inputs 64x256,256x128 --dtype f32,bf16",
-                       "opbench run specs/unary.yaml --op relu --plugin mine.so --max-slowdown 2%",
-                       "opbench run specs --tag short --baseline baseline.json -o tonight.json -o "
-                       "tonight.html"},
-          .groups = {spec_arguments(options), selection_options(options), override_options(options),
-                     bind_options(options), check_options(options), measure_options(options), gate_options(options, true),
-                     history_options(options), output_options(options)},
-          .run = [&] { return run(options); }};
+  return {
+      .name = "run",
+      .summary = "Check and time cases",
+      .examples = {"opbench run specs/unary.yaml --tag short -o results.json",
+                   "opbench run --op matmul --inputs 64x256,256x128 --dtype f32,bf16",
+                   "opbench run specs/unary.yaml --op relu --plugin mine.so --max-slowdown 2%",
+                   "opbench run specs --tag short --baseline baseline.json -o tonight.json -o "
+                   "tonight.html"},
+      .groups = {spec_arguments(options), selection_options(options), override_options(options),
+                 bind_options(options), check_options(options), measure_options(options),
+                 gate_options(options, true), history_options(options), output_options(options)},
+      .run = [&] { return run(options); }};
 }
 
 }  // namespace opbench::cli

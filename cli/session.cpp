@@ -64,9 +64,11 @@ void make_dump_folder(const Settings& settings) {
   if (settings.dump.empty()) return;
   std::error_code error;
   std::filesystem::create_directories(settings.dump, error);
-  if (!error && access(settings.dump.c_str(), W_OK) != 0) error.assign(errno, std::generic_category());
+  if (!error && access(settings.dump.c_str(), W_OK) != 0)
+    error.assign(errno, std::generic_category());
   if (!error) return;
-  throw InputError(fmt::format("--dump {}: cannot be written: {}; name another folder", settings.dump, error.message()));
+  throw InputError(fmt::format("--dump {}: cannot be written: {}; name another folder",
+                               settings.dump, error.message()));
 }
 
 Context context_of(const Options& options, const Lineup& lineup) {

@@ -33,15 +33,18 @@ bool is_backend_of(const engine::Result& entry, const std::string& name) {
 engine::Results read_timed(const std::filesystem::path& file) {
   engine::Results results = engine::read_results(file);
   if (std::ranges::all_of(results.contexts, &engine::Context::timed)) return results;
-  throw engine::InputError(engine::printable(file.string()) +
-                           ": this is from `opbench check`, and holds no times; give a result file of `opbench run`");
+  throw engine::InputError(
+      engine::printable(file.string()) +
+      ": this is from `opbench check`, and holds no times; give a result file of `opbench run`");
 }
 
 Stored read_stored(std::span<const std::filesystem::path> files, Times times) {
   Stored stored;
   for (const std::filesystem::path& file : files) {
     const bool is_journal = engine::is_journal(file);
-    engine::Results results = is_journal ? engine::read_journal(file) : times == Times::needed ? read_timed(file) : engine::read_results(file);
+    engine::Results results = is_journal               ? engine::read_journal(file)
+                              : times == Times::needed ? read_timed(file)
+                                                       : engine::read_results(file);
     if (const std::string gaps = engine::gaps_in(results.contexts); !gaps.empty()) {
       spdlog::warn("{}", engine::printable(file.string() + " is incomplete: " + gaps));
     }

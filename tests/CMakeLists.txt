@@ -32,6 +32,14 @@ function(opbench_test name)
   add_test(NAME ${name} COMMAND test_${name})
 endfunction()
 
+# Plugins for the tests of the whole program. Their faults are meant, so no sanitizer watches them.
+add_custom_target(test_plugins)
+function(test_plugin name)
+  opbench_module(plugin_${name} "${PROJECT_BINARY_DIR}/tests/plugins/${name}" ${ARGN})
+  target_compile_options(plugin_${name} PRIVATE -O1 -fno-sanitize=all)
+  add_dependencies(test_plugins plugin_${name})
+endfunction()
+
 # The environment in which a test loads the torch back end into its own process.
 set(module "${OPBENCH_MODULE_DIR}/torch.so")
 if(EXISTS "${module}.preload")

@@ -46,12 +46,14 @@ std::int64_t draw_size(Random& random, std::int64_t usual, double reach, bool pl
 
 std::map<std::string, std::vector<Value>> choices_for(const Case& c) {
   const Values stated = spec::changed_args(c);
-  const spec::Document listed = spec::parse_yaml(c.op->drawn_args, "the drawn_args of " + c.op->name, false);
+  const spec::Document listed =
+      spec::parse_yaml(c.op->drawn_args, "the drawn_args of " + c.op->name, false);
   std::map<std::string, std::vector<Value>> choices;
   for (const Parameter& attribute : c.op->attributes) {
     if (stated.contains(attribute.name) || c.params.contains(attribute.name)) continue;
     std::vector<Value> values;
-    if (const spec::Node* list = listed.root()->is_map() ? listed.root()->find(attribute.name) : nullptr) {
+    if (const spec::Node* list =
+            listed.root()->is_map() ? listed.root()->find(attribute.name) : nullptr) {
       for (const spec::Node* item : list->items("the values to try")) {
         values.push_back(spec::convert({spec::read_value(*item), item}, attribute));
       }

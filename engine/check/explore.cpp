@@ -13,7 +13,8 @@ namespace {
 
 constexpr std::size_t draws_in_all = 4000;
 constexpr std::size_t most_draws = 240;
-/// A kernel gets another case for each one that it declines, up to this many times its draws in all.
+/// A kernel gets another case for each one that it declines, up to this many times its draws in
+/// all.
 constexpr std::size_t patience = 2;
 constexpr std::size_t fewest_draws = 4;
 /// Between them, the drawn cases make thousands of calls.
@@ -33,8 +34,9 @@ class Explorer {
         settings_(&settings),
         exploration_(&exploration),
         crew_(workshop),
-        draws_(exploration.draws.value_or(std::clamp(
-            draws_in_all / std::max<std::size_t>(lineup.cases.size(), 1), fewest_draws, most_draws))),
+        draws_(exploration.draws.value_or(
+            std::clamp(draws_in_all / std::max<std::size_t>(lineup.cases.size(), 1), fewest_draws,
+                       most_draws))),
         planned_(static_cast<double>(lineup.cases.size() * (1 + draws_))) {}
 
   Explored run() && {
@@ -80,14 +82,17 @@ class Explorer {
     const double fraction = std::min(done_++ / planned_, 1.0);
     std::optional<Seconds> remaining;
     if (fraction > 0.02) remaining = elapsed() * ((1 / fraction) - 1);
-    if (remaining && settings_->budget) remaining = std::clamp(*settings_->budget - elapsed(), Seconds(), *remaining);
+    if (remaining && settings_->budget)
+      remaining = std::clamp(*settings_->budget - elapsed(), Seconds(), *remaining);
     exploration_->before_case({c.id, fraction, remaining});
   }
 
   /// On the back end of the lineup's entry.
   Outcome check(Case c, std::size_t entry, const Thoroughness& thoroughness) {
     const Result& stated = lineup_->results[entry];
-    const auto others = [&](const BackendChoice& choice) { return label_of(choice) != stated.backend; };
+    const auto others = [&](const BackendChoice& choice) {
+      return label_of(choice) != stated.backend;
+    };
     std::erase_if(c.backends, others);
     c.calls.reset();
     Result result = entry_of(c);
@@ -170,7 +175,8 @@ class Explorer {
   void check_drawn(std::size_t index, std::size_t turn) {
     std::vector<std::size_t> entries;
     for (std::size_t entry = lineup_->firsts[index]; entry < lineup_->firsts[index + 1]; ++entry) {
-      if (is_open(lineup_->results[entry]) && !failed_.contains(kernel_of(entry)) && tried_[entry] < draws_) {
+      if (is_open(lineup_->results[entry]) && !failed_.contains(kernel_of(entry)) &&
+          tried_[entry] < draws_) {
         entries.push_back(entry);
       }
     }
@@ -203,13 +209,15 @@ class Explorer {
   std::optional<Family::Drawn> draw(Near& cases, std::size_t turn) const {
     constexpr std::size_t every = 32;
     const bool large = turn % every == every / 2;
-    const Draw bounds{.least_work = large ? 7e4 : 0, .most_work = large ? 2e5 : 6e3, .most_threads = 3};
+    const Draw bounds{
+        .least_work = large ? 7e4 : 0, .most_work = large ? 2e5 : 6e3, .most_threads = 3};
     const auto is_excluded = [&](const std::string& id) {
       return std::ranges::any_of(exploration_->excludes, [&](const std::string& glob) {
         return fnmatch(glob.c_str(), id.c_str(), 0) == 0;
       });
     };
-    std::optional<Family::Drawn> drawn = cases.family.draw(bounds, large ? cases.large : cases.small);
+    std::optional<Family::Drawn> drawn =
+        cases.family.draw(bounds, large ? cases.large : cases.small);
     return drawn && !is_excluded(drawn->made.id) ? drawn : std::nullopt;
   }
 

@@ -54,7 +54,8 @@ double work_in(const Case& c) {
   const Work work = c.op->plan(c);
   double total = work.flops / 16;
   for (const auto* operands : {&work.signature.inputs, &work.signature.outputs}) {
-    for (const Operand& operand : *operands) total += static_cast<double>(operand.geometry.elements());
+    for (const Operand& operand : *operands)
+      total += static_cast<double>(operand.geometry.elements());
   }
   return total;
 }
@@ -74,8 +75,9 @@ Family::Family(Case base, const Ops& ops)
   own_.args = base_.args;
   own_.threads = base_.threads;
   for (const Input& input : base_.inputs) {
-    own_.arrangements.push_back(input.layout == Layout::strided ? Arrangement::spaced
-                                                                : static_cast<Arrangement>(input.layout));
+    own_.arrangements.push_back(input.layout == Layout::strided
+                                    ? Arrangement::spaced
+                                    : static_cast<Arrangement>(input.layout));
     own_.grads.push_back(input.grad);
   }
 }
@@ -91,7 +93,8 @@ Case Family::default_case(std::span<const std::int64_t> sizes) const {
 
 /// With each axis at a prime of its own, the default inputs show where that axis stands alone.
 bool Family::take_default_axes() {
-  constexpr std::array<std::int64_t, 12> primes{101, 103, 107, 109, 113, 127, 131, 137, 139, 149, 151, 157};
+  constexpr std::array<std::int64_t, 12> primes{101, 103, 107, 109, 113, 127,
+                                                131, 137, 139, 149, 151, 157};
   try {
     for (const auto& [name, value] : default_case({}).params) {
       if (kind_of(value) != Kind::integer || base_.args.contains(name)) continue;
@@ -106,11 +109,13 @@ bool Family::take_default_axes() {
       return std::ranges::equal(shapes, base_.inputs, {}, {}, &Input::shapes);
     };
     if (fits()) return true;
-    const std::vector<Shape> marked = outline_of(default_case(std::span(primes).first(axes_.size())));
+    const std::vector<Shape> marked =
+        outline_of(default_case(std::span(primes).first(axes_.size())));
     const std::vector<Shape> actual = outline_of(base_);
     for (std::size_t i = 0; i < std::min(marked.size(), actual.size()); ++i) {
       for (std::size_t d = 0; d < std::min(marked[i].size(), actual[i].size()); ++d) {
-        const auto axis = static_cast<std::size_t>(std::ranges::find(primes, marked[i][d]) - primes.begin());
+        const auto axis =
+            static_cast<std::size_t>(std::ranges::find(primes, marked[i][d]) - primes.begin());
         if (axis < axes_.size()) own_.sizes[axis] = actual[i][d];
       }
     }
@@ -189,7 +194,8 @@ std::optional<Case> Family::build(const Member& member) const {
 
 /// Only where the attributes alone make such a shape valid.
 void Family::stretch(Member& member, std::int64_t factor) const {
-  if (base_.op->from_plugin || base_.inputs.size() < 2 || base_.inputs[0].shapes.size() != 1) return;
+  if (base_.op->from_plugin || base_.inputs.size() < 2 || base_.inputs[0].shapes.size() != 1)
+    return;
   Member trial = member;
   trial.stretch = factor;
   for (; trial.stretched < base_.inputs[0].shapes[0].size(); ++trial.stretched) {

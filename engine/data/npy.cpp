@@ -10,8 +10,8 @@
 namespace opbench::engine {
 
 StoredTensor find_in_npy(std::istream& file) {
-  static const std::map<std::string, DType> dtypes{{"f2", f16}, {"f4", f32}, {"f8", f64},
-                                                   {"i1", i8},  {"u1", u8},  {"i4", i32},
+  static const std::map<std::string, DType> dtypes{{"f2", f16}, {"f4", f32},    {"f8", f64},
+                                                   {"i1", i8},  {"u1", u8},     {"i4", i32},
                                                    {"i8", i64}, {"b1", boolean}};
   file.ignore(6);
   const int version = file.get();

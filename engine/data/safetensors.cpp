@@ -25,7 +25,8 @@ const nlohmann::json& entry_named(const nlohmann::json& header, const std::strin
   }
   if (names.empty()) throw InputError("holds no tensor");
   if (name.empty() && names.size() > 1) {
-    throw InputError(fmt::format("holds {} tensors; choose one, as in `name: {}`", names.size(), names[0]));
+    throw InputError(
+        fmt::format("holds {} tensors; choose one, as in `name: {}`", names.size(), names[0]));
   }
   if (!name.empty() && std::ranges::count(names, name) == 0) {
     throw InputError("has an " + unknown("tensor", name, names));
@@ -44,7 +45,8 @@ StoredTensor find_in_safetensors(std::istream& file, const std::string& name) {
     const auto word = entry.at("dtype").get<std::string>();
     const auto* found = std::ranges::find(type_words, word);
     if (found == type_words.end()) {
-      throw InputError(fmt::format("holds {}, which is none of opbench's dtypes; convert it", word));
+      throw InputError(
+          fmt::format("holds {}, which is none of opbench's dtypes; convert it", word));
     }
     const Geometry geometry = stored_geometry(static_cast<DType>(found - type_words.begin()),
                                               entry.at("shape").get<Shape>(), false);
@@ -63,7 +65,8 @@ void write_safetensors(const std::filesystem::path& file, std::span<const NamedT
   nlohmann::json header{{metadata_key, metadata}};
   std::uint64_t end = 0;
   for (const auto& [name, geometry, data] : tensors) {
-    const std::uint64_t begin = std::exchange(end, end + (geometry.elements() * size_of(geometry.dtype)));
+    const std::uint64_t begin =
+        std::exchange(end, end + (geometry.elements() * size_of(geometry.dtype)));
     header[name] = {{"dtype", type_words.at(static_cast<std::size_t>(geometry.dtype))},
                     {"shape", geometry.shape},
                     {"data_offsets", {begin, end}}};

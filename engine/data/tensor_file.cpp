@@ -59,7 +59,8 @@ Geometry stored_geometry(DType dtype, Shape shape, bool column_major) {
     elements *= size < 0 ? HUGE_VAL : std::max(1.0, static_cast<double>(size));
   }
   if (elements > 0x1p56) throw InputError("is damaged: no tensor has its shape; save it again");
-  Shape strides = strides_for(column_major ? Shape(shape.rbegin(), shape.rend()) : shape, Layout::contiguous);
+  Shape strides =
+      strides_for(column_major ? Shape(shape.rbegin(), shape.rend()) : shape, Layout::contiguous);
   if (column_major) std::ranges::reverse(strides);
   return {dtype, std::move(shape), std::move(strides)};
 }
@@ -77,10 +78,12 @@ TensorFile::TensorFile(std::filesystem::path path, std::string name)
     }
     stored_ = find_in(file, name_);
     if (const std::uint64_t end = stored_.offset + stored_.geometry.span_bytes(); end > size) {
-      throw InputError(fmt::format("is cut short: it has {} of its {} bytes; save or copy it again", size, end));
+      throw InputError(
+          fmt::format("is cut short: it has {} of its {} bytes; save or copy it again", size, end));
     }
     const std::vector<std::byte> bytes = read();
-    if (dtype() == boolean && std::ranges::any_of(bytes, [](std::byte b) { return b > std::byte{1}; })) {
+    if (dtype() == boolean &&
+        std::ranges::any_of(bytes, [](std::byte b) { return b > std::byte{1}; })) {
       throw InputError("is damaged: a bool in it is neither 0 nor 1; save it again");
     }
     hash_ = hash_of_elements(bytes);

@@ -24,8 +24,8 @@ struct Settings {
   std::optional<double> memory_limit;  ///< In bytes. Unset: most of what is free.
   int ordinal = 0;                     ///< Which GPU.
   bool profile = false;                ///< One call of each case, for a profiler.
-  bool strict = false;  ///< What would be a caveat is wrong.
-  std::string dump;  ///< A folder for the tensors of wrong calls.
+  bool strict = false;                 ///< What would be a caveat is wrong.
+  std::string dump;                    ///< A folder for the tensors of wrong calls.
 };
 
 /// The key in a context's settings of `--tolerance`, as it was typed.

@@ -9,7 +9,8 @@ namespace opbench::engine {
 /// with -ffast-math makes the CPU take denormals for zeros, and the checker would go blind to them.
 class FloatingPointGuard {
  public:
-  explicit FloatingPointGuard(bool needed = true) : saved_(needed && std::fegetenv(&before_) == 0) {}
+  explicit FloatingPointGuard(bool needed = true)
+      : saved_(needed && std::fegetenv(&before_) == 0) {}
   FloatingPointGuard(const FloatingPointGuard&) = delete;
   FloatingPointGuard& operator=(const FloatingPointGuard&) = delete;
   ~FloatingPointGuard() {

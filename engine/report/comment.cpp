@@ -41,7 +41,8 @@ void count_remarks(Counts& remarks, const Result& r) {
       ++remarks[name_of(verdict)];
     }
   }
-  for (const char* word : {flag::unchecked, flag::relaxed, flag::beyond_limit, flag::weak, flag::limited_range}) {
+  for (const char* word :
+       {flag::unchecked, flag::relaxed, flag::beyond_limit, flag::weak, flag::limited_range}) {
     if (r.status == Status::ok && r.flags.contains(word)) ++remarks[word];
   }
   if (!ran(r)) ++remarks[name_of(r.status)];

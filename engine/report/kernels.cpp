@@ -23,7 +23,8 @@ struct Tried {
     if (r.status != Status::ok || !r.check) return;
     patterns += r.check->patterns;
     flags.insert(r.flags.begin(), r.flags.end());
-    if (least_exact == nullptr || r.check->max_error > least_exact->check->max_error) least_exact = &r;
+    if (least_exact == nullptr || r.check->max_error > least_exact->check->max_error)
+      least_exact = &r;
   }
 
   Row row() const {
@@ -46,7 +47,8 @@ struct Tried {
 void add_kernel_table(Document& document, const Results& results) {
   std::map<std::tuple<std::string_view, Pass, DType, Device, std::string_view>, Tried> kernels;
   for (const Result& r : results.results) {
-    if (!results.contexts.at(r.context).timed) kernels[{r.op, r.pass, r.dtype, r.device, r.backend}].add(r);
+    if (!results.contexts.at(r.context).timed)
+      kernels[{r.op, r.pass, r.dtype, r.device, r.backend}].add(r);
   }
   using enum Align;
   Table table{{{"kernel"},

@@ -90,7 +90,8 @@ std::string mismatch_text(const Result& r) {
                                  bad.tensor, bad.index, element_text(bad.expected, r.dtype),
                                  element_text(bad.actual, r.dtype));
   for (const char* joint = "; there "; const auto& [name, value] : bad.inputs) {
-    text += fmt::format("{}{} is {}", std::exchange(joint, ", "), name, element_text(value, r.dtype));
+    text +=
+        fmt::format("{}{} is {}", std::exchange(joint, ", "), name, element_text(value, r.dtype));
   }
   return text + '.';
 }
@@ -107,11 +108,13 @@ std::string_view meaning_of(const std::string& word) {
       {flag::periodic, "slow calls recur in every round, so the time includes them."},
       {flag::relaxed, "checked under a stated tolerance, which admits more than the op's bound."},
       {flag::finite_only,
-       "right on finite values, but unlike the reference on NaN, infinities or denormals; `--strict` "
+       "right on finite values, but unlike the reference on NaN, infinities or denormals; "
+       "`--strict` "
        "calls that wrong."},
       {flag::limited_range,
        "right but for magnitudes beyond 2^24 or below 2^-24; `--strict` calls that wrong."},
-      {flag::weak, "the bound is too wide for the check to mean much: it admits an error of an eighth."},
+      {flag::weak,
+       "the bound is too wide for the check to mean much: it admits an error of an eighth."},
       {flag::beyond_limit,
        "faster than this machine's measured limits allow; the kernel may be skipping work."},
       {flag::unfinished, "the sweep stopped before the last check; `--resume` finishes it."},

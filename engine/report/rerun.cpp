@@ -42,7 +42,8 @@ Arguments spelt_out(const Result& r, const Context& context) {
     } else if (part == "graph") {
       words.emplace_back("--graph");
     } else if (part.find('=') != std::string::npos) {
-      for (const std::string& one : spec::split(part, ',')) words.insert(words.end(), {"--set", one});
+      for (const std::string& one : spec::split(part, ','))
+        words.insert(words.end(), {"--set", one});
     }
   }
   return words;
@@ -51,7 +52,8 @@ Arguments spelt_out(const Result& r, const Context& context) {
 Arguments selected(const Result& r, Arguments words) {
   if (words.empty()) {
     const std::size_t colon = r.source.rfind(':');
-    words = colon == std::string::npos ? op_of(r) : Arguments{path_argument(r.source.substr(0, colon))};
+    words =
+        colon == std::string::npos ? op_of(r) : Arguments{path_argument(r.source.substr(0, colon))};
   }
   words.insert(words.end(), {"--case", r.id});
   return words;

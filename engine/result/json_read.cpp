@@ -331,7 +331,8 @@ class FileReader {
       if (result.context >= results_.contexts.size()) {
         file.refuse(fmt::format("results[{}].context: there is no such entry in contexts", i));
       }
-      if (result.status == Status::ok && !result.timing && results_.contexts[result.context].timed) {
+      if (result.status == Status::ok && !result.timing &&
+          results_.contexts[result.context].timed) {
         file.refuse(fmt::format("results[{}].time_ns: expected a number, but found nothing", i));
       }
     }

@@ -17,7 +17,8 @@ const auto page_size = static_cast<std::size_t>(getpagesize());
 
 void on_touch(int /*signal*/, siginfo_t* info, void* /*context*/) {
   auto* address = static_cast<std::byte*>(info->si_addr);
-  const auto offset = reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(watched.data());
+  const auto offset =
+      reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(watched.data());
   if (info->si_code != SEGV_ACCERR || offset >= watched.size() ||
       mprotect(address - (offset % page_size), page_size, PROT_READ | PROT_WRITE) != 0) {
     sigaction(SIGSEGV, &earlier_action, nullptr);  // A real fault comes again as this returns.
@@ -73,14 +74,16 @@ void Fences::require_untouched() const {
   if (address == nullptr) return;
   const auto at = static_cast<std::size_t>(address - memory_.data());
   const auto distance = [&](const Occupant& tensor) {
-    return at < tensor.extent.begin ? tensor.extent.begin - at : at - std::min(at, tensor.extent.end);
+    return at < tensor.extent.begin ? tensor.extent.begin - at
+                                    : at - std::min(at, tensor.extent.end);
   };
   const Occupant& nearest = *std::ranges::min_element(tensors_, {}, distance);
   // Among the buffers, opbench finds a write by its mark, and says so instead.
-  throw Fault(Status::wrong,
-              fmt::format("{} outside {}, {} bytes {}", at < buffers_end_ ? "read" : "read or wrote",
-                          nearest.name, distance(nearest),
-                          at < nearest.extent.begin ? "before its start" : "past its end"));
+  throw Fault(
+      Status::wrong,
+      fmt::format("{} outside {}, {} bytes {}", at < buffers_end_ ? "read" : "read or wrote",
+                  nearest.name, distance(nearest),
+                  at < nearest.extent.begin ? "before its start" : "past its end"));
 }
 
 }  // namespace opbench::engine

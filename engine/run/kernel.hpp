@@ -22,7 +22,7 @@ struct Job {
   std::string device_module{};
   bool graph = false;
   bool profile = false;
-  bool probe = false;  ///< Measures a limit of the device, with the engine's own kernels.
+  bool probe = false;     ///< Measures a limit of the device, with the engine's own kernels.
   bool checking = false;  ///< Nothing is timed, so the memory past the buffers is fenced off.
 };
 

@@ -130,7 +130,7 @@ class Binder {
       for (const BackendChoice& choice : named_) {
         // Where `--backend` gives a back end's knobs, it gives all of that back end's points.
         const bool alone = std::ranges::count(named_, choice.name, &BackendChoice::name) == 1;
-        alone && choice.knobs.empty() ? add_points(choice.name) : chosen.push_back(choice);
+        alone&& choice.knobs.empty() ? add_points(choice.name) : chosen.push_back(choice);
       }
       return chosen;
     }
@@ -179,20 +179,20 @@ class Binder {
 
 }  // namespace
 
-  Result entry_of(const Case& c) {
-    Result entry;
-    entry.id = c.id;
-    entry.op = c.name;
-    entry.dtype = c.dtype;
-    entry.device = c.device;
-    entry.pass = c.pass;
-    entry.params = c.params;
-    entry.tags = c.tags;
-    entry.calls = c.calls;
-    entry.spec_entry = spec_entry(c);
-    entry.source = c.source;
-    return entry;
-  }
+Result entry_of(const Case& c) {
+  Result entry;
+  entry.id = c.id;
+  entry.op = c.name;
+  entry.dtype = c.dtype;
+  entry.device = c.device;
+  entry.pass = c.pass;
+  entry.params = c.params;
+  entry.tags = c.tags;
+  entry.calls = c.calls;
+  entry.spec_entry = spec_entry(c);
+  entry.source = c.source;
+  return entry;
+}
 
 KnownBackend known_backend(const BackendInfo* backend, const std::string& name) {
   if (backend == nullptr) return {name};
@@ -200,7 +200,8 @@ KnownBackend known_backend(const BackendInfo* backend, const std::string& name) 
   return {backend->name, loaded ? &backend->manifest.knobs : nullptr};
 }
 
-std::vector<AdHoc> requests_for_kernels(Catalogue& catalogue, std::span<const std::string> backends) {
+std::vector<AdHoc> requests_for_kernels(Catalogue& catalogue,
+                                        std::span<const std::string> backends) {
   std::vector<AdHoc> requests;
   for (const std::string& label : backends) {
     for (const KernelInfo& kernel : catalogue.require(without_knobs(label)).manifest.kernels) {
@@ -209,7 +210,8 @@ std::vector<AdHoc> requests_for_kernels(Catalogue& catalogue, std::span<const st
       DTypes dtypes(kernel.dtypes.bits & op->second.dtypes.bits);
       if (kernel.pass == Pass::backward) dtypes.bits &= floats.bits;
       if (dtypes.bits == 0) continue;
-      requests.push_back({{kernel.op}, "", names_of(dtypes), {name_of(kernel.device)}, {name_of(kernel.pass)}});
+      requests.push_back(
+          {{kernel.op}, "", names_of(dtypes), {name_of(kernel.device)}, {name_of(kernel.pass)}});
     }
   }
   return requests;

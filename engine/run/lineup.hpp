@@ -16,7 +16,7 @@ struct Lineup {
   std::vector<const Side*> sides;  ///< By entry.
   std::map<std::string, Side> sides_by_label;
   std::map<std::string, Values> backends;  ///< For the context.
-  std::vector<std::string> named;  ///< The labels that `--backend` gave.
+  std::vector<std::string> named;          ///< The labels that `--backend` gave.
   std::size_t comparisons = 0;
   std::optional<Gpu> gpu;  ///< If a case needs one, and it is there.
   /// The entries' own names under which some back end has a kernel.
@@ -34,7 +34,8 @@ Result entry_of(const Case& c);
 KnownBackend known_backend(const BackendInfo* backend, const std::string& name);
 
 /// Each kernel's op, on its default inputs.
-std::vector<AdHoc> requests_for_kernels(Catalogue& catalogue, std::span<const std::string> backends);
+std::vector<AdHoc> requests_for_kernels(Catalogue& catalogue,
+                                        std::span<const std::string> backends);
 
 /// The first back end that serves this foreign op's namespace, or else one that would if it were
 /// built, or else null.

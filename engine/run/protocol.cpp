@@ -144,10 +144,11 @@ bool send(int socket, const Request& request) {
 
 bool send(int socket, const Reply& reply) {
   const Breakdown& breakdown = reply.breakdown;
-  return send_wire(socket, Wire::array({reply.status, reply.text, reply.elapsed_ns,
-                                        reply.manifest ? Wire(*reply.manifest) : Wire(),
-                                        breakdown.host_ns ? Wire(*breakdown.host_ns) : Wire(),
-                                        breakdown.unheld, breakdown.phases, reply.survey, reply.has_setup}));
+  return send_wire(
+      socket, Wire::array({reply.status, reply.text, reply.elapsed_ns,
+                           reply.manifest ? Wire(*reply.manifest) : Wire(),
+                           breakdown.host_ns ? Wire(*breakdown.host_ns) : Wire(), breakdown.unheld,
+                           breakdown.phases, reply.survey, reply.has_setup}));
 }
 
 std::optional<Request> receive_request(int socket) {

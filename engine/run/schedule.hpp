@@ -14,7 +14,7 @@ class Schedule {
   struct Cost {
     Seconds round{};
     Seconds first_checks{};  ///< All that comes before its first round.
-    Seconds check{};  ///< One full check; the last is expected to take as long as the first.
+    Seconds check{};         ///< One full check; the last is expected to take as long as the first.
   };
 
   /// `rounds` is how many a case usually needs.

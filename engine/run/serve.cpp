@@ -80,7 +80,8 @@ class Server {
         std::fesetenv(FE_DFL_ENV);
         size_thread_pool(request.job.signature.threads);
         fences_.reset();
-        memory_ = std::make_unique<SharedMemory>(memory_descriptor, request.job.placement.bytes(), !request.job.checking);
+        memory_ = std::make_unique<SharedMemory>(memory_descriptor, request.job.placement.bytes(),
+                                                 !request.job.checking);
         if (request.job.checking && request.job.device_module.empty()) {
           fences_.emplace(request.job, std::span(memory_->data(), memory_->size()));
         }

@@ -161,7 +161,8 @@ class Sweep {
     const Seconds first_checks = wall_time() - begun;
     visit.prepare();
     visit.measure(sweep_time());
-    schedule_.update(index, rounds_of(results), {wall_time() - start - first_checks, first_checks, visit.full_check()});
+    schedule_.update(index, rounds_of(results),
+                     {wall_time() - start - first_checks, first_checks, visit.full_check()});
 
     const bool wanted = conclude(results, lineup_->comparisons, settings);
     const bool afforded = schedule_.affords_another(elapsed());

@@ -29,7 +29,8 @@ Visit::Visit(const Lineup& lineup, std::size_t index, Work& work, std::span<Resu
       turn_(turn),
       cold_(lineup.cases[index].cold),
       seed_(mix(mix(settings.seed, fixed_hash(lineup.cases[index].id)), turn)),
-      patience_(std::min(most_patience, settings.budget.value_or(Seconds(INFINITY)) / (4 * lineup.cases.size()))) {
+      patience_(std::min(most_patience,
+                         settings.budget.value_or(Seconds(INFINITY)) / (4 * lineup.cases.size()))) {
   const Case& c = lineup.cases[index];
   job_.signature = work.signature;
   if (is_foreign(c.op)) survey(c, work);

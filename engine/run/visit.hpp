@@ -34,7 +34,8 @@ class Visit {
   void check_after();
   /// In place of those three: one call, checked and timed. Closes the entries.
   void profile();
-  /// In place of all those: the checks, with every touch beyond a tensor a fault. Closes the entries.
+  /// In place of all those: the checks, with every touch beyond a tensor a fault. Closes the
+  /// entries.
   void check_only(const Thoroughness& thoroughness);
   void release();
 

@@ -67,7 +67,8 @@ void Visit::check_only(const Thoroughness& thoroughness) {
   if (std::ranges::none_of(results_, is_open)) return;
   const bool on_cpu = work_->signature.device == cpu;
   const auto fenced = [&](Flush flush) {
-    Placement placement = place_apart(work_->signature, work_->flags, flush, !(on_cpu && settings_->strict));
+    Placement placement =
+        place_apart(work_->signature, work_->flags, flush, !(on_cpu && settings_->strict));
     placement.fenced = on_cpu;
     return placement;
   };
@@ -110,10 +111,12 @@ void Visit::convict(std::size_t entry, Fault fault) {
     Player& player = *std::ranges::find(bench_->players, entry, &Player::entry);
     try {
       const bool hard = !fault.check->pattern.empty();
-      if (const auto tolerance = player.alone([&](Worker& w) { return checker.admitting(w, worst, hard); })) {
+      if (const auto tolerance =
+              player.alone([&](Worker& w) { return checker.admitting(w, worst, hard); })) {
         fault.check->admitted_by = tolerance_argument(*tolerance);
-        reason += fmt::format(": it is less accurate than the bound, and `--tolerance {}` admits it",
-                              fault.check->admitted_by);
+        reason +=
+            fmt::format(": it is less accurate than the bound, and `--tolerance {}` admits it",
+                        fault.check->admitted_by);
       }
     } catch (Blame& graver) {
       graver.fault.shortfall.reset();

@@ -143,7 +143,9 @@ Worker::Prepared Worker::prepare(const Job& job, std::span<const int> cpus,
   return {std::move(reply.text), reply.elapsed_ns.at(0)};
 }
 
-double Worker::setup() { return has_setup_ ? ask({Request::Kind::setup}, "in its setup").elapsed_ns.at(0) : 0; }
+double Worker::setup() {
+  return has_setup_ ? ask({Request::Kind::setup}, "in its setup").elapsed_ns.at(0) : 0;
+}
 
 std::vector<double> Worker::call(const Calls& calls) {
   Reply reply = ask({Request::Kind::call, {}, calls}, "in a call");
@@ -207,8 +209,9 @@ void Worker::await_reply(const char* doing, Seconds timeout) {
     // A short limit is meant for calls, and libtorch alone takes a second to load.
     const Seconds limit = loaded_ ? timeout : std::max(timeout, Seconds(10));
     if (stalled > limit) {
-      throw Fault(Status::timeout, fmt::format("spent more than {} {}{}", format_seconds(limit.count()), doing,
-                                               limit < workshop_->timeout ? "" : " (--timeout)"));
+      throw Fault(Status::timeout,
+                  fmt::format("spent more than {} {}{}", format_seconds(limit.count()), doing,
+                              limit < workshop_->timeout ? "" : " (--timeout)"));
     }
   }
 }

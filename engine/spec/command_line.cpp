@@ -127,7 +127,9 @@ Document tolerance_option(const std::vector<std::string>& lists) {
     }
     const std::vector<std::string> ends = split(parts.back(), ':');
     if (parts.size() != 2 || (parts[0] == "domain" && ends.size() != 2)) {
-      throw_at(place, fmt::format("cannot read '{}'; write 32ulp, abs=1e-3, rel=1e-2 or domain=-100:100", word));
+      throw_at(place,
+               fmt::format("cannot read '{}'; write 32ulp, abs=1e-3, rel=1e-2 or domain=-100:100",
+                           word));
     }
     add_word(document, parts[0]);
     parts[0] == "domain" ? add_list(document, ends) : add_word(document, parts[1]);
@@ -139,7 +141,8 @@ Document tolerance_option(const std::vector<std::string>& lists) {
 }  // namespace
 
 Overrides::Overrides(const SpecContext& context) {
-  if (!context.tolerance.empty()) tolerance = read_tolerance(*tolerance_option(context.tolerance).root());
+  if (!context.tolerance.empty())
+    tolerance = read_tolerance(*tolerance_option(context.tolerance).root());
   if (!context.threads.empty()) {
     threads = read_threads(*list_option("--threads", context.threads).root(), context.usable_cpus);
   }

@@ -122,7 +122,8 @@ std::optional<Tolerance> stricter(const std::optional<Tolerance>& a,
   if (!a || !b) return std::nullopt;
   Tolerance both{std::min(a->abs, b->abs), std::min(a->rel, b->rel), std::min(a->ulp, b->ulp)};
   if (a->domain && b->domain) {
-    both.domain = {std::min(a->domain->low, b->domain->low), std::max(a->domain->high, b->domain->high)};
+    both.domain = {std::min(a->domain->low, b->domain->low),
+                   std::max(a->domain->high, b->domain->high)};
   }
   return both;
 }

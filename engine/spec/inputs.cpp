@@ -56,7 +56,9 @@ std::string as_shapes(std::span<const Node* const> items) {
 /// A spec is read more than once, and many of its entries may name one file.
 std::shared_ptr<const TensorFile> read_file_fill(const Node& map) {
   namespace fs = std::filesystem;
-  static std::map<std::tuple<fs::path, std::string, fs::file_time_type>, std::shared_ptr<const TensorFile>> known;
+  static std::map<std::tuple<fs::path, std::string, fs::file_time_type>,
+                  std::shared_ptr<const TensorFile>>
+      known;
   map.allow_keys("a file's fill", {"file", "name"});
   const Node& file = map.require("file", "x.npy");
   const Node* chosen = map.find("name");

@@ -253,7 +253,8 @@ std::string spec_entry(const Case& c) {
     entry["tolerance"] = Json::object(
         {{"abs", c.tolerance->abs}, {"rel", c.tolerance->rel}, {"ulp", c.tolerance->ulp}});
     if (const auto& domain = c.tolerance->domain) {
-      entry["tolerance"]["domain"] = {spec::number_json(domain->low), spec::number_json(domain->high)};
+      entry["tolerance"]["domain"] = {spec::number_json(domain->low),
+                                      spec::number_json(domain->high)};
     }
   }
   for (const BackendChoice& choice : c.backends) {

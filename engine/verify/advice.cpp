@@ -16,8 +16,10 @@ double with_margin(double seen, double base) {
 
 }  // namespace
 
-/// Each candidate is put through the whole check. One in ulp is best, since it keeps the hard values.
-std::optional<Tolerance> Checker::admitting(Caller& caller, Shortfall shortfall, bool on_hard_values) const {
+/// Each candidate is put through the whole check. One in ulp is best, since it keeps the hard
+/// values.
+std::optional<Tolerance> Checker::admitting(Caller& caller, Shortfall shortfall,
+                                            bool on_hard_values) const {
   constexpr int most_attempts = 6;
   const Tolerance stated = work_->tolerance.value_or(Tolerance());
   Work relaxed = *work_;
@@ -33,11 +35,13 @@ std::optional<Tolerance> Checker::admitting(Caller& caller, Shortfall shortfall,
 
   for (const bool absolute : {false, true}) {
     Tolerance tolerance = stated;
-    // An absolute tolerance drops the hard magnitudes, and must not hide what went wrong among them.
+    // An absolute tolerance drops the hard magnitudes, and must not hide what went wrong among
+    // them.
     const double slight = gross_share(work_->signature.outputs[0].geometry.dtype) * largest;
     if (absolute && on_hard_values && shortfall.abs > slight) break;
     Shortfall worst = shortfall;
-    for (int attempt = 0; attempt < most_attempts && (absolute || worst.ulp < INFINITY); ++attempt) {
+    for (int attempt = 0; attempt < most_attempts && (absolute || worst.ulp < INFINITY);
+         ++attempt) {
       if (absolute) {
         tolerance.abs = with_margin(worst.abs, 10);
       } else {

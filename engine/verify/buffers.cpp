@@ -66,7 +66,8 @@ double Buffers::memory_needed(const Work& work, const Placement& placement) {
     if (work.fills[i].file) loaded += bytes;
     if (!is_large(work, i)) copied += bytes;
   }
-  return static_cast<double>(placement.bytes()) + (copied * static_cast<double>(placement.sets)) + loaded;
+  return static_cast<double>(placement.bytes()) + (copied * static_cast<double>(placement.sets)) +
+         loaded;
 }
 
 Buffers::Buffers(const Work& work, Placement placement, std::byte* memory, std::uint64_t seed)

@@ -55,7 +55,8 @@ Checker::Changes Checker::poison_outputs(std::uint64_t call) {
 
 double Checker::call_once(Caller& caller, std::vector<Poke> pokes, double timeout_s) {
   try {
-    const Calls one{.batches = {1}, .pokes = std::move(pokes), .collect = true, .timeout_s = timeout_s};
+    const Calls one{
+        .batches = {1}, .pokes = std::move(pokes), .collect = true, .timeout_s = timeout_s};
     return buffers_->call(caller, one).at(0);
   } catch (const Fault& fault) {
     // A fence cannot tell a write from a read, but a write leaves a mark.
@@ -175,7 +176,8 @@ void Checker::probe_sums(Caller& caller) {
     buffers_->fill_signs(seed, part, parts);
     buffers_->setup(caller);
     call_once(caller);
-    judge_outputs({.budget = reference_budget / 4 / static_cast<double>(parts), .exact_sums = true});
+    judge_outputs(
+        {.budget = reference_budget / 4 / static_cast<double>(parts), .exact_sums = true});
     buffers_->rewind();
   }
   buffers_->require_intact();

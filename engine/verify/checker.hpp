@@ -31,8 +31,8 @@ class Checker {
   /// that every kernel must take. It and the next three leave the inputs in any state.
   Check before_timing(Caller& caller);
 
-  /// Compares each of many calls with an earlier one on the same inputs, and judges any that differ.
-  /// It stops early once `patience` is spent.
+  /// Compares each of many calls with an earlier one on the same inputs, and judges any that
+  /// differ. It stops early once `patience` is spent.
   void find_races(Caller& caller, int calls, std::chrono::duration<double> patience, Check& check);
 
   /// A wrong value adds a caveat to the check. A crash, a hang or damage adds one too, but the
@@ -41,7 +41,8 @@ class Checker {
 
   /// The tolerance under which a kernel that fell short passes, if there is one that still means
   /// something. Throws Fault if the kernel turns out to have a graver fault, such as a NaN.
-  std::optional<Tolerance> admitting(Caller& caller, Shortfall shortfall, bool on_hard_values) const;
+  std::optional<Tolerance> admitting(Caller& caller, Shortfall shortfall,
+                                     bool on_hard_values) const;
 
   /// What the first of the checks in `before_timing` took, reference and all.
   std::chrono::duration<double> first_check() const { return first_check_; }
@@ -77,7 +78,8 @@ class Checker {
   std::optional<Fault> try_pattern(Caller& caller, const Pattern& pattern, double timeout_s);
   std::optional<Fault> first_miss(Caller& caller, std::span<const Patterns::Recipe* const> recipes,
                                   Range magnitudes, double timeout_s);
-  void try_patterns(Caller& caller, std::span<const Patterns::Recipe* const> recipes, Range magnitudes);
+  void try_patterns(Caller& caller, std::span<const Patterns::Recipe* const> recipes,
+                    Range magnitudes);
   int reach_of(Caller& caller, Fringe fringe, double timeout_s);
   void probe_sums(Caller& caller);
   void probe_spikes(Caller& caller);

@@ -62,7 +62,9 @@ Indices suspects_in(const Work& work, const opbench_problem& call, std::size_t o
   const opbench_op& op = work.op->raw();
   Indices suspects;
   if (op.screen == nullptr) return suspects;
-  const auto add = [](void* to, std::int64_t index) { static_cast<Indices*>(to)->push_back(index); };
+  const auto add = [](void* to, std::int64_t index) {
+    static_cast<Indices*>(to)->push_back(index);
+  };
   opbench_message message{};
   const FloatingPointGuard guard(work.op->from_plugin);
   if (op.screen(op.user, &call, output, add, &suspects, &message) != OPBENCH_OK) {

@@ -34,7 +34,8 @@ bool is_at_edge(DType dtype, long double actual, long double expected) {
   const FloatFormat own = format_of(dtype);
   const FloatFormat working = format_of(dtype == f64 ? f64 : f32);
   if (std::abs(expected) > std::min(own.greatest(), working.greatest() / near)) {
-    return std::isnan(actual) || (actual * expected > 0 && std::abs(actual) >= own.greatest() / near);
+    return std::isnan(actual) ||
+           (actual * expected > 0 && std::abs(actual) >= own.greatest() / near);
   }
   const double least = std::max(expected == 0 ? 0 : own.least(), near * working.least());
   return std::abs(expected) < least && std::abs(actual) <= least;
@@ -65,7 +66,7 @@ Comparison::Comparison(const Work& work, const opbench_problem& call, const Scru
       tolerance_(work.tolerance.value_or(Tolerance())),
       check_{.bound = scrutiny.exact_sums ? work.sum_bound : work.bound, .unit = "ulp"},
       answers_(call.output_count),
- gross_gaps_(call.output_count) {}
+      gross_gaps_(call.output_count) {}
 
 void Comparison::add(std::size_t output, std::span<const std::int64_t> indices) {
   indices_ = indices;
@@ -118,11 +119,13 @@ double Comparison::error_of(T element, const opbench_expected& expected, Answers
       const double allowed = std::max(std::max(check_.bound, tolerance_.ulp) * ulp,
                                       tolerance_.abs + (tolerance_.rel * size));
       ++answers.count;
-      answers.exponents += static_cast<std::int64_t>(std::bit_cast<std::uint64_t>(size) >> 52) - 1023;
+      answers.exponents +=
+          static_cast<std::int64_t>(std::bit_cast<std::uint64_t>(size) >> 52) - 1023;
       answers.bitten |= 8 * allowed <= size;
       answers.largest = std::max(answers.largest, size);
     }
-    return static_cast<double>(std::abs(static_cast<decltype(value)>(widen(element)) - value)) / ulp;
+    return static_cast<double>(std::abs(static_cast<decltype(value)>(widen(element)) - value)) /
+           ulp;
   }
 }
 
@@ -216,7 +219,8 @@ Check Comparison::finish() {
     const double typical = count == 0 ? 0 : std::exp2(static_cast<double>(exponents) / count);
     garbage |= gross_gaps_[output] > gross_share(Tensor(call_->outputs[output]).dtype()) * typical;
     if (count == 0) continue;
-    tally.bites[output] = std::max(tally.bites[output], bitten ? Tally::Bite::once : Tally::Bite::never);
+    tally.bites[output] =
+        std::max(tally.bites[output], bitten ? Tally::Bite::once : Tally::Bite::never);
   }
   if (!first_) return check_;
   Fault fault = fault_of(garbage ? *first_gross_ : *first_);

@@ -33,7 +33,7 @@ class Comparison {
   struct Answers {
     std::int64_t count = 0;
     std::int64_t exponents = 0;  ///< Their sum.
-    bool bitten = false;  ///< Some answer's bound is under an eighth of it.
+    bool bitten = false;         ///< Some answer's bound is under an eighth of it.
     double largest = 0;
   };
 

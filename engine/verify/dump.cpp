@@ -21,7 +21,8 @@ std::string file_name(const Result& result) {
   return fmt::format("{}-{:08x}.safetensors", name, fixed_hash(whole) >> 32);
 }
 
-/// Past some seconds' work, only the elements from the bad one on are computed, and the rest are NaN.
+/// Past some seconds' work, only the elements from the bad one on are computed, and the rest are
+/// NaN.
 std::vector<double> expected_values(const Work& work, const opbench_problem& call,
                                     std::size_t output, std::int64_t bad_index) {
   constexpr double most_operations = 0x1p33;
@@ -47,7 +48,8 @@ std::vector<double> expected_values(const Work& work, const opbench_problem& cal
 std::filesystem::path dump_call(const std::filesystem::path& folder, const Result& result,
                                 const Work& work, const opbench_problem& call) {
   std::vector<NamedTensor> tensors;
-  const auto add = [&](const char* kind, std::size_t i, const Geometry& geometry, const void* data) {
+  const auto add = [&](const char* kind, std::size_t i, const Geometry& geometry,
+                       const void* data) {
     tensors.push_back({kind + std::to_string(i), geometry, static_cast<const std::byte*>(data)});
   };
   for (std::size_t i = 0; i < call.input_count; ++i) {

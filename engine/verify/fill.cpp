@@ -79,7 +79,8 @@ void fill_as(std::byte* data, const Geometry& geometry, const Fill& fill, std::u
   if (fill.kind == Fill::Kind::values) {
     // A short cycle is lengthened, so that it is copied in blocks.
     const std::size_t given = fill.numbers.size();
-    const std::size_t size = given * (1 + (std::min<std::size_t>(geometry.elements(), 256) / given));
+    const std::size_t size =
+        given * (1 + (std::min<std::size_t>(geometry.elements(), 256) / given));
     const auto cycle = std::make_unique_for_overwrite<T[]>(size);
     std::ranges::transform(fill.numbers, cycle.get(), narrow<T, double>);
     for (std::size_t i = given; i < size; ++i) cycle[i] = cycle[i - given];
@@ -126,7 +127,8 @@ std::vector<double> sample_of(const Fill& fill, DType dtype, std::int64_t count,
 void mask_lines(std::byte* data, const Geometry& geometry, std::size_t dim, std::uint64_t seed) {
   if (dim >= geometry.shape.size()) return;
   const auto size = static_cast<std::uint64_t>(geometry.shape[dim]);
-  const auto step = static_cast<std::uint64_t>(strides_for(geometry.shape, Layout::contiguous)[dim]);
+  const auto step =
+      static_cast<std::uint64_t>(strides_for(geometry.shape, Layout::contiguous)[dim]);
   const auto is_hidden = [&](std::uint64_t index) {
     const std::uint64_t line = (index / step / size * step) + (index % step);
     const std::uint64_t place = index / step % size;

@@ -10,7 +10,8 @@ namespace opbench::engine {
 void fill_tensor(std::byte* data, const Geometry& geometry, const Fill& fill, std::uint64_t seed);
 
 /// That many of a fill's values, as the dtype holds them.
-std::vector<double> sample_of(const Fill& fill, DType dtype, std::int64_t count, std::uint64_t seed);
+std::vector<double> sample_of(const Fill& fill, DType dtype, std::int64_t count,
+                              std::uint64_t seed);
 
 /// Hides elements of the lines along `dim` behind -inf or false: a line's start, its end, or a
 /// scattered half. Its last element always stays.

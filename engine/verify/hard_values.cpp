@@ -11,7 +11,8 @@ namespace {
 
 /// A pattern's values repeat, so a sample sees them all.
 constexpr Scrutiny on_a_pattern{.budget = 1 << 20, .most_elements = 1 << 13, .hard = true};
-/// Where one element of the reference costs as much as all, the patterns share this many operations.
+/// Where one element of the reference costs as much as all, the patterns share this many
+/// operations.
 constexpr double most_operations = 1 << 30;
 constexpr std::int64_t fewest_patterns = 2;
 constexpr int core_exponent = 24;
@@ -22,7 +23,8 @@ bool survives(const Work& work, const Pattern& pattern, const std::function<void
   static std::map<std::tuple<std::string, DType, Pass, std::string>, bool> known;
   const Signature& signature = work.signature;
   const std::string kind = pattern.name.substr(0, pattern.name.find(" ("));
-  const auto [found, fresh] = known.try_emplace({signature.op, signature.dtype, signature.pass, kind});
+  const auto [found, fresh] =
+      known.try_emplace({signature.op, signature.dtype, signature.pass, kind});
   if (fresh) found->second = rehearse(judge, patience_s).empty();
   return found->second;
 }
@@ -56,7 +58,8 @@ std::string caveat_of(const Fault& fault) {
 }
 
 /// Returns a wrong value, and throws anything worse.
-std::optional<Fault> Checker::try_pattern(Caller& caller, const Pattern& pattern, double timeout_s) {
+std::optional<Fault> Checker::try_pattern(Caller& caller, const Pattern& pattern,
+                                          double timeout_s) {
   try {
     buffers_->fill(pattern);
     buffers_->setup(caller);
@@ -71,7 +74,8 @@ std::optional<Fault> Checker::try_pattern(Caller& caller, const Pattern& pattern
   std::optional<Fault> miss;
   const bool was_at_edge = tally_.at_edge.has_value();
   try {
-    // A plugin's definition need not have been written for such values, and then they prove nothing.
+    // A plugin's definition need not have been written for such values, and then they prove
+    // nothing.
     if (!work_->op->from_plugin || survives(*work_, pattern, [&] { judge_outputs(scrutiny); })) {
       judge_outputs(scrutiny);
       ++patterns_;
@@ -113,7 +117,8 @@ int Checker::reach_of(Caller& caller, Fringe fringe, double timeout_s) {
   for (int wrong = format_of(f64).max_exponent; wrong - right > 1;) {
     const int middle = (right + wrong) / 2;
     const bool missed =
-        first_miss(caller, recipes_of(fringe), magnitudes_of(fringe, middle), timeout_s).has_value();
+        first_miss(caller, recipes_of(fringe), magnitudes_of(fringe, middle), timeout_s)
+            .has_value();
     if (missed) buffers_->rewind();
     (missed ? wrong : right) = middle;
   }
@@ -148,7 +153,8 @@ bool Checker::try_fringe(Caller& caller, Fringe fringe, Check& check) {
   check.caveats.emplace(word, caveat_of(*miss));
   if (fringe == Fringe::special) return sound;
   Range& range = check.range ? *check.range : check.range.emplace(Range{0, HUGE_VAL});
-  (fringe == Fringe::huge ? range.high : range.low) = std::ldexp(1.0, fringe == Fringe::huge ? reach : -reach);
+  (fringe == Fringe::huge ? range.high : range.low) =
+      std::ldexp(1.0, fringe == Fringe::huge ? reach : -reach);
   return sound;
 }
 

@@ -139,7 +139,9 @@ Made far_mean(ValueSource& s, double /*largest*/) {
   if (end < s.least) return {};
   const double mean = std::ldexp(0.75, std::ilogb(end));
   const int digits = format_of(s.dtype).digits;
-  const double spread = std::ldexp(mean, s.whole ? -2 : digits < 24 ? 4 - digits : 1 - (digits / 2));
+  const double spread = std::ldexp(mean, s.whole       ? -2
+                                         : digits < 24 ? 4 - digits
+                                                       : 1 - (digits / 2));
   if (!s.admit(sign * (mean - spread))) return {};
   return Fill{Fill::Kind::uniform, {(sign * mean) - spread, (sign * mean) + spread}};
 }
@@ -177,7 +179,8 @@ Made few_unmasked(ValueSource& s, double /*largest*/) {
 }
 
 Made under_masks(ValueSource& s, double /*largest*/) {
-  if (s.has(OPBENCH_DOMAIN_INDICES)) return repeating({std::floor(s.domain.high)});  // Never hidden.
+  if (s.has(OPBENCH_DOMAIN_INDICES))
+    return repeating({std::floor(s.domain.high)});  // Never hidden.
   return s.dtype == boolean ? repeating({1}) : Made(*s.usual);
 }
 
@@ -204,7 +207,8 @@ Made large_upstream(ValueSource& s, double largest) {
     s.high = std::clamp(1 / largest, s.high, 0x1p15);
     s.low = -s.high;
   }
-  return s.cycle([&] { return one_of(std::array{s.low, s.high}, s.random) * (1 + s.random.unit()) / 2; });
+  return s.cycle(
+      [&] { return one_of(std::array{s.low, s.high}, s.random) * (1 + s.random.unit()) / 2; });
 }
 
 /// With few terms to a sum, its bound is tight however its partial sums are kept.
@@ -226,7 +230,8 @@ Made tiny_values(ValueSource& s, double largest) {
 
 Made huge_values(ValueSource& s, double /*largest*/) {
   return s.cycle([&] {
-    return s.random.below(16) == 0 ? one_of(std::array{s.low, s.high}, s.random) : s.any_magnitude();
+    return s.random.below(16) == 0 ? one_of(std::array{s.low, s.high}, s.random)
+                                   : s.any_magnitude();
   });
 }
 
@@ -267,19 +272,23 @@ constexpr Recipe below{"negative values far from 0", Inputs::subject, far_mean<-
                        for_groups | independent};
 constexpr Recipe masks{"masked blocks", Inputs::masks, under_masks, masked};
 constexpr Recipe own{"the op's usual values", Inputs::every, own_fill, independent};
-constexpr Recipe marks{"halves, powers of two and their neighbours", Inputs::data, landmarks, varied};
+constexpr Recipe marks{"halves, powers of two and their neighbours", Inputs::data, landmarks,
+                       varied};
 constexpr Recipe tied{"small whole numbers, with many ties", Inputs::data, ties, varied};
-constexpr Recipe related{"values that are equal, opposite or multiples of each other", Inputs::data, multiples, in_step | varied};
+constexpr Recipe related{"values that are equal, opposite or multiples of each other", Inputs::data,
+                         multiples, in_step | varied};
 constexpr Recipe large{"values over the whole range", Inputs::data, whole_range};
 constexpr Recipe positive{"large values of one sign", Inputs::data, upper_half, for_groups};
 constexpr Recipe small{"small values", Inputs::subject, small_values, for_groups};
 constexpr Recipe zero{"zeros", Inputs::subject, zeros};
 constexpr Recipe constant{"one value throughout", Inputs::every, one_value, for_groups};
 constexpr Recipe sorted{"values in order", Inputs::subject, sorted_runs, for_groups};
-constexpr Recipe few{"a few values among very negative ones", Inputs::masks, few_unmasked, mostly_one_value};
+constexpr Recipe few{"a few values among very negative ones", Inputs::masks, few_unmasked,
+                     mostly_one_value};
 constexpr Recipe indices{"repeated indices and uneven offsets", Inputs::indices, odd_indices};
 constexpr Recipe strong{"large upstream gradients", Inputs::upstream, large_upstream};
-constexpr Recipe sparse{"sparse upstream gradients", Inputs::upstream, sparse_upstream, for_groups | mostly_one_value};
+constexpr Recipe sparse{"sparse upstream gradients", Inputs::upstream, sparse_upstream,
+                        for_groups | mostly_one_value};
 
 constexpr Recipe huge{"huge values", Inputs::data, huge_values, varied};
 constexpr Recipe huge_above{"huge positive values", Inputs::subject, far_mean<1>, for_groups};
@@ -312,9 +321,9 @@ std::string describe(const Fill& fill, std::size_t input) {
 
 std::span<const Recipe* const> Patterns::core() {
   using namespace recipe;
-  static constexpr std::array all{&own,   &magnitudes, &above, &masks,    &below,  &marks,
-                                  &tied,  &indices,    &zero,  &constant, &strong, &sparse,
-                                  &related, &large, &positive,   &small, &sorted,   &few};
+  static constexpr std::array all{&own,     &magnitudes, &above,    &masks,    &below,  &marks,
+                                  &tied,    &indices,    &zero,     &constant, &strong, &sparse,
+                                  &related, &large,      &positive, &small,    &sorted, &few};
   return all;
 }
 
@@ -336,7 +345,10 @@ std::span<const Recipe* const> Patterns::special() {
 const Recipe& Patterns::cycled() { return recipe::cycled; }
 
 Patterns::Patterns(const Work& work, double largest_answer)
-    : work_(&work), usual_(work.own_fills), domains_(work.domains), largest_answer_(largest_answer) {
+    : work_(&work),
+      usual_(work.own_fills),
+      domains_(work.domains),
+      largest_answer_(largest_answer) {
   const Tolerance tolerance = work.tolerance.value_or(Tolerance());
   const std::vector<Operand>& inputs = work.signature.inputs;
   for (std::size_t i = inputs.size(); i-- > 0;) {
@@ -393,11 +405,13 @@ int Patterns::calls_of(const Recipe& recipe) const {
   constexpr std::int64_t most_calls = 8;
   if ((recipe.flags & Recipe::for_groups) != 0 && is_elementwise(*work_)) return 0;
   const std::vector<Operand>& inputs = work_->signature.inputs;
-  const bool paired = work_->has(OPBENCH_OP_ELEMENTWISE) && inputs.size() > 1 && inputs[1].argument == 1;
+  const bool paired =
+      work_->has(OPBENCH_OP_ELEMENTWISE) && inputs.size() > 1 && inputs[1].argument == 1;
   if ((recipe.flags & Recipe::in_step) != 0 && !paired) return 0;
   if ((recipe.flags & Recipe::varied) == 0 || inputs.empty()) return 1;
   const std::int64_t elements = inputs[subject_].geometry.elements();
-  return static_cast<int>(std::clamp<std::int64_t>(wanted_elements / (elements + 1), 1, most_calls));
+  return static_cast<int>(
+      std::clamp<std::int64_t>(wanted_elements / (elements + 1), 1, most_calls));
 }
 
 std::optional<Pattern> Patterns::make(const Recipe& recipe, std::uint64_t seed,
@@ -408,7 +422,8 @@ std::optional<Pattern> Patterns::make(const Recipe& recipe, std::uint64_t seed,
   bool changed = false;
   for (std::size_t i = 0; i < usual_.size(); ++i) {
     if (!applies(recipe, i)) continue;
-    ValueSource source(*work_, i, *domains_[i], usual_[i], magnitudes, mix(~seed, (recipe.flags & Recipe::in_step) != 0 ? 0 : i));
+    ValueSource source(*work_, i, *domains_[i], usual_[i], magnitudes,
+                       mix(~seed, (recipe.flags & Recipe::in_step) != 0 ? 0 : i));
     if (source.empty() && !holds_indices(source.domain)) continue;
     Made fill = recipe.make(source, largest_answer_);
     if (!fill) continue;

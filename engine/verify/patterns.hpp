@@ -13,7 +13,7 @@ struct Pattern {
   std::vector<Fill> fills;  ///< One for each input.
   std::uint64_t seed = 0;
   bool masked = false;    ///< The inputs that take masks get them, over their fills.
-  bool sparse = false;  ///< A sample could miss all of the elements that matter.
+  bool sparse = false;    ///< A sample could miss all of the elements that matter.
   bool arbitrary = true;  ///< As `arbitrary_values` in `opbench_problem`.
 };
 

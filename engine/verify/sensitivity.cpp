@@ -17,7 +17,8 @@ std::vector<std::byte> nudged(const Tensor& tensor, std::uint64_t seed) {
       const auto value = static_cast<double>(widen(tensor.data<const T>()[i]));
       const double size = std::abs(value);
       const double step = size >= format.least() && size < format.greatest() ? format.ulp(size) : 0;
-      reinterpret_cast<T*>(memory.data())[i] = narrow<T>(value + (mix(seed, i) % 2 == 0 ? step : -step));
+      reinterpret_cast<T*>(memory.data())[i] =
+          narrow<T>(value + (mix(seed, i) % 2 == 0 ? step : -step));
     }
   });
   return memory;
@@ -66,7 +67,8 @@ std::vector<double> leeway_of(const Work& work, const opbench_problem& call, std
   const Tensor tensor(call.outputs[output]);
   const double units = work.bound + drift_of(work, call, tensor);
   for (std::size_t i = 0; i < moves.size(); ++i) {
-    const double size = std::max(std::abs(static_cast<double>(expected[i].value)), expected[i].scale);
+    const double size =
+        std::max(std::abs(static_cast<double>(expected[i].value)), expected[i].scale);
     moves[i] = units * (moves[i] + format_of(tensor.dtype()).ulp(size));
   }
   return moves;

@@ -11,8 +11,8 @@ namespace opbench::engine {
 namespace {
 
 constexpr double jitter_ns = 100;
-/// What a new element may cost an honest kernel: a branch predictor that had learnt the input misses
-/// until its history, of some hundred branches, has passed.
+/// What a new element may cost an honest kernel: a branch predictor that had learnt the input
+/// misses until its history, of some hundred branches, has passed.
 constexpr double unlearning_ns = 2000;
 
 struct Gap {
@@ -131,7 +131,8 @@ bool Checker::gains_from_repeats(Caller& caller, double time_ns) {
     elements += static_cast<std::size_t>(work_->signature.inputs[i].geometry.elements());
   }
   // A lookup reads a few rows of its table, and those may stay in the cache.
-  elements = std::min(elements, static_cast<std::size_t>(work_->bytes) / size_of(work_->signature.dtype));
+  elements =
+      std::min(elements, static_cast<std::size_t>(work_->bytes) / size_of(work_->signature.dtype));
   const bool learnable =
       elements * buffers_->sets() < distinct_elements && buffers_->sets() < most_sets;
   const auto sets = static_cast<std::int64_t>(buffers_->sets());

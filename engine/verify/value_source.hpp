@@ -50,7 +50,8 @@ class ValueSource {
   const Fill* usual;
   DType dtype;
   std::int64_t elements;
-  /// Of a cycle: a prime that no row's length divides, and that differs between neighbouring inputs.
+  /// Of a cycle: a prime that no row's length divides, and that differs between neighbouring
+  /// inputs.
   std::size_t length;
   bool whole;
   /// The domain, cut to the magnitudes and to the dtype's normal numbers.

@@ -159,7 +159,8 @@ bool is_within(const Port& port, std::span<const Interval> values) {
   for (const Interval value : values) {
     if (value.is_finite()) largest = std::max({largest, -value.low, value.high});
   }
-  return !port.domain || largest == 0 || (largest >= port.domain->least && largest <= port.domain->high);
+  return !port.domain || largest == 0 ||
+         (largest >= port.domain->least && largest <= port.domain->high);
 }
 
 /// A softmax is greatest where its own input is high and all others are low, and least in the
@@ -287,12 +288,15 @@ std::vector<Interval> probe(const Graph& graph, const Step& step, const Problem&
 
   std::vector<Interval> results(indices.size());
   bool all_within = true;
-  for (std::size_t k = 1; k < inputs.size(); ++k) all_within &= is_within(step.inputs[k], inputs[k]);
+  for (std::size_t k = 1; k < inputs.size(); ++k)
+    all_within &= is_within(step.inputs[k], inputs[k]);
   for (std::size_t row = 0; row < starts.size(); ++row) {
     const auto size = static_cast<std::size_t>(inputs[0].empty() ? 0 : rows.size());
-    const bool within = all_within && is_within(step.inputs[0], std::span(inputs[0]).subspan(row * size, size));
+    const bool within =
+        all_within && is_within(step.inputs[0], std::span(inputs[0]).subspan(row * size, size));
     for (std::size_t i = firsts[row]; i < firsts[row + 1]; ++i) {
-      results[order[i].second] = within ? tallies[i].result(step.outputs[0].geometry.dtype) : anything;
+      results[order[i].second] =
+          within ? tallies[i].result(step.outputs[0].geometry.dtype) : anything;
     }
   }
   return results;

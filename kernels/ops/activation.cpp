@@ -9,8 +9,10 @@ using namespace elementwise;
 
 constexpr Bound leaky_bound{2, 2, "2 ulp: the slope is rounded, and then the product"};
 constexpr Bound piecewise{4, 1, "4 ulp: four roundings; 1 ulp in f16 and bf16"};
-constexpr Bound hardsigmoid_bound{4, 1, "4 ulp of max(y, 1/2), since x / 6 + 1/2 cancels; 1 ulp in f16 and bf16"};
-constexpr Bound hardswish_bound{4, 1, "4 ulp of max(|y|, |x| / 2), as for hardsigmoid; 1 ulp in f16 and bf16"};
+constexpr Bound hardsigmoid_bound{
+    4, 1, "4 ulp of max(y, 1/2), since x / 6 + 1/2 cancels; 1 ulp in f16 and bf16"};
+constexpr Bound hardswish_bound{
+    4, 1, "4 ulp of max(|y|, |x| / 2), as for hardsigmoid; 1 ulp in f16 and bf16"};
 constexpr Bound piecewise_slope{4, 1, "4 ulp of |g|; 1 ulp in f16 and bf16"};
 constexpr Bound elu_bound{14, 1,
                           "14 ulp: a library function and five roundings, more for a large "

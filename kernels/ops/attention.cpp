@@ -90,7 +90,8 @@ void plan_attention(const Problem& problem, Plan& plan) {
   values.flags = 0;  // Whether a hidden key's NaN shows depends on the kernel's blocks.
   plan.domain(1, up_to(values, reach));
   // A gradient's steps, such as dy v', may be kept in f16.
-  plan.domain(2, up_to(values, problem.dtype() == f16 && problem.pass() == Pass::backward ? 4 : HUGE_VAL));
+  plan.domain(
+      2, up_to(values, problem.dtype() == f16 && problem.pass() == Pass::backward ? 4 : HUGE_VAL));
 
   const auto keys = static_cast<double>(scores.back());
   const auto widths = static_cast<double>(from_end(q, 1)) + static_cast<double>(from_end(v, 1));
@@ -148,7 +149,8 @@ class Head {
             1 / std::sqrt(static_cast<double>(k_.columns)))),
         fineness_(std::ldexp(1.0, std::min(digits_of(problem.dtype()) - 24, 0))),
         model_(problem),
-        drift_(fineness_ * 2 * model_.drift(keys_ + (problem.pass() == Pass::backward ? rows_ : 0))),
+        drift_(fineness_ * 2 *
+               model_.drift(keys_ + (problem.pass() == Pass::backward ? rows_ : 0))),
         floor_(underflow_of(problem.dtype())) {
     for (std::int64_t j = 0; j < keys_; ++j) key_norms_.push_back(std::sqrt(k_.sum_of_squares(j)));
   }
@@ -276,7 +278,9 @@ class Head {
       for (std::int64_t j = 0; j < keys_; ++j) {
         p[j] = sum == 0 ? 0 : p[j] / sum;  // As in PyTorch, a row that sees no key gives zeros.
         const Wide stored = fineness_ < 1 ? std::abs(scores[j] - added[j]) + std::abs(added[j]) : 0;
-        size[j] = std::isinf(added[j]) ? 0 : (fineness_ * ((reach * key_norms_[j]) + std::abs(added[j]))) + stored;
+        size[j] = std::isinf(added[j])
+                      ? 0
+                      : (fineness_ * ((reach * key_norms_[j]) + std::abs(added[j]))) + stored;
         mean_error += p[j] * size[j];
       }
       // Where that error nears 1, it is the weight that a key may come to have which counts.
@@ -290,7 +294,8 @@ class Head {
       // The weight itself may be rounded to the case's dtype too.
       const Wide total = std::reduce(most.begin(), most.end());
       for (std::int64_t j = 0; j < keys_; ++j) {
-        const Wide others = problem_->pass() == Pass::backward ? 1 : std::min<Wide>(1, 2 * (total - most[j]));
+        const Wide others =
+            problem_->pass() == Pass::backward ? 1 : std::min<Wide>(1, 2 * (total - most[j]));
         size[j] = most[j] * (1 + (others * size[j]) + (4 * fineness_) + drift_);
         if (std::isfinite(added[j])) size[j] += floor_;
       }
@@ -310,7 +315,7 @@ class Head {
   Wide scale_;
   Wide fineness_;  // An ulp of the accumulator, in ulps of the dtype.
   SumModel model_;
-  Wide drift_;     // A long sum's error, relative to its terms.
+  Wide drift_;  // A long sum's error, relative to its terms.
   Wide floor_;
 };
 

@@ -168,11 +168,13 @@ void set_domains(const Row& row, const Problem& problem, Plan& plan) {
   if (problem.pass() == Pass::backward) {
     domain = values_for(problem, 4);
     // Autograd's products of three or four factors are kept in f16.
-    if (problem.dtype() == f16 && row.derivatives->bound.narrow > 2) domain = {-0x1p4, 0x1p4, 0x1p-3};
+    if (problem.dtype() == f16 && row.derivatives->bound.narrow > 2)
+      domain = {-0x1p4, 0x1p4, 0x1p-3};
   }
   ops::set_domains(problem, plan, domain);
   // Rounding b - 1 would change the sign of a negative base's power.
-  if (problem.pass() == Pass::backward && row.whole == whole_pow) plan.domain(1, up_to(domain, 127));
+  if (problem.pass() == Pass::backward && row.whole == whole_pow)
+    plan.domain(1, up_to(domain, 127));
   if (floats.contains(problem.dtype()) || row.whole_b.high == 0) return;
   // An exponent is not negative, and a divisor is not 0.
   plan.domain(1, row.whole_b.low == 0 ? Domain{0, 64} : Domain{.flags = OPBENCH_DOMAIN_NO_ZERO});

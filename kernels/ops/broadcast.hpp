@@ -110,7 +110,8 @@ void sum_gradient(const Problem& problem, std::size_t output, Sizes indices,
     size = model.scale(sum, size, terms);
     // Narrow terms are summed in f32, but autograd first rounds each, and those errors are random.
     if (is_narrow(dtype)) {
-      size = std::ldexp(2 * sum_ulps * size, digits_of(dtype) - 24) + 2 * model.coherence(terms) * std::sqrt(squares);
+      size = std::ldexp(2 * sum_ulps * size, digits_of(dtype) - 24) +
+             2 * model.coherence(terms) * std::sqrt(squares);
     }
     expected[i] = std::isinf(size) ? left_out(sum) : scaled(sum, size);
   }

@@ -3,8 +3,8 @@
 // input is the fine tensor, and a transposed one's is the coarse.
 #include <array>
 
-#include "kernels/ops/families.hpp"
 #include "kernels/ops/elements.hpp"
+#include "kernels/ops/families.hpp"
 #include "kernels/ops/products.hpp"
 #include "kernels/ops/projection.hpp"
 
@@ -206,7 +206,8 @@ class Reference {
     if (!problem.arbitrary_values() || role == filter || conv.positions(filter) == 1) return;
     std::vector<double> taps(problem.input(1).elements());
     read_elements<double>(problem.input(1), 0, taps);
-    for (const double tap : taps) largest_tap_ = std::max(largest_tap_, std::isfinite(tap) ? std::abs(tap) : 0);
+    for (const double tap : taps)
+      largest_tap_ = std::max(largest_tap_, std::isfinite(tap) ? std::abs(tap) : 0);
   }
 
   /// Also gives the element's second coordinate, which for an image is its channel.
@@ -241,7 +242,8 @@ class Reference {
     const Factor image{tensors_[left_], offsets_[left_]};
     const auto all = std::span(loops).first(axes + 1);
     ProductSum sum = sum_products(image, {tensors_[right_], offsets_[right_]}, all);
-    if (largest_tap_ > 0) sum.size = std::max(sum.size, sum_products(image, {}, all).size * largest_tap_ / 8);
+    if (largest_tap_ > 0)
+      sum.size = std::max(sum.size, sum_products(image, {}, all).size * largest_tap_ / 8);
     return sum;
   }
 
@@ -298,20 +300,23 @@ void convolve(const Problem& problem, const Convolution& conv, std::size_t outpu
 }
 
 /// The output is folded along each group's channels, and a gradient along those of the input.
-Shape screen(const Problem& problem, const Convolution& conv, std::size_t output, const Evaluate& reference) {
+Shape screen(const Problem& problem, const Convolution& conv, std::size_t output,
+             const Evaluate& reference) {
   constexpr double most_operations = 1 << 28;
   const bool backward = problem.pass() == Pass::backward;
   const Role role = backward ? conv.input() : conv.output();
   const double products = conv.terms_of(filter) * count_of(problem.input(1).shape());
   const auto channels = static_cast<double>(conv.group_channels[role]);
   const std::size_t of = problem.output(output).argument();
-  if (channels == 1 || products / channels > most_operations || (backward && of == bias_input)) return {};
+  if (channels == 1 || products / channels > most_operations || (backward && of == bias_input))
+    return {};
   const Fold image{conv.batched ? 1U : 0U, conv.groups};
   const Fold weight = role == coarse ? Fold{0, conv.groups} : Fold{1};
   std::array<std::optional<Fold>, 3> folds{std::nullopt, weight};
   if (backward) folds[0] = image;
   if (!backward && given(problem, bias_input)) folds[bias_input] = {0, conv.groups};
-  return suspects_by_projection(problem, output, backward && of == 1 ? weight : image, folds, reference);
+  return suspects_by_projection(problem, output, backward && of == 1 ? weight : image, folds,
+                                reference);
 }
 
 void define(Backend& backend, std::size_t axes, bool transposed, const char* inputs,
@@ -352,9 +357,10 @@ void define(Backend& backend, std::size_t axes, bool transposed, const char* inp
              plan_convolution(problem, {problem, axes, transposed}, plan);
            },
        .reference = reference,
-       .screen = [=](const Problem& problem, std::size_t output) {
-         return screen(problem, {problem, axes, transposed}, output, reference);
-       }});
+       .screen =
+           [=](const Problem& problem, std::size_t output) {
+             return screen(problem, {problem, axes, transposed}, output, reference);
+           }});
 }
 
 }  // namespace

@@ -29,7 +29,8 @@ inline Expected unless_unbounded(long double value, double scale) {
 /// NaN and infinities have a meaning in the forward pass. What a gradient is there, libraries
 /// don't agree.
 inline Domain any_value(const Problem& problem) {
-  return {.flags = problem.pass() == Pass::backward ? 0U : std::uint32_t{OPBENCH_DOMAIN_NON_FINITE}};
+  return {.flags =
+              problem.pass() == Pass::backward ? 0U : std::uint32_t{OPBENCH_DOMAIN_NON_FINITE}};
 }
 
 /// The values of which a product of `factors` neither overflows nor underflows in the type that

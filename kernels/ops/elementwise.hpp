@@ -52,7 +52,8 @@ inline Expected within_steps(DType dtype, Expected slope, long double result) {
   const engine::FloatFormat format = engine::format_of(dtype);
   const long double size = std::abs(slope.value);
   if (!(near * std::max(size, std::abs(result)) < format.greatest())) return left_out(slope.value);
-  if (size < format.least()) slope.scale = std::max(slope.scale, std::ldexp(format.least(), format.digits));
+  if (size < format.least())
+    slope.scale = std::max(slope.scale, std::ldexp(format.least(), format.digits));
   return slope;
 }
 

@@ -164,7 +164,7 @@ void define_embedding(Backend& backend) {
        .attributes = {{"mode", std::string("mean"), "sum, mean or max"}},
        .plan = plan_embedding_bag,
        .reference = embedding_bag,
-.drawn_args = "{mode: [sum, max]}"});
+       .drawn_args = "{mode: [sum, max]}"});
 }
 
 }  // namespace opbench::ops

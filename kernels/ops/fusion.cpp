@@ -43,7 +43,8 @@ void set_domains(const fusion::Graph& graph, const Problem& problem, Plan& plan)
     if (uses[i].empty() && floats.contains(problem.input(i).dtype())) plan.domain(i, usual);
     if (uses[i].size() != 1 || !uses[i][0]->domain) continue;
     const auto& [low, high, least, flags, dim, marker] = *uses[i][0]->domain;
-    plan.domain(i, {low, high, least, flags & ~std::uint32_t{OPBENCH_DOMAIN_NON_FINITE}, dim, marker});
+    plan.domain(i,
+                {low, high, least, flags & ~std::uint32_t{OPBENCH_DOMAIN_NON_FINITE}, dim, marker});
   }
 }
 

@@ -210,7 +210,8 @@ struct Moments {
 template <class Wide>
 struct Exponentials {
   /// With `finite_peak`, an infinite peak counts as 0, so that the sum is not NaN.
-  Exponentials(Members<Wide> x, std::int64_t count, const SumModel& model, bool finite_peak = false) {
+  Exponentials(Members<Wide> x, std::int64_t count, const SumModel& model,
+               bool finite_peak = false) {
     Members<Wide> again = x;
     for (std::int64_t k = 0; k < count; ++k) peak = std::max(peak, again.next());
     if (finite_peak && std::isinf(peak)) peak = 0;

@@ -32,7 +32,8 @@ inline void require_indexed(const Problem& problem, std::size_t count, const cha
 }
 
 /// Fills input 1 with indices below `size`.
-inline void plan_indices(const Problem& problem, Plan& plan, std::int64_t size, std::int64_t marker = 0) {
+inline void plan_indices(const Problem& problem, Plan& plan, std::int64_t size,
+                         std::int64_t marker = 0) {
   require(size > 0 || problem.input(1).elements() == 0, problem, "something for indices to pick");
   plan.randint(1, 0, static_cast<double>(std::max<std::int64_t>(size, 1)));
   plan.domain(0, any_value(problem));

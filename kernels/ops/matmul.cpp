@@ -202,7 +202,9 @@ void multiply(const Problem& problem, std::size_t output, Sizes indices,
     sum.size *= std::abs(scale);
     double rounded = batches ? sum.pieces : static_cast<double>(std::abs(sum.value));
     // Autograd rounds each of the addend's terms as it scales them.
-    if (role == addend) rounded += 2 * sum.size * SumModel(problem).coherence(terms) / std::sqrt(std::max(terms, 1.0));
+    if (role == addend)
+      rounded +=
+          2 * sum.size * SumModel(problem).coherence(terms) / std::sqrt(std::max(terms, 1.0));
     // With a beta of 0, PyTorch ignores even a NaN in c.
     if (role == result && product.has_addend && product.beta != 0) {
       const ProductSum c = sum_products({tensor_of(addend), at[addend]}, {}, {});
@@ -237,7 +239,8 @@ Shape screen_product(const Problem& problem, std::size_t output) {
   } else {
     folds[a] = {a_rank - 2};
   }
-  if (product.has_addend && from_end(problem.input(c), 1) > 1) folds[c] = {problem.input(c).rank() - 1};
+  if (product.has_addend && from_end(problem.input(c), 1) > 1)
+    folds[c] = {problem.input(c).rank() - 1};
   return suspects_by_projection(problem, output, {y.rank() - 1}, folds, multiply);
 }
 
@@ -289,7 +292,7 @@ void define_matmul(Backend& backend) {
                           plan_product(problem, plan);
                         },
                     .reference = multiply,
-.screen = screen_product});
+                    .screen = screen_product});
   };
   define("matmul", "matrix product; vectors and broadcast batches too", "[[M, K], [K, N]]",
          "{M: 256, N: 256, K: 256}", require_matmul);

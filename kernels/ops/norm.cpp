@@ -113,10 +113,12 @@ class Normalisation {
     const Wide weight = parameter(weight_, place, 1);
     const Wide bias = parameter(bias_, place, 0);
     const Wide size = (std::abs(weight) * s.size(x)) + std::abs(bias);
-    if (by_channel_ && overflows(problem_, std::max({s.size(x), std::abs(x - s.mean), std::abs(weight) * s.rstd}))) {
+    if (by_channel_ && overflows(problem_, std::max({s.size(x), std::abs(x - s.mean),
+                                                     std::abs(weight) * s.rstd}))) {
       return left_out((s.normal(x) * weight) + bias);
     }
-    const Wide denormal = denormal_scale(problem_) * (std::abs(x) + std::abs(s.mean));  // Of weight * rstd.
+    const Wide denormal =
+        denormal_scale(problem_) * (std::abs(x) + std::abs(s.mean));  // Of weight * rstd.
     return allowance_.expect((s.normal(x) * weight) + bias, size + denormal,
                              size + (std::abs(weight) * s.error(x)));
   }
@@ -134,7 +136,8 @@ class Normalisation {
     const Wide tilt = s.tilt.sum / n;
     const Wide size = std::abs(g) + std::abs(shift) +
                       (s.size(x) * (std::abs(tilt) + std::abs(s.mean * s.rstd * shift)));
-    const Wide sums = (s.shift.scale(model_) + (s.size(x) * (s.tilt.scale(model_) + s.tilt_error))) / n;
+    const Wide sums =
+        (s.shift.scale(model_) + (s.size(x) * (s.tilt.scale(model_) + s.tilt_error))) / n;
     return allowance_.expect(
         factor * (g - shift - (s.normal(x) * tilt)), std::abs(factor) * size * s.coarseness,
         std::abs(factor) * ((size * s.spread) + sums + (s.error(x) * std::abs(tilt))));
@@ -153,9 +156,10 @@ class Normalisation {
       const Wide tilt = std::abs(s.tilt.sum);
       // PyTorch keeps the terms, and their sum before it is scaled, in the dtype.
       if (overflows(problem_, s.tilt_error / s.rstd)) return left_out(s.tilt.sum);
-      const Wide steps = problem_.arbitrary_values() ? s.tilt_error + (denormal_scale(problem_) * s.rstd) : 0;
+      const Wide steps =
+          problem_.arbitrary_values() ? s.tilt_error + (denormal_scale(problem_) * s.rstd) : 0;
       return allowance_.expect(s.tilt.sum, tilt + std::abs(s.mean * s.rstd * s.shift.sum) + steps,
-s.tilt.scale(model_) + s.tilt_error + (tilt * s.spread));
+                               s.tilt.scale(model_) + s.tilt_error + (tilt * s.spread));
     }
     // Each term has statistics of its own, whose errors add up like a random walk.
     Members<Wide> xs(x_, sharers(), index);
@@ -172,7 +176,8 @@ s.tilt.scale(model_) + s.tilt_error + (tilt * s.spread));
       errors += g * g * s.error(x) * s.error(x);
     }
     const Wide alike = model_.coherence(groups_.count());
-    return allowance_.expect(total.sum, alike * std::sqrt(sizes), total.scale(model_) + (alike * std::sqrt(errors)));
+    return allowance_.expect(total.sum, alike * std::sqrt(sizes),
+                             total.scale(model_) + (alike * std::sqrt(errors)));
   }
 
  private:
@@ -185,9 +190,9 @@ s.tilt.scale(model_) + s.tilt_error + (tilt * s.spread));
 
     Wide rstd = 0;
     Wide coarseness = 1;  ///< A saved rstd that is denormal has fewer digits.
-    Wide spread = 1;    ///< The scale of rstd's error, over rstd.
-    Total<Wide> shift;  ///< Of the upstream gradient, times a layer's weight.
-    Total<Wide> tilt;   ///< Of that times `normal`.
+    Wide spread = 1;      ///< The scale of rstd's error, over rstd.
+    Total<Wide> shift;    ///< Of the upstream gradient, times a layer's weight.
+    Total<Wide> tilt;     ///< Of that times `normal`.
     Wide tilt_error = 0;
   };
 

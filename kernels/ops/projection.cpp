@@ -53,7 +53,8 @@ std::vector<double> folded(const Tensor& tensor, Fold fold) {
 }  // namespace
 
 Shape suspects_by_projection(const Problem& problem, std::size_t output, Fold along,
-                             std::span<const std::optional<Fold>> inputs, const Evaluate& reference) {
+                             std::span<const std::optional<Fold>> inputs,
+                             const Evaluate& reference) {
   constexpr std::size_t worst_rows = 2;
   Subproblem shapes(problem, "");
   std::deque<std::vector<double>> data;
@@ -64,7 +65,8 @@ Shape suspects_by_projection(const Problem& problem, std::size_t output, Fold al
     made.flags |= tensor.raw().flags;
     return made;
   };
-  std::vector<opbench_tensor> tensors(problem.raw().inputs, problem.raw().inputs + problem.input_count());
+  std::vector<opbench_tensor> tensors(problem.raw().inputs,
+                                      problem.raw().inputs + problem.input_count());
   for (std::size_t i = 0; i < std::min(inputs.size(), tensors.size()); ++i) {
     if (inputs[i]) tensors[i] = fold(problem.input(i), *inputs[i]);
   }

@@ -25,7 +25,8 @@ DType summed_dtype(DType dtype) { return floats.contains(dtype) ? dtype : i64; }
 
 // ---- Plans ----
 
-Groups plan_reduction(const Problem& problem, Plan& plan, DType result, double flops_each, double factors = 1) {
+Groups plan_reduction(const Problem& problem, Plan& plan, DType result, double flops_each,
+                      double factors = 1) {
   require_inputs(problem, 1);
   const Tensor x = problem.input(0);
   const auto dims = problem.attribute<Shape>("dim");
@@ -124,7 +125,8 @@ void plan_var(const Problem& problem, Plan& plan) {
 
 void plan_norm(const Problem& problem, Plan& plan) {
   const auto p = problem.attribute<double>("p");
-  const double factors = std::isinf(p) ? 1 : std::max({1.0, std::abs(p), p == 0 ? 1 : 1 / std::abs(p)});
+  const double factors =
+      std::isinf(p) ? 1 : std::max({1.0, std::abs(p), p == 0 ? 1 : 1 / std::abs(p)});
   const Groups groups = plan_reduction(problem, plan, problem.dtype(), 2, factors);
   require(groups.size() > 0 || (p >= 0 && std::isfinite(p)), problem,
           "at least one element when `p` is negative or infinite");
@@ -134,7 +136,8 @@ void plan_norm(const Problem& problem, Plan& plan) {
 }
 
 void plan_logsumexp(const Problem& problem, Plan& plan) {
-  const Groups groups = plan_reduction(problem, plan, problem.dtype(), is_backward(problem) ? 3 : 4);
+  const Groups groups =
+      plan_reduction(problem, plan, problem.dtype(), is_backward(problem) ? 3 : 4);
   for (std::size_t d = 0; d < problem.input(0).rank(); ++d) {
     if (groups.reduces(d)) plan.domain(0, with_masks(values_for(problem, 1), d));
   }
@@ -158,7 +161,8 @@ void plan_cumsum(const Problem& problem, Plan& plan) {
 
 struct Setting {
   explicit Setting(const Problem& problem)
-      : whole(problem), groups(groups_of(problem)),
+      : whole(problem),
+        groups(groups_of(problem)),
         allowance(allowance_of(problem)),
         op(problem.op()),
         count(groups.size()),
@@ -296,7 +300,8 @@ struct Norm {
     const Wide divisor = power(norm, p - 1);
     if (overflows(s.whole, std::max({norm, divisor, 1 / divisor}))) return left_out(sign * size);
     const Wide logs = p == 2 ? 0 : std::abs(std::log(std::abs(x))) + std::abs(std::log(norm));
-    return s.allowance.expect(sign * size, (size * (1 + (p * (1 + logs) / 4))) + (s.least / divisor),
+    return s.allowance.expect(sign * size,
+                              (size * (1 + (p * (1 + logs) / 4))) + (s.least / divisor),
                               size * (p - 1) * spread);
   }
   Wide last_factor(Wide x) const { return std::isinf(p) ? 1 : power(std::abs(x), p - 1); }

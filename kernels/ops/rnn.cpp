@@ -85,7 +85,8 @@ class Lstm {
     Answers outputs = forward();
     const bool backwards = problem_->pass() == Pass::backward;
     if (backwards) outputs = backward();
-    const auto terms = problem_->input(sequence).shape()[2] + hidden_ + (backwards ? steps_ * batch_ : steps_);
+    const auto terms =
+        problem_->input(sequence).shape()[2] + hidden_ + (backwards ? steps_ * batch_ : steps_);
     const double alike = SumModel(*problem_).coherence(static_cast<double>(terms));
     for (std::vector<Expected>& output : outputs) {
       for (Expected& y : output) y = unless_unbounded(y.value, y.scale * alike);

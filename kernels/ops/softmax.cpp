@@ -110,10 +110,12 @@ void plan_cross_entropy(const Problem& problem, Plan& plan) {
   require(smoothing >= 0 && smoothing <= 1, problem, "a `label_smoothing` from 0 to 1");
 
   plan.output(problem.dtype(), reduction == "none" ? shape : Shape{});
-  // Smoothing takes the logarithm of every class's share, so a hidden class makes the loss infinite.
+  // Smoothing takes the logarithm of every class's share, so a hidden class makes the loss
+  // infinite.
   plan_lines(problem, plan, class_dim(x), smoothing == 0);
   plan.randint(target_input, 0, static_cast<double>(classes));
-  plan.domain(target_input, indices_below(classes, problem.attribute<std::int64_t>("ignore_index")));
+  plan.domain(target_input,
+              indices_below(classes, problem.attribute<std::int64_t>("ignore_index")));
   plan.uniform(weight_input, 0.5, 1.5);
   plan.domain(weight_input, {.low = 0x1p-4, .high = 0x1p4});
   plan.no_grad(weight_input);
@@ -154,10 +156,13 @@ class CrossEntropy {
     }
     const Wide by = divisor();
     if (overflows(problem_, steps)) return left_out(loss / by);
-    accumulated += loss * (model_.drift(end - index) + (smoothing_ > 0 ? model_.drift(samples_.size()) : 0));
+    accumulated +=
+        loss * (model_.drift(end - index) + (smoothing_ > 0 ? model_.drift(samples_.size()) : 0));
     // PyTorch adds the losses in the case's dtype, in a tree of up to three levels of 16.
-    const Wide added = problem_.arbitrary_values() ? std::max<Wide>(1, std::min<Wide>(end - index, 48) / 8) : 1;
-    return allowance_.expect(loss / by, std::abs(((added * loss) + mass) / by), std::abs(accumulated / by));
+    const Wide added =
+        problem_.arbitrary_values() ? std::max<Wide>(1, std::min<Wide>(end - index, 48) / 8) : 1;
+    return allowance_.expect(loss / by, std::abs(((added * loss) + mass) / by),
+                             std::abs(accumulated / by));
   }
 
   void gradients(Sizes indices, std::span<Expected> expected) const {
@@ -179,8 +184,9 @@ class CrossEntropy {
       const Wide pull = g * mass_of(place.member, sample.target);
       const Wide size = std::abs(push) + std::abs(pull);
       const Wide parts = 1 + (smoothing_ > 0 ? std::exp(log_share) * samples_.size() : 0);
-      const Wide stored = size + (push == 0 ? 0 : std::abs(push * log_share / 2)) +
-                          (parts * denormal_scale(problem_) * std::max<Wide>(1, weight_of(place.member)));
+      const Wide stored =
+          size + (push == 0 ? 0 : std::abs(push * log_share / 2)) +
+          (parts * denormal_scale(problem_) * std::max<Wide>(1, weight_of(place.member)));
       return allowance_.expect(push - pull, stored,
                                (size * (sample.drift + averaging)) + (std::abs(push) * smoothed) +
                                    (flushed * (1 + std::abs(g * sample.mass))));
@@ -294,7 +300,8 @@ void define_softmax(Backend& backend) {
                       {"label_smoothing", 0.0, "the share of a target spread over all classes"}},
        .plan = plan_cross_entropy,
        .reference = reference_cross_entropy,
-       .drawn_args = "{reduction: [sum, none], ignore_index: [-100, 0, 2], label_smoothing: [0, 0.1, 0.7]}"});
+       .drawn_args =
+           "{reduction: [sum, none], ignore_index: [-100, 0, 2], label_smoothing: [0, 0.1, 0.7]}"});
 }
 
 }  // namespace opbench::ops

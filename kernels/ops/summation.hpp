@@ -44,8 +44,8 @@ class SumModel {
   }
 
   /// The drift of terms that are not negative, which `next` gives once more. No addition loses more
-  /// than its term. One below half an ulp of the sum is lost whole, and that never cancels; nor does
-  /// the rounding of terms that lie within a few such ulps of each other.
+  /// than its term. One below half an ulp of the sum is lost whole, and that never cancels; nor
+  /// does the rounding of terms that lie within a few such ulps of each other.
   template <class Wide, class Next>
   double drift_of_positive(Wide sum, std::int64_t terms, Next next) const {
     const double random = std::max(1.0, std::sqrt(static_cast<double>(terms)) / 2);

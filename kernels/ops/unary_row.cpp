@@ -67,9 +67,11 @@ void differentiate(const UnaryRow& row, const Problem& problem, std::size_t outp
   for (std::size_t i = 0; i < indices.size(); ++i) {
     const long double at = x.at(indices[i]);
     Expected slope = row.derivative->slope(x.dtype(), {at}, settings);
-    if (stepwise) slope = within_steps(x.dtype(), slope, row.formula(x.dtype(), {at}, settings).value);
+    if (stepwise)
+      slope = within_steps(x.dtype(), slope, row.formula(x.dtype(), {at}, settings).value);
     const long double g = upstream.at(indices[i]);
-    expected[i] = std::isinf(slope.scale) ? left_out(g * slope.value) : scaled(g * slope.value, g * slope.scale);
+    expected[i] = std::isinf(slope.scale) ? left_out(g * slope.value)
+                                          : scaled(g * slope.value, g * slope.scale);
   }
 }
 

@@ -4,3 +4,6 @@ foreach(gallery faulty honest)
   opbench_module(gallery_${gallery} "${PROJECT_BINARY_DIR}/tests/plugins/${gallery}" ${sources})
   target_compile_options(gallery_${gallery} PRIVATE -O2 -ffp-contract=off -fno-sanitize=all)
 endforeach()
+
+opbench_test(galleries galleries_test.cpp)
+add_dependencies(test_galleries product gallery_faulty gallery_honest)

@@ -31,9 +31,12 @@ std::vector<Pass> passes_of(const Op& op) {
 
 std::vector<Case> draw_cases(const Op& op, const Drawing& drawing) {
   const auto& [pass, dtype, count, least_work, most_work, plain] = drawing;
-  const Family family(
-      cases_of(fmt::format("ops: {}, dtypes: {}, passes: {}", op.name, name_of(dtype), name_of(pass))).at(0), ops());
-  Family::Search search{Random(mix(fixed_hash(family.base().id), static_cast<std::uint64_t>(most_work)))};
+  const Family family(cases_of(fmt::format("ops: {}, dtypes: {}, passes: {}", op.name,
+                                           name_of(dtype), name_of(pass)))
+                          .at(0),
+                      ops());
+  Family::Search search{
+      Random(mix(fixed_hash(family.base().id), static_cast<std::uint64_t>(most_work)))};
   std::vector<Case> cases;
   while (cases.size() < count) {
     auto drawn = family.draw({least_work, most_work, plain}, search);

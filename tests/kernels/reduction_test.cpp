@@ -37,7 +37,8 @@ TEST_CASE("a sum that lacks one of its terms fails the exact probes") {
   put(evaluation.input(), 49'999, 0);
   CHECK(evaluation.run().results()[0] == 1);
   put(evaluation.input(), 49'999, -1);
-  CHECK_THROWS_AS(compare_exact_sums(evaluation.work(), evaluation.problem(), 1, 1), Fault);
+  CHECK_THROWS_AS(compare_outputs(evaluation.work(), evaluation.problem(), 1, {.exact_sums = true}),
+                  Fault);
 }
 
 TEST_CASE("prod's fill neither overflows nor vanishes", "[large]") {

@@ -1,11 +1,3 @@
-# Plugins for the tests of the whole program. Their faults are meant, so no sanitizer watches them.
-add_custom_target(test_plugins)
-function(test_plugin name)
-  opbench_module(plugin_${name} "${PROJECT_BINARY_DIR}/tests/plugins/${name}" ${ARGN})
-  target_compile_options(plugin_${name} PRIVATE -O1 -fno-sanitize=all)
-  add_dependencies(test_plugins plugin_${name})
-endfunction()
-
 test_plugin(gallery gallery.cpp wrong.cpp sums.cpp faults.cpp)
 target_link_libraries(plugin_gallery PRIVATE OpenMP::OpenMP_CXX)
 

@@ -340,7 +340,9 @@ TEST_CASE("--threads, --cache and --graph replace the spec's") {
 }
 
 TEST_CASE("run --op makes cases without a spec") {
-  const auto made = [](const AdHoc& request) { return ids_of(ad_hoc_cases({&request, 1}, context())); };
+  const auto made = [](const AdHoc& request) {
+    return ids_of(ad_hoc_cases({&request, 1}, context()));
+  };
   CHECK(made({{"M*l"}}) == Ids{"matmul/64x256,256x128/f32/cpu", "mul/512x512,512x512/f32/cpu"});
   CHECK(made({{"exp"}, "8", {"half,f64"}, {"cuda"}, {"backward"}}) ==
         Ids{"exp/8/f16/cuda/backward", "exp/8/f64/cuda/backward"});

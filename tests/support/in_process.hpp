@@ -27,7 +27,8 @@ struct Outcome {
   std::optional<engine::Check> check{};
 };
 
-/// The checks before timing, hard values included; if `thorough`, also a spot check and the check after timing.
+/// The checks before timing, hard values included; if `thorough`, also a spot check and the check
+/// after timing.
 inline Outcome check_in_process(const engine::Case& c, const opbench_module& module,
                                 std::uint64_t seed = 1, bool thorough = false,
                                 const engine::Values& knobs = {}) {

@@ -122,10 +122,10 @@ TEST_CASE("a slight error in any op's output is caught") {
         if (pass == Pass::backward && !floats.contains(dtype)) continue;
         const double work = is_random(*op, pass) ? 1e4 : 500;  // A test of chance needs samples.
         const Drawing draw{.pass = pass,
-                        .dtype = dtype,
-                        .least_work = work,
-                        .most_work = 10 * work,
-                        .plain = true};
+                           .dtype = dtype,
+                           .least_work = work,
+                           .most_work = 10 * work,
+                           .plain = true};
         for (const Case& c : draw_cases(*op, draw)) spoil(c);
       }
     }

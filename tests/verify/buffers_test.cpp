@@ -110,14 +110,14 @@ TEST_CASE("a sampled check says how much it saw, and still finds poison and bad 
   AbiProblem problem(unary(100000));
   std::vector<float> output(100000, 1);
   problem.tensors()[1].dl.data = output.data();
-  CHECK(compare_outputs(work, problem.raw(), 1, {}, 1e6).elements == 100000);
-  CHECK(compare_outputs(work, problem.raw(), 1, {}, 1000).elements < 2000);
+  CHECK(compare_outputs(work, problem.raw(), 1, {.budget = 1e6}).elements == 100000);
+  CHECK(compare_outputs(work, problem.raw(), 1, {.budget = 1000}).elements < 2000);
   output[54321] = std::bit_cast<float>(static_cast<std::uint32_t>(poison_of(f32)));
-  CHECK_THROWS_WITH(compare_outputs(work, problem.raw(), 1, {}, 1000),
+  CHECK_THROWS_WITH(compare_outputs(work, problem.raw(), 1, {.budget = 1000}),
                     ContainsSubstring("not written"));
   output[54321] = 1;
   output[99990] = 2;
-  CHECK_THROWS_AS(compare_outputs(work, problem.raw(), 1, {}, 1000), Fault);
+  CHECK_THROWS_AS(compare_outputs(work, problem.raw(), 1, {.budget = 1000}), Fault);
 }
 
 TEST_CASE("a fingerprint follows expected changes, and shows every other") {
@@ -125,15 +125,15 @@ TEST_CASE("a fingerprint follows expected changes, and shows every other") {
   Fingerprint fingerprint(memory);
   const std::array poke{std::byte{1}, std::byte{2}};
   for (const std::size_t offset : {10, 20}) fingerprint.expect(offset, poke);
-  CHECK(fingerprint.first_changed_page() == 0);
+  CHECK(fingerprint.changed_pages().at(0) == 0);
   for (const std::size_t offset : {10, 20}) std::ranges::copy(poke, &memory[offset]);
-  CHECK_FALSE(fingerprint.first_changed_page());
+  CHECK(fingerprint.changed_pages().empty());
 
   memory.back() = std::byte{9};
-  CHECK(fingerprint.first_changed_page() == 3 * Fingerprint::page_bytes);
+  CHECK(fingerprint.changed_pages().at(0) == 3 * Fingerprint::page_bytes);
   fingerprint.expect(3 * Fingerprint::page_bytes, poke);
   std::ranges::copy(poke, &memory[3 * Fingerprint::page_bytes]);
-  CHECK(fingerprint.first_changed_page() == 3 * Fingerprint::page_bytes);
+  CHECK(fingerprint.changed_pages().at(0) == 3 * Fingerprint::page_bytes);
 }
 
 TEST_CASE("a large input is not copied, and a change to it still shows") {

@@ -207,7 +207,8 @@ typedef struct opbench_plan {
   void (*add_output)(struct opbench_plan* plan, int32_t dtype, const int64_t* shape,
                      const int64_t* strides, size_t rank);
   /* The usual values of one input tensor: [a, b), or a mean and a deviation. Default: [-1, 1).
-   * They are its domain too, unless `set_domain` gives another. With neither, any value is valid. */
+   * They are its domain too, unless `set_domain` gives another. With neither, any value is valid.
+   */
   void (*set_fill)(struct opbench_plan* plan, size_t input, int32_t kind, double a, double b);
   double bytes; /* preset to the inputs' and outputs' size if left 0 */
   double flops;
@@ -276,7 +277,8 @@ typedef struct opbench_op {
                              opbench_message* message);
   /* For random ops: the probability of a value of at most x. */
   double (*cdf)(void* user, const opbench_problem* problem, double x);
-  /* May be null. YAML: attributes' values for `opbench check` to try, as in "{mode: [sum, max]}". */
+  /* May be null. YAML: attributes' values for `opbench check` to try, as in "{mode: [sum, max]}".
+   */
   const char* drawn_args;
   /* May be null. For an output that is too costly to compare in full: calls `suspect` with the
    * elements that a cheaper test finds least likely to be right. `reference` then judges them. */
