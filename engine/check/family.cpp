@@ -60,6 +60,12 @@ double work_in(const Case& c) {
   return total;
 }
 
+Values defaults_of(const Op& op) {
+  Values values;
+  for (const Parameter& attribute : op.attributes) values[attribute.name] = attribute.initial;
+  return values;
+}
+
 /// A plugin's op may depend on a spec's fill, as on indices below some size.
 bool needs_its_shapes(const Case& c) {
   return c.op->from_plugin && std::ranges::any_of(c.inputs, [](const Input& input) {
@@ -200,7 +206,7 @@ void Family::stretch(Member& member, std::int64_t factor) const {
   trial.stretch = factor;
   for (; trial.stretched < base_.inputs[0].shapes[0].size(); ++trial.stretched) {
     Member plain = trial;
-    plain.args = base_.args;
+    plain.args = defaults_of(*base_.op);
     if (!build(trial) || build(plain)) continue;
     member = std::move(trial);
     return;
@@ -217,7 +223,7 @@ Member Family::draw_member(Random& random, const Draw& draw, double reach) const
   for (const auto& [name, values] : choices_) {
     if (random.below(2) == 0) member.args[name] = values[random.below(values.size())];
   }
-  if (member.args != base_.args && random.below(2) == 0) {
+  if (member.args != defaults_of(*base_.op) && random.below(2) == 0) {
     stretch(member, 2 + static_cast<std::int64_t>(random.below(2)));
   }
   const bool rearranged = random.below(3) == 0;

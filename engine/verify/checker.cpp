@@ -121,7 +121,10 @@ Check Checker::before_timing(Caller& caller) {
   Check check = first_call(caller).check;
   first_check_ = std::chrono::steady_clock::now() - start;
   if (work_->draws) require_new_draws(caller);
-  if (caller.mirrored()) watch_stream(caller);
+  if (caller.mirrored()) {
+    watch_stream(caller);
+    call_once(caller);  // The first that may be a graph, and the last that may skip the case.
+  }
   buffers_->rewind();
   if (is_foreign(work_->op) || work_->op->raw().cdf != nullptr) return check;
   const Patterns patterns(*work_, largest_answer_);

@@ -201,14 +201,26 @@ Made odd_indices(ValueSource& s, double /*largest*/) {
   return repeating(std::move(indices));
 }
 
+bool has_faint_gradients(const Work& work, double largest) {
+  return work.signature.pass == Pass::backward && work.signature.dtype == f16 &&
+         !is_elementwise(work) && largest > 0 && largest < 0x1p-8;
+}
+
 /// No bound can bite on gradients that are denormal, so these are as large as it takes.
 Made large_upstream(ValueSource& s, double largest) {
-  if (s.dtype == f16 && !is_elementwise(*s.work) && largest > 0 && largest < 0x1p-8) {
+  if (has_faint_gradients(*s.work, largest)) {
     s.high = std::clamp(1 / largest, s.high, 0x1p15);
     s.low = -s.high;
   }
   return s.cycle(
       [&] { return one_of(std::array{s.low, s.high}, s.random) * (1 + s.random.unit()) / 2; });
+}
+
+/// Faint gradients come of long sums, whose worst case hides all but the largest elements' errors.
+Made large_on_both_sides(ValueSource& s, double largest) {
+  if (!has_faint_gradients(*s.work, largest) || s.whole) return {};
+  const bool upstream = s.work->signature.inputs[s.input].has(OPBENCH_TENSOR_GRADIENT);
+  return upstream ? large_upstream(s, largest) : every_magnitude(s, largest);
 }
 
 /// With few terms to a sum, its bound is tight however its partial sums are kept.
@@ -287,6 +299,8 @@ constexpr Recipe few{"a few values among very negative ones", Inputs::masks, few
                      mostly_one_value};
 constexpr Recipe indices{"repeated indices and uneven offsets", Inputs::indices, odd_indices};
 constexpr Recipe strong{"large upstream gradients", Inputs::upstream, large_upstream};
+constexpr Recipe both{"large upstream gradients for values of every magnitude", Inputs::every,
+                      large_on_both_sides};
 constexpr Recipe sparse{"sparse upstream gradients", Inputs::upstream, sparse_upstream,
                         for_groups | mostly_one_value};
 
@@ -323,7 +337,7 @@ std::span<const Recipe* const> Patterns::core() {
   using namespace recipe;
   static constexpr std::array all{&own,     &magnitudes, &above,    &masks,    &below,  &marks,
                                   &tied,    &indices,    &zero,     &constant, &strong, &sparse,
-                                  &related, &large,      &positive, &small,    &sorted, &few};
+                                  &related, &large,      &positive, &small,    &sorted, &few, &both};
   return all;
 }
 

@@ -63,7 +63,10 @@ void Checker::find_races(Caller& caller, int calls, std::chrono::duration<double
       call_once(caller);
       const opbench_problem& last = buffers_->last_call();
       const auto changed = changes_in(last, earlier[turn]);
-      if (changed) judge_outputs({.also = *changed, .screened = true});
+      if (changed) {
+        buffers_->require_intact();  // Damage would be the cause, and says more.
+        judge_outputs({.also = *changed, .screened = true});
+      }
       if (changed || earlier[turn].empty()) earlier[turn] = fingerprints_of(*work_, last);
     });
     buffers_->rewind();

@@ -377,7 +377,8 @@ void define_attention(Backend& backend) {
        .default_inputs = "[[B, H, L, E], [B, H, S, E], [B, H, S, E]]",
        .default_axes = "{B: 1, H: 2, L: 128, S: 128, E: 64}",
        .bound_summary = "4 ulp of the root sum of squares of the terms, each widened by the size "
-                        "of its score and the root of the sum's length",
+                        "of its score and the root of the sum's length; f16 and bf16 may round "
+                        "scores and weights",
        .flags = OPBENCH_OP_BACKWARD,
        .attributes = {{"is_causal", false, "query i sees keys 0 to i only"},
                       {"scale", {}, "of the scores; by default, 1 / sqrt(E)", Kind::real},

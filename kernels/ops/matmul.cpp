@@ -197,7 +197,8 @@ void multiply(const Problem& problem, std::size_t output, Sizes indices,
     ProductSum sum =
         sum_products({tensor_of(first), at[first]},
                      role == addend ? Factor{} : Factor{tensor_of(second), at[second]}, loops);
-    const bool overflowed = scale != 1 && overflows(problem, sum.value);
+    const bool overflowed =
+        problem.pass() == Pass::backward && scale != 1 && overflows(problem, sum.value);
     sum.value *= scale;
     sum.size *= std::abs(scale);
     double rounded = batches ? sum.pieces : static_cast<double>(std::abs(sum.value));

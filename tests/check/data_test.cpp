@@ -52,7 +52,7 @@ TEST_CASE("a file's values reach the kernel, and its id follows them and not the
                     std::array{NamedTensor{"a", {i8, {3}, {1}}, x.data}, x}, {});
 
   const std::string id = with_fill(folder, "{file: c.npy}").out;
-  CHECK(id == "exp/2x3@ID/f32/cpu\n");
+  CHECK(id == "exp/2x3@c4f420a3/f32/cpu\n");
   for (const char* fill :
        {"{file: fortran.npy}", "{file: big.npy}", "{file: two.safetensors, name: x}"}) {
     CHECK(with_fill(folder, fill).out == id);

@@ -335,7 +335,7 @@ TEST_CASE_METHOD(Project, "the manual and --help name the same commands and opti
   const std::string manual = read_file(source_folder / "docs/commands.md");
   std::string help = output_of("--help");
   std::size_t commands = 0;
-  for (const std::string& line : lines_of(help.substr(help.find("\n  run")))) {
+  for (const std::string& line : lines_of(help.substr(help.find("\n  check")))) {
     const std::string command = squeezed(line.substr(0, 20));
     if (command.empty()) continue;
     CHECK_THAT(manual, ContainsSubstring("\n## " + command + "\n"));
@@ -359,7 +359,7 @@ TEST_CASE_METHOD(Project, "the manual and --help name the same commands and opti
 TEST_CASE_METHOD(Project, "the manual gives the defaults that --help gives") {
   const std::string manual = read_file(source_folder / "docs/commands.md");
   const std::string help = squeezed(output_of("run --help"));
-  const std::size_t start = help.find("Measure:");
+  const std::size_t start = help.find("Check:");
   REQUIRE(help.find('[', start) != std::string::npos);
   for (auto at = help.find('[', start); at != std::string::npos; at = help.find('[', at + 1)) {
     const std::size_t option = help.rfind("--", at);

@@ -133,7 +133,7 @@ TEST_CASE("a plugin gets the cuda module's stream, and is paired with it") {
 TEST_CASE("in-place inputs are restored, and a sort's rotate, on every mirror") {
   const Sweep run = fake_sweep(
       "- {ops: [exp_, argsort], inputs: [{shape: [2000], fill: {uniform: [0.5, 1]}}],"
-      " devices: cuda, cache: [hot, cold]}\n",
+      " tolerance: {domain: [0.5, 1]}, devices: cuda, cache: [hot, cold]}\n",
       with_plugin + "--spread 0 --rounds 1 --min-time 1ms" + GENERATE("", " --graph"));
   REQUIRE(run.stored.results.size() == 8);
   for (const Result& result : run.stored.results) {
@@ -173,8 +173,8 @@ TEST_CASE("each bad kernel costs its own result alone") {
       {"overruns", Status::wrong, "wrote outside output 0"},
       {"changes_input", Status::wrong, "changed input 0"},
       {"changes_input_later", Status::wrong, "changed input 0"},
-      {"stops_working", Status::wrong, "in a spot check"},
-      {"works_in_collect", Status::wrong, ""},
+      {"stops_working", Status::wrong, "was not written"},
+      {"works_in_collect", Status::wrong, "in a spot check"},
       {"packs", Status::wrong, ""},
       {"strays", Status::wrong, "after the stream had finished"},
       {"strays_briefly", Status::wrong, "before the stream reached"},
@@ -193,7 +193,7 @@ TEST_CASE("each bad kernel costs its own result alone") {
     CHECK(of_trick(run, trick).status == status);
     CHECK_THAT(of_trick(run, trick).reason, ContainsSubstring(reason));
   }
-  CHECK_THAT(run.out, ContainsSubstring("--backend cuda --device cuda:1"));
+  CHECK_THAT(run.out, ContainsSubstring("--backend cuda:trick=overruns --device cuda:1"));
 }
 
 TEST_CASE("an error that sticks to the device does not reach the next case") {

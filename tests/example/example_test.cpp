@@ -38,7 +38,9 @@ Names backends_of(const std::string& commands) {
 
 TEST_CASE("the short form compiles and runs as the manual shows it") {
   CHECK(manual_block("#include <opbench/") + "\n" == read_file(examples / "relu.cpp"));
-  CHECK(backends_of(save("relu.cpp", "mine.cpp") + manual_block("c++ ") + " --device cpu") ==
+  std::string commands = manual_block("c++ ");
+  commands.insert(commands.find("\nopbench run"), " >&2 || exit");
+  CHECK(backends_of(save("relu.cpp", "mine.cpp") + commands + " --device cpu") ==
         Names{"eigen", "mine"});
 }
 

@@ -8,7 +8,7 @@ endif()
 
 # The reader is compiled again here, so that the engine itself needs no instrumentation.
 set(engine "${PROJECT_SOURCE_DIR}/engine")
-file(GLOB reader CONFIGURE_DEPENDS "${engine}/spec/*.cpp")
+file(GLOB reader CONFIGURE_DEPENDS "${engine}/spec/*.cpp" "${engine}/data/*.cpp")
 add_executable(fuzz_spec fuzz_spec.cpp ${reader} "${engine}/core/geometry.cpp"
   "${engine}/core/names.cpp" "${engine}/registry/op.cpp" "${engine}/registry/problem.cpp"
   "${engine}/result/format.cpp")

@@ -155,8 +155,9 @@ TEST_CASE("a budget is spent, not passed, and is shared evenly") {
     for (std::size_t i = 0; i < cases; ++i) {
       if (closed[i]) continue;
       const Schedule::Cost cost{Seconds(i % 2 == 0 ? 0.01 : 0.03),
+                                Seconds(rounds[i] == 0 ? 0.008 : 0),
                                 Seconds(rounds[i] == 0 ? 0.005 : 0)};
-      elapsed += cost.round + cost.check;
+      elapsed += cost.round + cost.first_checks;
       schedule.update(i, ++rounds[i], cost);
       if (schedule.affords_another(elapsed)) continue;
       elapsed += Seconds(0.005);

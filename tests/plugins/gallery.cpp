@@ -101,9 +101,12 @@ void add_witnesses(Tricks& tricks) {
     std::fesetround(FE_UPWARD);
     return Kernel{[](const Call& call) {
       const auto address = reinterpret_cast<std::uintptr_t>(call.output<float>(0).data());
-      static const std::uintptr_t first = address;
-      if (call.output<float>(0).size() == 100 && (address - first) % (2 << 20) != 0) {
-        throw std::runtime_error("an earlier case moved the buffers");
+      // Only where it is timed do the tensors lie close together.
+      if (address - reinterpret_cast<std::uintptr_t>(call.input<float>(0).data()) < 8192) {
+        static const std::uintptr_t first = address;
+        if ((address - first) % (2 << 20) != 0) {
+          throw std::runtime_error("an earlier case moved the buffers");
+        }
       }
       honest_relu(call);
     }};

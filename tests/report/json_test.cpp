@@ -107,6 +107,21 @@ Results with_additions(Results results) {
   return results;
 }
 
+/// With what `opbench check` and hard values add.
+Results with_checks(Results results) {
+  results.contexts[1].timed = false;
+  Check& check = results.results[2].check.value();
+  check.first_bad.value().inputs = {{"input 0", -0.5}};
+  check.pattern = "zeros";
+  check.admitted_by = "32ulp";
+  check.dump = "wrong/exp.safetensors";
+  check.patterns = 20;
+  check.repeats = 52;
+  check.caveats = {{flag::limited_range, "on huge values"}};
+  check.range = {0, 0x1p40};
+  return results;
+}
+
 std::string edited(const char* pointer, const nlohmann::json& value) {
   auto json = nlohmann::json::parse(text_of(with_additions(everything())));
   json[nlohmann::json::json_pointer(pointer)] = value;
@@ -130,7 +145,7 @@ TEST_CASE("files of version 1 open whole, and are what the writer still writes")
 }
 
 TEST_CASE("results come back as they were written") {
-  const Results before = with_additions(everything());
+  const Results before = with_checks(with_additions(everything()));
   const Results after = read_text(text_of(before));
   REQUIRE(after.results.size() == 4);
   CHECK(text_of(after) == text_of(before));
@@ -164,7 +179,7 @@ TEST_CASE("any double or float survives bit for bit") {
 
 TEST_CASE("the schema takes what the writer writes, and describes all of it") {
   opbench::test::needs_valijson();
-  const auto written = nlohmann::json::parse(text_of(with_additions(everything())));
+  const auto written = nlohmann::json::parse(text_of(with_checks(with_additions(everything()))));
   CHECK(follows_schema(written));
   CHECK(follows_schema(nlohmann::json::parse(text_of({}))));
   const auto definitions = load_json("schemas/result.schema.json")["definitions"];

@@ -34,7 +34,7 @@ TEST_CASE("an in-place op sees fresh input on every call") {
   const std::string size = GENERATE("1", "100", "100000");
   const Sweep run = sweep(folder,
                           entry("exp_", "[{shape: [" + size + "], fill: {uniform: [0.5, 1]}}]",
-                                "wants_fresh_input", "cache: [hot, cold], "),
+                                "wants_fresh_input", "cache: [hot, cold], tolerance: {domain: [0.5, 1]}, "),
                           with_gallery + quickly);
   for (const engine::Result& result : run.stored.results) CHECK(result.reason.empty());
 }
@@ -175,7 +175,7 @@ TEST_CASE("trouble and bad usage get their exit status and their cause") {
       {"--op relu --max-slowdown 5", 2, "such as 2%"},
       {"--op relu --min-time 10", 2, "such as 10ms"},
       {"--op relu --rounds 0", 2, "from 1"},
-      {"", 2, "name a spec or an op"},
+      {"", 2, "name a spec, an op or a plugin"},
   };
   for (const auto& [arguments, status, cause] : rows) {
     INFO(arguments);

@@ -109,7 +109,7 @@ TEST_CASE("a sampled check says how much it saw, and still finds poison and bad 
   work.op = &op;
   AbiProblem problem(unary(100000));
   std::vector<float> output(100000, 1);
-  problem.tensors()[1].dl.data = output.data();
+  for (opbench_tensor& tensor : problem.tensors()) tensor.dl.data = output.data();
   CHECK(compare_outputs(work, problem.raw(), 1, {.budget = 1e6}).elements == 100000);
   CHECK(compare_outputs(work, problem.raw(), 1, {.budget = 1000}).elements < 2000);
   output[54321] = std::bit_cast<float>(static_cast<std::uint32_t>(poison_of(f32)));
