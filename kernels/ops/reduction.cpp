@@ -300,8 +300,9 @@ struct Norm {
     const Wide divisor = power(norm, p - 1);
     if (overflows(s.whole, std::max({norm, divisor, 1 / divisor}))) return left_out(sign * size);
     const Wide logs = p == 2 ? 0 : std::abs(std::log(std::abs(x))) + std::abs(std::log(norm));
+    // The power may be denormal, and so may its quotient.
     return s.allowance.expect(sign * size,
-                              (size * (1 + (p * (1 + logs) / 4))) + (s.least / divisor),
+                              (size * (1 + (p * (1 + logs) / 4))) + (s.least / divisor) + s.least,
                               size * (p - 1) * spread);
   }
   Wide last_factor(Wide x) const { return std::isinf(p) ? 1 : power(std::abs(x), p - 1); }

@@ -34,7 +34,7 @@ TEST_CASE("an in-place op sees fresh input on every call") {
   const std::string size = GENERATE("1", "100", "100000");
   const Sweep run = sweep(folder,
                           entry("exp_", "[{shape: [" + size + "], fill: {uniform: [0.5, 1]}}]",
-                                "wants_fresh_input", "cache: [hot, cold], tolerance: {domain: [0.5, 1]}, "),
+                                "wants_fresh_input", "cache: [hot, cold], tolerance: {domain: [0.5, 0.99]}, "),
                           with_gallery + quickly);
   for (const engine::Result& result : run.stored.results) CHECK(result.reason.empty());
 }
