@@ -1,14 +1,10 @@
 #include "cli/baseline.hpp"
 
-#include <spdlog/spdlog.h>
-
 #include <algorithm>
 
-#include "cli/files.hpp"
 #include "cli/options.hpp"
 #include "cli/stored.hpp"
-#include "engine/report/text.hpp"
-#include "engine/result/json.hpp"
+#include "engine/gate/findings.hpp"
 
 namespace opbench::cli {
 namespace {
@@ -16,19 +12,10 @@ namespace {
 using namespace engine;
 
 Standard whole_standard(const Options& options) {
-  refuse_to_replace({&options.baseline, 1}, options.outputs);
   return {.name = options.baseline.string(),
           .results = read_timed(options.baseline),
           .max_slowdown = options.max_slowdown.value_or(default_max_slowdown),
           .any_machine = options.any_machine};
-}
-
-std::string what_tripped(const Result& r) {
-  const Change& change = r.baseline.value();
-  if (!change.ratio)
-    return fmt::format("{} is {} on {}: {}", r.id, name_of(change.verdict), r.backend, r.reason);
-  return fmt::format("{} is {:.1f}% slower on {} than in {}", r.id, 100 * (*change.ratio - 1),
-                     r.backend, change.to);
 }
 
 }  // namespace
@@ -57,9 +44,10 @@ std::optional<Standard> standard_of(const Options& options) {
   return standard;
 }
 
-void compare_stored(Results& sweep, const Options& options) {
+void compare_stored(Results& sweep, const Options& options, Purpose purpose) {
   const Standard standard = whole_standard(options);
   forget_baseline(sweep);
+  for (Context& context : sweep.contexts) context.settings.erase(paired_limit);
   require_comparable(standard, sweep);
   // Every case tells of the shift, whichever of them are shown.
   judge(sweep, standard);
@@ -67,20 +55,7 @@ void compare_stored(Results& sweep, const Options& options) {
   keep_selected(sweep, options.selection);
   require_backends(options, {&sweep});
   std::erase_if(sweep.results, [&](const Result& r) { return !names_backend(options, r); });
-}
-
-bool passes_baseline(const Results& sweep) {
-  constexpr std::size_t most_shown = 20;
-  std::size_t count = 0;
-  for (const Result* result : worst_first(sweep)) {
-    if (trips(*result) && ++count <= most_shown)
-      spdlog::error("{}", printable(what_tripped(*result)));
-  }
-  if (count > 0) {
-    spdlog::error("the baseline's gate tripped on {}; `opbench accept` takes in what is intended",
-                  counted(count, "result"));
-  }
-  return count == 0;
+  if (purpose == Purpose::gate) require_intervals(standard, sweep);
 }
 
 }  // namespace opbench::cli

@@ -12,10 +12,9 @@ Group gate_options(Options& options, bool with_baseline);
 /// `options.baseline`, if there is one. It expects what the selection and `--backend` take.
 std::optional<engine::Standard> standard_of(const Options& options);
 
-/// Judges the stored sweep, and keeps what is selected of it and of what it lacks.
-void compare_stored(engine::Results& sweep, const Options& options);
+enum class Purpose : std::uint8_t { report, gate };
 
-/// Logs each entry that trips.
-bool passes_baseline(const engine::Results& sweep);
+/// Judges the stored sweep, and keeps what is selected of it and of what it lacks.
+void compare_stored(engine::Results& sweep, const Options& options, Purpose purpose);
 
 }  // namespace opbench::cli

@@ -1,10 +1,9 @@
 // `opbench check`: is it right? With no timing, on cases drawn for each kernel.
 #include <spdlog/spdlog.h>
 
-#include "cli/demands.hpp"
 #include "cli/options.hpp"
-#include "cli/output.hpp"
 #include "cli/session.hpp"
+#include "cli/verdict.hpp"
 #include "engine/check/explore.hpp"
 #include "engine/report/text.hpp"
 
@@ -31,7 +30,6 @@ Lineup lineup_to_check(const Options& options, Catalogue& catalogue) {
 }
 
 Exit check(const Options& options, std::optional<std::size_t> draws) {
-  refuse_to_replace(options.paths, options.outputs);
   const Outputs outputs(options);
   make_dump_folder(options.settings);
   catch_signals();
@@ -54,15 +52,15 @@ Exit check(const Options& options, std::optional<std::size_t> draws) {
   bar.reset();
   aside.reset();
 
-  const bool saved = explored.interrupted || outputs.save(results);
-  outputs.print(results);
-  if (explored.interrupted) return interrupted;
+  if (explored.interrupted) {
+    results.findings = findings_of(results, {});
+    outputs.print(results);
+    return interrupted;
+  }
   if (explored.left_out > 0) {
     spdlog::info("the budget left out {}", counted(explored.left_out, "drawn case"));
   }
-  if (lineup.cases.empty()) return saved ? all_well : trouble;  // An empty shard.
-  const bool met = meets(by_case(results), {lineup.named, options.selection.devices}, "checked");
-  return met && saved && std::ranges::none_of(results.results, is_failure) ? all_well : trouble;
+  return deliver(results, {.demands = {lineup.named, options.selection.devices}}, outputs).status;
 }
 
 }  // namespace

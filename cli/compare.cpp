@@ -1,8 +1,8 @@
 // `opbench compare`: a stored sweep against a baseline.
 #include "cli/baseline.hpp"
 #include "cli/options.hpp"
-#include "cli/output.hpp"
 #include "cli/stored.hpp"
+#include "cli/verdict.hpp"
 #include "engine/report/changes.hpp"
 
 namespace opbench::cli {
@@ -12,16 +12,13 @@ constexpr engine::Format comparison_table{"table", ".txt", engine::write_compari
 constexpr engine::Format comparison_json{"json", ".json", engine::write_comparison_json};
 
 Exit compare(const Options& options) {
-  refuse_to_replace(options.paths, options.outputs);
   Outputs outputs(options);
   outputs.substitute(comparison_table);
   outputs.substitute(comparison_json);
   Stored sweep = read_stored(options.paths);
-  compare_stored(sweep.results, options);
+  compare_stored(sweep.results, options, Purpose::gate);
   outputs.set_origins(std::move(sweep.origins));
-  const bool saved = outputs.save(sweep.results);
-  outputs.print(sweep.results);
-  return passes_baseline(sweep.results) && saved ? all_well : trouble;
+  return deliver(sweep.results, {}, outputs).status;
 }
 
 }  // namespace

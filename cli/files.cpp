@@ -1,13 +1,16 @@
 #include "cli/files.hpp"
 
 #include <fcntl.h>
-#include <spdlog/spdlog.h>
+#include <fmt/format.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <fstream>
 #include <random>
 
 #include "engine/core/error.hpp"
+#include "engine/core/random.hpp"
 #include "engine/machine/system.hpp"
 
 namespace opbench::cli {
@@ -27,20 +30,60 @@ void write_file(const fs::path& file, const Writer& write) {
   require(out.good());
 }
 
-/// A new file beside the one that it may replace. Until then, the old one is untouched.
+/// Whether the name still leads to this file, which its last holder may have renamed or removed.
+bool is_at(const engine::Descriptor& descriptor, const fs::path& path) {
+  struct stat held{};
+  struct stat named{};
+  return fstat(descriptor.get(), &held) == 0 && lstat(path.c_str(), &named) == 0 &&
+         held.st_ino == named.st_ino;
+}
+
+/// A draft that nobody has locked was left by a writer that was killed.
+void clear_drafts(const fs::path& folder) {
+  std::error_code unreadable;
+  for (const fs::path& file : fs::directory_iterator(folder, unreadable)) {
+    if (file.extension() != ".tmp" || !file.filename().string().starts_with(".opbench-")) continue;
+    const engine::Descriptor draft(
+        open(file.c_str(), O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+    if (flock(draft.get(), LOCK_EX | LOCK_NB) == 0 && is_at(draft, file)) unlink(file.c_str());
+  }
+}
+
+/// A new file beside the one that it may replace. Until then, the old one is untouched. All writers
+/// of one file use one name for it, so its lock is theirs.
 class Draft {
  public:
-  explicit Draft(const fs::path& target)
-      : target_(target),
-        path_(target.parent_path() / fmt::format(".opbench-{:08x}.tmp", std::random_device()())),
-        descriptor_(open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) {
+  explicit Draft(fs::path target) : target_(std::move(target)) {
+    clear_drafts(target_.parent_path());
+    name(engine::fixed_hash(target_.filename().string()));
+    do {
+      descriptor_ = engine::Descriptor(
+          open(path_.c_str(), O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666));
+      locked_ = flock(descriptor_.get(), LOCK_EX) == 0;
+    } while (locked_ && !is_at(descriptor_, path_));
+    if (locked_) return;
+    // The file system has no locks, or the draft is another user's.
+    if (descriptor_.get() >= 0) unlink(path_.c_str());
+    name(std::random_device()());
+    descriptor_ =
+        engine::Descriptor(open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
     require(descriptor_.get() >= 0);
   }
   Draft(const Draft&) = delete;
   Draft& operator=(const Draft&) = delete;
-  ~Draft() { unlink(path_.c_str()); }
+  ~Draft() {
+    if (is_at(descriptor_, path_)) unlink(path_.c_str());
+  }
 
-  void write(const Writer& writer) const { write_file(path_, writer); }
+  void write(const Writer& writer) const {
+    const auto stamp = [&] {
+      std::error_code absent;
+      return fs::last_write_time(target_, absent);
+    };
+    const fs::file_time_type before = stamp();
+    write_file(path_, writer);
+    if (!locked_ && stamp() != before) throw std::system_error(EBUSY, std::generic_category());
+  }
 
   void replace_target() const {
     if (fs::exists(target_)) fs::permissions(path_, fs::status(target_).permissions());
@@ -52,9 +95,14 @@ class Draft {
   }
 
  private:
+  void name(std::uint64_t number) {
+    path_ = target_.parent_path() / fmt::format(".opbench-{:016x}.tmp", number);
+  }
+
   fs::path target_;
   fs::path path_;
   engine::Descriptor descriptor_;
+  bool locked_ = false;
 };
 
 /// Returns the file that the name leads to.
@@ -89,7 +137,7 @@ OutputFile::OutputFile(fs::path name) : name_(std::move(name)) {
   target_ = checked_target(name_);
 }
 
-bool OutputFile::replace(const Writer& writer) const {
+std::string OutputFile::replace(const Writer& writer) const {
   try {
     if (fs::is_other(target_)) {  // A pipe or a device must not be replaced.
       write_file(target_, writer);
@@ -98,11 +146,10 @@ bool OutputFile::replace(const Writer& writer) const {
       draft.write(writer);
       draft.replace_target();
     }
-    return true;
+    return "";
   } catch (const std::system_error& error) {
-    spdlog::error("{}: could not be written, and is as it was: {}", name_.string(),
-                  error.code().message());
-    return false;
+    return fmt::format("{}: could not be written, and is as it was: {}", name_.string(),
+                       error.code().message());
   }
 }
 

@@ -19,8 +19,9 @@ class OutputFile {
   /// With links followed, so that they stay links.
   const std::filesystem::path& target() const { return target_; }
 
-  /// Logs a failure, and returns whether it was written.
-  bool replace(const Writer& writer) const;
+  /// Other writers of the file wait meanwhile, so the writer may read it first. Returns why it
+  /// could not be written, or "".
+  std::string replace(const Writer& writer) const;
 
  private:
   std::filesystem::path name_;

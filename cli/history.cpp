@@ -7,12 +7,13 @@
 
 #include "cli/history_db.hpp"
 #include "cli/options.hpp"
-#include "cli/output.hpp"
 #include "cli/stored.hpp"
+#include "cli/verdict.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/names.hpp"
 #include "engine/history/views.hpp"
 #include "engine/report/text.hpp"
+#include "engine/report/verdict.hpp"
 
 namespace opbench::cli {
 namespace {
@@ -47,7 +48,7 @@ Exit add(const Options& options) {
     }
     all.contexts.insert(all.contexts.end(), results.contexts.begin(), results.contexts.end());
   }
-  Store store(options.db, Store::Use::create);
+  Store store = open_store(options, Store::Use::create);
   add_to(store, all, options);
   return all_well;
 }
@@ -123,7 +124,7 @@ void print(const Document& document, const std::string& format) {
 
 Exit show(const Options& options, const HistoryOptions& own) {
   const std::string format = format_name(options);
-  Store store(options.db, Store::Use::read);
+  Store store = open_store(options, Store::Use::read);
   const std::vector<Analysis> analyses = analyses_of(store, options);
   const std::vector<Chosen> all = selected(analyses, options);
   if (format == "json") {
@@ -140,24 +141,22 @@ Exit show(const Options& options, const HistoryOptions& own) {
 
 Exit check(const Options& options) {
   const std::string format = format_name(options);
-  Store store(options.db, Store::Use::read);
+  Store store = open_store(options, Store::Use::read);
   const std::vector<Analysis> analyses = analyses_of(store, options);
   const std::vector<Chosen> all = selected(analyses, options);
+  const std::vector<Finding> findings = findings_of({}, {.history = all});
   if (format == "json") {
-    write_check_json(std::cout, all);
+    write_check_json(std::cout, all, findings);
   } else if (format == "csv") {
     write_check_csv(std::cout, all);
   } else {
     Document document;
     for (const Chosen& chosen : all) add_check(document, chosen, max_slowdown_of(options));
+    add_verdict(document, {.contexts = {}, .results = {}, .findings = findings});
     print(document, format);
   }
   std::cout.flush();  // What is logged next belongs below it.
-  std::size_t count = 0;
-  for (const Chosen& chosen : all) count += findings_of(chosen).size();
-  if (count == 0) return all_well;
-  say_what_is_open(count, options);
-  return trouble;
+  return conclude(findings, format == "table");
 }
 
 Exit accept(const Options& options, const HistoryOptions& own) {
@@ -165,37 +164,30 @@ Exit accept(const Options& options, const HistoryOptions& own) {
   if (!own.run && selection.cases.empty() && selection.ops.empty() && selection.tags.empty()) {
     throw InputError("say what to accept, with --case, --op, --tag or --run; --case '*' is all");
   }
-  Store store(options.db, Store::Use::write);
+  Store store = open_store(options, Store::Use::write);
   const std::vector<Analysis> analyses = analyses_of(store, options);
   std::vector<AcceptedStep> accepted;
   Document document;
-  std::size_t count = 0;
   for (const Chosen& chosen : selected(analyses, options)) {
     const History& history = chosen.analysis->history;
-    std::vector<Finding> findings = findings_of(chosen);
-    std::erase_if(findings, [&](const Finding& finding) {
-      return own.run && history.runs[finding.regression->began].number != *own.run;
+    std::vector<OpenRegression> open = open_in(chosen);
+    std::erase_if(open, [&](const OpenRegression& one) {
+      return own.run && history.runs[one.regression->began].number != *own.run;
     });
-    if (findings.empty()) continue;
-    for (const auto& [record, regression] : findings) {
-      for (const Acceptance& one : regression->to_accept) {
-        accepted.push_back({.series = {history.machine, record->id, record->backend},
-                            .began = history.runs[one.began].number,
-                            .through = history.runs[one.through].number,
-                            .ratio = one.ratio});
-      }
+    if (open.empty()) continue;
+    for (const auto& [record, regression] : open) {
+      accepted.push_back(to_store(history, *record, regression->to_accept));
     }
-    count += findings.size();
     document.emplace_back(Paragraph{{{"Accepted on "}, {history.machine, Tone::strong}, {":"}}});
-    add_findings(document, history, findings);
+    add_open(document, history, open);
   }
-  if (count == 0) {
+  if (accepted.empty()) {
     throw InputError("no open regression matches; `opbench history check` lists those that are");
   }
   store.accept(accepted, own.note);
   print(document, "table");
   std::cout.flush();
-  spdlog::info("accepted {}", counted(count, "regression"));
+  spdlog::info("accepted {}", counted(accepted.size(), "regression"));
   return all_well;
 }
 

@@ -1,15 +1,12 @@
 #include "cli/history_db.hpp"
 
 #include <spdlog/spdlog.h>
-#include <unistd.h>
-
-#include <iostream>
 
 #include "cli/options.hpp"
-#include "cli/output.hpp"
+#include "cli/session.hpp"
 #include "engine/compare/baseline.hpp"
 #include "engine/core/error.hpp"
-#include "engine/history/views.hpp"
+#include "engine/history/open.hpp"
 #include "engine/report/text.hpp"
 
 namespace opbench::cli {
@@ -42,13 +39,17 @@ void require_its_gpu(const Results& results, Store& store, const Options& option
   }
 }
 
-std::vector<Analysis> analyses_for(const Results& results, Store& store, const Options& options) {
-  std::vector<Analysis> analyses;
-  for (History& history : store.read()) {
-    if (std::ranges::count(results.contexts, history.machine, &Context::machine) == 0) continue;
-    analyses.push_back(analyse(std::move(history), max_slowdown_of(options)));
-  }
-  return analyses;
+std::vector<History> histories_for(const Results& results, Store& store) {
+  std::vector<History> histories = store.read();
+  std::erase_if(histories, [&](const History& history) {
+    return std::ranges::count(results.contexts, history.machine, &Context::machine) == 0;
+  });
+  return histories;
+}
+
+Results benchmarks_in(Results results) {
+  keep_benchmarks(results);
+  return results;
 }
 
 }  // namespace
@@ -82,6 +83,13 @@ double max_slowdown_of(const Options& options) {
   return options.max_slowdown.value_or(default_max_slowdown);
 }
 
+Store open_store(const Options& options, Store::Use use) {
+  const auto say = [file = printable(options.db.string())] {
+    spdlog::info("waiting for another program that has locked {}", file);
+  };
+  return {options.db, use, {say, &stop_signal()}};
+}
+
 void add_to(Store& store, const Results& benchmarks, const Options& options) {
   require_its_gpu(benchmarks, store, options);
   const Added added = store.add(benchmarks, options.label);
@@ -96,24 +104,12 @@ void add_to(Store& store, const Results& benchmarks, const Options& options) {
                    : fmt::format(", and keeps the label '{}'", printable(added.kept_label)));
 }
 
-std::optional<Trends> trends_for(const Results& results, const Options& options) {
-  if (options.db.empty()) return {};
-  refuse_to_replace({&options.db, 1}, options.outputs);
-  Store store(options.db, Store::Use::read);
-  const std::vector<Analysis> analyses = analyses_for(results, store, options);
-  Trends trends = trends_of(records_of(analyses, results));
-  if (trends.series.empty()) {
-    spdlog::warn("{} has none of these cases on this machine; `opbench history show` lists its own",
-                 printable(options.db.string()));
-  }
-  return trends;
-}
-
-RunHistory::RunHistory(const Options& options) : options_(&options) {
+SweepHistory::SweepHistory(const Options& options, Store::Use use) : options_(&options) {
   if (options.db.empty()) {
     if (!options.label.empty()) throw InputError("--label names a run in a history; add --db FILE");
     return;
   }
+  if (use == Store::Use::read) return;
   if (options.settings.profile) {
     throw InputError("--profile makes no benchmark for --db to keep; drop one");
   }
@@ -121,46 +117,53 @@ RunHistory::RunHistory(const Options& options) : options_(&options) {
     if (weakly_canonical(absolute(output)) != weakly_canonical(absolute(options.db))) continue;
     throw InputError(output.string() + ": the output would replace the history; name another file");
   }
-  Store(options.db, Store::Use::create).read();
+  open_store(options, use).read();
 }
 
-bool RunHistory::add(const Results& results) {
-  if (options_->db.empty()) return true;
+void SweepHistory::consult(const Results& results, Policy& policy) {
+  if (options_->db.empty()) return;
+  Store store = open_store(*options_, Store::Use::read);
+  for (History& history : histories_for(results, store)) {
+    analyses_.push_back(analyse(std::move(history), max_slowdown_of(*options_)));
+  }
+  policy.history = records_of(analyses_, results);
+  trends_ = trends_of(*policy.history);
+  if (trends_->series.empty() && !results.results.empty()) {
+    spdlog::warn("{} has none of these cases on this machine; `opbench history show` lists its own",
+                 printable(options_->db.string()));
+  }
+}
+
+void SweepHistory::add(const Results& results, Policy& policy) {
+  if (options_->db.empty()) return;
   try {
-    Results benchmarks = results;
-    keep_benchmarks(benchmarks);
-    Store store(options_->db, Store::Use::create);
-    add_to(store, benchmarks, *options_);
-    analyses_ = analyses_for(results, store, *options_);
-    chosen_ = records_of(analyses_, benchmarks);
-    trends_ = trends_of(records_of(analyses_, results));
-    return true;
+    Store store = open_store(*options_, Store::Use::create);
+    add_to(store, benchmarks_in(results), *options_);
+    consult(results, policy);
   } catch (const std::runtime_error& error) {
-    spdlog::error("{}", printable(error.what()));
-    return false;
+    policy.unwritten.emplace_back(error.what());
   }
 }
 
-bool RunHistory::passes() const {
-  Document document;
-  std::size_t count = 0;
-  for (const Chosen& chosen : chosen_) {
-    const std::vector<Finding> findings = findings_of(chosen);
-    add_findings(document, chosen.analysis->history, findings);
-    count += findings.size();
+/// Each machine's history is taken as it was after that sweep, so what later runs added stays open.
+void accept_in_history(const Results& sweep, const Results& accepted, const Options& options,
+                       const std::string& note) {
+  Store store = open_store(options, Store::Use::write);
+  add_to(store, benchmarks_in(sweep), options);
+  const std::string started = std::ranges::max(sweep.contexts, {}, &Context::started).started;
+  std::vector<Analysis> analyses;
+  for (History& history : histories_for(sweep, store)) {
+    const auto later = std::ranges::upper_bound(history.runs, started, {}, &PastRun::started);
+    const auto count = static_cast<std::uint32_t>(later - history.runs.begin());
+    analyses.push_back(analyse(until(std::move(history), count), max_slowdown_of(options)));
   }
-  if (count == 0) return true;
-  std::cerr << '\n';
-  write_text(std::cerr, document, screen_of(STDERR_FILENO));
-  say_what_is_open(count, *options_);
-  return false;
-}
-
-void say_what_is_open(std::size_t count, const Options& options) {
-  spdlog::error("{} open in the history",
-                counted(count, "regression") + (count == 1 ? " is" : " are"));
-  spdlog::info("if one is intended: opbench history accept --db {} --case ID (or --run N)",
-               shell_word(path_argument(options.db.string())));
+  std::vector<AcceptedStep> steps;
+  for (const Chosen& chosen : records_of(analyses, accepted)) {
+    std::ranges::move(accept_latest(chosen), std::back_inserter(steps));
+  }
+  store.accept(steps, note);
+  spdlog::info("accepted {} in {}", counted(steps.size(), "change"),
+               printable(options.db.string()));
 }
 
 }  // namespace opbench::cli

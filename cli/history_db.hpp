@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "engine/history/analysis.hpp"
+#include "engine/gate/findings.hpp"
 #include "engine/history/store.hpp"
 
 namespace opbench::cli {
@@ -15,32 +15,33 @@ Group history_options(Options& options);
 
 double max_slowdown_of(const Options& options);
 
+/// It says so if it must wait for another program, and heeds Ctrl-C meanwhile.
+engine::Store open_store(const Options& options, engine::Store::Use use);
+
 /// Logs what came of it.
 void add_to(engine::Store& store, const engine::Results& benchmarks, const Options& options);
 
-/// For a report. Nothing without `--db`.
-std::optional<engine::Trends> trends_for(const engine::Results& results, const Options& options);
-
-/// What `run` does with `--db`; without it, nothing.
-class RunHistory {
+/// What `--db` adds to a sweep's report and its gate; without it, nothing.
+class SweepHistory {
  public:
-  /// Throws InputError if a sweep could not be added, so that none is measured in vain.
-  explicit RunHistory(const Options& options);
+  /// Throws InputError if the history could not be so used, so that nothing is measured in vain.
+  SweepHistory(const Options& options, engine::Store::Use use);
 
-  /// Logs a failure, and returns whether all is well.
-  bool add(const engine::Results& results);
+  /// Gives the policy the sweep's cases in the history. It must not outlive this.
+  void consult(const engine::Results& results, engine::Policy& policy);
+  /// The same, once the sweep is added. If it cannot be, the policy is told.
+  void add(const engine::Results& results, engine::Policy& policy);
+
   const engine::Trends* trends() const { return trends_ ? &*trends_ : nullptr; }
-  /// Logs the regressions that are open among the sweep's cases.
-  bool passes() const;
 
  private:
   const Options* options_;
   std::vector<engine::Analysis> analyses_;
-  std::vector<engine::Chosen> chosen_;
   std::optional<engine::Trends> trends_;
 };
 
-/// Logs how many regressions are open, and what to do about them.
-void say_what_is_open(std::size_t count, const Options& options);
+/// Adds the sweep to `--db`, and makes the times of its `accepted` part the reference from then on.
+void accept_in_history(const engine::Results& sweep, const engine::Results& accepted,
+                       const Options& options, const std::string& note);
 
 }  // namespace opbench::cli

@@ -31,6 +31,7 @@ Exit import_trace(const Options& options, const Request& request) {
   std::optional<OutputFile> file;
   if (!request.spec.empty()) {
     refuse_to_replace({&request.trace, 1}, {&request.spec, 1});
+    refuse_to_replace(files_read(options), {&request.spec, 1});
     file.emplace(request.spec);
   }
   const Catalogue catalogue = open_catalogue(options);
@@ -48,7 +49,8 @@ Exit import_trace(const Options& options, const Request& request) {
     write(std::cout);
     return all_well;
   }
-  if (!file->replace(write)) return trouble;
+  if (const std::string fault = file->replace(write); !fault.empty())
+    throw std::runtime_error(fault);
   std::cerr << "\nTime it with: opbench run " << shell_word(path_argument(request.spec.string()))
             << '\n';
   return all_well;

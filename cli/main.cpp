@@ -123,6 +123,8 @@ int main(int argc, char** argv) {
     const cli::Exit status = cli::dispatch(argc, argv);
     if (std::cout.flush()) return status;
     spdlog::error("standard output could not be written");
+  } catch (const engine::Interrupted&) {
+    return cli::interrupted;
   } catch (const engine::InputError& error) {
     std::istringstream lines(error.what());
     for (std::string line; std::getline(lines, line);) spdlog::error("{}", engine::printable(line));

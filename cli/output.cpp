@@ -52,9 +52,20 @@ engine::Screen screen_of(int descriptor) {
   return screen;
 }
 
+std::vector<fs::path> files_read(const Options& options) {
+  std::vector<fs::path> files = options.paths;
+  files.insert(files.end(), {options.baseline, options.db});
+  for (const std::string& plugin : options.plugins) {
+    files.insert(files.end(), {plugin, plugin.substr(plugin.find('=') + 1)});
+  }
+  return files;
+}
+
 Outputs::Outputs(const Options& options)
     : format_(&engine::format_named(options.format.empty() ? "table" : options.format)),
+      format_given_(!options.format.empty()),
       case_arguments_(case_arguments(options)) {
+  refuse_to_replace(files_read(options), options.outputs);
   for (const fs::path& name : options.outputs) {
     OutputFile file(name);
     for (const File& other : files_) {
@@ -91,14 +102,19 @@ void Outputs::print(const engine::Results& results) const {
   std::cout.flush();  // What is logged next belongs below it.
 }
 
-bool Outputs::save(const engine::Results& results) const {
+std::vector<std::string> Outputs::save(const engine::Results& results,
+                                       std::set<std::string>& failed) const {
   const engine::ReportOptions options{.origins = origins_of(results), .trends = trends_};
-  bool all_written = true;
+  std::vector<std::string> causes;
   for (const File& one : files_) {
-    all_written &=
+    if (failed.contains(one.file.target())) continue;
+    std::string cause =
         one.file.replace([&](std::ostream& out) { one.format->write(out, results, options); });
+    if (cause.empty()) continue;
+    causes.push_back(std::move(cause));
+    failed.insert(one.file.target());
   }
-  return all_written;
+  return causes;
 }
 
 }  // namespace opbench::cli

@@ -1,4 +1,6 @@
 // `opbench report`: stored results in any format.
+#include <spdlog/spdlog.h>
+
 #include "cli/baseline.hpp"
 #include "cli/history_db.hpp"
 #include "cli/options.hpp"
@@ -9,22 +11,27 @@ namespace opbench::cli {
 namespace {
 
 Exit report(const Options& options) {
-  refuse_to_replace(options.paths, options.outputs);
   Outputs outputs(options);
-  Stored stored =
+  auto [results, origins] =
       read_stored(options.paths,
                   options.baseline.empty() && options.db.empty() ? Times::optional : Times::needed);
+  hold_pairs_to(results, options);
   if (options.baseline.empty()) {
-    keep_selected(stored.results, options.selection);
+    keep_selected(results, options.selection);
   } else {
-    compare_stored(stored.results, options);
+    compare_stored(results, options, Purpose::report);
   }
-  outputs.set_origins(std::move(stored.origins));
-  const std::optional<engine::Trends> trends = trends_for(stored.results, options);
-  if (trends) outputs.set_trends(&*trends);
-  const bool saved = outputs.save(stored.results);
-  if (options.outputs.empty() || !options.format.empty()) outputs.print(stored.results);
-  return saved ? all_well : trouble;
+  outputs.set_origins(std::move(origins));
+  SweepHistory history(options, engine::Store::Use::read);
+  engine::Policy policy;
+  history.consult(results, policy);
+  outputs.set_trends(history.trends());
+
+  results.findings = findings_of(results, policy);
+  std::set<std::string> failed;
+  for (const std::string& cause : outputs.save(results, failed)) spdlog::error("{}", cause);
+  if (outputs.wants_print()) outputs.print(results);
+  return failed.empty() ? all_well : trouble;
 }
 
 }  // namespace

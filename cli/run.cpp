@@ -3,24 +3,20 @@
 
 #include <spdlog/spdlog.h>
 
-#include <iostream>
-
 #include "cli/baseline.hpp"
-#include "cli/demands.hpp"
 #include "cli/history_db.hpp"
 #include "cli/options.hpp"
-#include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "cli/run_journal.hpp"
 #include "cli/session.hpp"
 #include "cli/stored.hpp"
+#include "cli/verdict.hpp"
 #include "engine/cluster/split.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/quantity.hpp"
 #include "engine/measure/statistics.hpp"
 #include "engine/report/text.hpp"
 #include "engine/result/break_even.hpp"
-#include "engine/run/gate.hpp"
 #include "engine/run/sweep.hpp"
 
 namespace opbench::cli {
@@ -28,27 +24,33 @@ namespace {
 
 using namespace engine;
 
-std::vector<std::size_t> suspect_cases(Lineup& lineup, const Context& context,
-                                       const Standard& standard) {
-  Results sweep{{context}, std::move(lineup.results)};
-  std::set<std::size_t> cases;
-  for (const std::size_t entry : suspects_of(sweep, standard)) {
-    cases.insert(std::ranges::upper_bound(lineup.firsts, entry) - lineup.firsts.begin() - 1);
-  }
-  lineup.results = std::move(sweep.results);
-  return {cases.begin(), cases.end()};
+using Suspects = std::function<std::vector<std::size_t>()>;
+
+/// Finds the cases that more rounds might clear or convict, if the sweep has a gate.
+Suspects suspects_for(Lineup& lineup, const Context& context,
+                      const std::optional<Standard>& standard, std::optional<double> paired_limit) {
+  if (!standard && !paired_limit) return {};
+  return [&lineup, &context, &standard, paired_limit] {
+    Results sweep{{context}, std::move(lineup.results)};
+    std::set<std::size_t> cases;
+    for (const std::size_t entry :
+         standard ? suspects_of(sweep, *standard) : suspect_pairs(sweep, paired_limit.value())) {
+      cases.insert(std::ranges::upper_bound(lineup.firsts, entry) - lineup.firsts.begin() - 1);
+    }
+    lineup.results = std::move(sweep.results);
+    return std::vector(cases.begin(), cases.end());
+  };
 }
 
 /// Nothing if the sweep was interrupted.
 std::optional<SweepSummary> measure(Lineup& lineup, const Settings& settings, RunJournal& journal,
-                                    const Context& context,
-                                    const std::optional<Standard>& standard) {
+                                    Suspects suspects) {
   ProgressBar bar;
   const Workshop workshop = workshop_for(settings, lineup, bar);
   SweepHooks hooks{
       .before_visit = [&](const Progress& now) { bar.show(now.fraction, now.remaining, now.id); },
       .after_visit = [&](std::size_t first, auto entries) { journal.append(first, entries); }};
-  if (standard) hooks.suspects = [&] { return suspect_cases(lineup, context, *standard); };
+  hooks.suspects = std::move(suspects);
   try {
     return sweep(lineup, settings, workshop, hooks);
   } catch (const Interrupted&) {
@@ -85,21 +87,36 @@ void say_what_the_budget_bought(const Results& results, const SweepSummary& summ
   }
 }
 
-/// With a baseline or a history, `--max-slowdown` is for that.
-std::optional<double> paired_limit_of(const Options& options) {
-  return options.baseline.empty() && options.db.empty() ? options.max_slowdown : std::nullopt;
+bool has_pairs(const Lineup& lineup) { return lineup.results.size() > lineup.cases.size(); }
+
+/// With a baseline, each back end is held to its own past instead.
+std::optional<double> paired_limit_of(const Options& options, const Lineup& whole) {
+  return options.baseline.empty() && has_pairs(whole) ? options.max_slowdown : std::nullopt;
 }
 
-void check_usage(const Options& options, Catalogue& catalogue, const Lineup& lineup) {
-  if (paired_limit_of(options) && !lineup.cases.empty() &&
-      lineup.results.size() == lineup.cases.size()) {
+/// Refuses a gate that could never decide.
+void check_gate(const Options& options, Lineup& whole, const std::optional<Standard>& standard) {
+  if (options.max_slowdown && !standard && options.db.empty() && !whole.cases.empty() &&
+      !has_pairs(whole)) {
     throw InputError(
         "--max-slowdown compares back ends; add --plugin, --backend A,B or --baseline FILE");
   }
-  if ((options.max_slowdown || !options.baseline.empty()) && options.settings.profile) {
+  if ((options.max_slowdown || standard) && options.settings.profile) {
     throw InputError(
         "--profile makes no comparison for --max-slowdown or --baseline to judge; drop one");
   }
+  if ((standard || paired_limit_of(options, whole)) && options.settings.rounds == 1) {
+    throw InputError(
+        "--rounds 1 gives no interval, so --max-slowdown or --baseline could judge nothing; give "
+        "more rounds, or drop --rounds");
+  }
+  if (!standard) return;
+  Results cases{{Context()}, std::move(whole.results)};
+  require_common_cases(*standard, cases);
+  whole.results = std::move(cases.results);
+}
+
+void warn_of_unused_plugins(Catalogue& catalogue, const Lineup& lineup) {
   for (const std::string& plugin : catalogue.plugin_names()) {
     if (lineup.cases.empty() || lineup.backends.contains(plugin)) continue;
     const BackendInfo* unused = catalogue.find(plugin);
@@ -108,11 +125,13 @@ void check_usage(const Options& options, Catalogue& catalogue, const Lineup& lin
 }
 
 /// Of every shard.
-Lineup whole_lineup(Options options, Catalogue& catalogue) {
+Lineup whole_lineup(Options options, Catalogue& catalogue,
+                    const std::optional<Standard>& standard) {
   options.selection.shard.clear();
   Lineup lineup = bind_backends(selected_cases(options, catalogue, options.backends.empty()),
                                 catalogue, options.backends);
-  check_usage(options, catalogue, lineup);
+  check_gate(options, lineup, standard);
+  warn_of_unused_plugins(catalogue, lineup);
   return lineup;
 }
 
@@ -131,10 +150,10 @@ Exit run(const Options& options) {
   catch_signals();
   auto aside = std::make_unique<OutputAside>();
   Catalogue catalogue = open_catalogue(options);
-  Lineup lineup = whole_lineup(options, catalogue);
+  Lineup lineup = whole_lineup(options, catalogue, standard);
   Context context = context_of(options, lineup);
   Demands demands{lineup.named.empty() ? catalogue.plugin_names() : lineup.named,
-                  options.selection.devices, paired_limit_of(options)};
+                  options.selection.devices, paired_limit_of(options, lineup)};
   if (const std::string& shard = options.selection.shard; !shard.empty()) {
     record(keep_shard(lineup, parse_shard(shard), demands), context);
   }
@@ -142,17 +161,22 @@ Exit run(const Options& options) {
 
   Results results{{std::move(context)}, std::move(lineup.results)};
   mark_if_narrowed(results, options.selection);
-  if (standard) require_comparable(*standard, results);
-  RunHistory history(options);
+  if (standard) {
+    require_comparable(*standard, results);
+    require_intervals(*standard, results);
+  }
+  SweepHistory history(options, Store::Use::create);
   RunJournal journal(options, results);
   lineup.results = std::move(results.results);
   const std::optional<SweepSummary> summary =
-      measure(lineup, options.settings, journal, results.contexts[0], standard);
+      measure(lineup, options.settings, journal,
+              suspects_for(lineup, results.contexts[0], standard, demands.max_slowdown));
   results.results = std::move(lineup.results);
   add_break_evens(results.results);
 
   aside.reset();
   if (!summary) {
+    results.findings = findings_of(results, {});
     outputs.print(results);
     journal.keep();
     return interrupted;
@@ -163,32 +187,23 @@ Exit run(const Options& options) {
     judge(results, *standard);
     add_missing(results, *standard);
   }
-  const bool added = history.add(results);
+  Policy policy{.demands = demands};
+  history.add(results, policy);
   outputs.set_trends(history.trends());
-  const bool saved = outputs.save(results) && added;
-  outputs.print(results);
-  if (saved && (std::cout || !options.outputs.empty())) {
-    journal.remove();
-  } else {
-    journal.keep();
-  }
   if (const auto budget = options.settings.budget)
     say_what_the_budget_bought(results, *summary, *budget);
-  if (results.results.empty()) return saved ? all_well : trouble;  // An empty shard.
-  const bool sound = std::ranges::none_of(results.results, is_failure);
-  const bool passed = passes_baseline(results);
-  const bool unchanged = history.passes();
-  return meets(by_case(results), demands) && unchanged && passed && saved && sound ? all_well
-                                                                                   : trouble;
+  const auto [status, kept] = deliver(results, std::move(policy), outputs);
+  kept ? journal.remove() : journal.keep();
+  return status;
 }
 
 }  // namespace
 
-void check_sweep(const Options& options) {
-  standard_of(options);
+bool check_sweep(const Options& options) {
+  const std::optional<Standard> standard = standard_of(options);
   const OutputAside aside;
   Catalogue catalogue = open_catalogue(options);
-  whole_lineup(options, catalogue);
+  return has_pairs(whole_lineup(options, catalogue, standard));
 }
 
 Command run_command(Options& options) {

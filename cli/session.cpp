@@ -7,6 +7,7 @@
 
 #include <csignal>
 
+#include "cli/bundled.hpp"
 #include "engine/core/error.hpp"
 
 namespace opbench::cli {
@@ -36,6 +37,24 @@ class Echo {
   std::size_t left_ = std::size_t{64} << 10;
 };
 
+Scope scope_of(const Options& options) {
+  const auto& [ops, tags, dtypes, devices, passes, cases, excludes, shard] = options.selection;
+  Scope scope{
+      {"op", ops},      {"tag", tags},   {"dtype", dtypes},     {"device", devices},
+      {"pass", passes}, {"case", cases}, {"exclude", excludes}, {"backend", options.backends}};
+  for (const std::filesystem::path& spec : find_specs(options.paths)) {
+    std::string path = spec.lexically_normal();
+    if (path.ends_with('/')) path.pop_back();
+    scope["specs"].push_back(std::move(path));
+  }
+  std::vector<std::string>& overrides = scope["overrides"] = options.set;
+  for (const std::string& count : options.threads) overrides.push_back("threads=" + count);
+  for (const std::string& state : options.cache) overrides.push_back("cache=" + state);
+  if (options.graph) overrides.emplace_back("graph");
+  std::erase_if(scope, [](const auto& option) { return option.second.empty(); });
+  return scope;
+}
+
 }  // namespace
 
 void catch_signals() {
@@ -50,6 +69,8 @@ void catch_signals() {
   sigaction(SIGXFSZ, &action, nullptr);
   std::signal(SIGCHLD, SIG_DFL);  // If it came ignored, a worker's end could not be read.
 }
+
+const std::atomic<bool>& stop_signal() { return stop_requested; }
 
 OutputAside::OutputAside() : saved_(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)) {
   dup2(STDERR_FILENO, STDOUT_FILENO);
@@ -84,6 +105,7 @@ Context context_of(const Options& options, const Lineup& lineup) {
   context.build["ops_hash"] = hash_of_file(module_folder() / "ops.so");
   context.backends = lineup.backends;
   context.settings = values_of(options.settings);
+  context.scope = scope_of(options);
   if (!options.tolerance.empty()) {
     context.settings[stated_tolerance] = fmt::format("{}", fmt::join(options.tolerance, ","));
   }

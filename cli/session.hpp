@@ -10,6 +10,9 @@ namespace opbench::cli {
 /// From now on Ctrl-C stops a workshop's work. A second one ends the program at once.
 void catch_signals();
 
+/// Whether one has come since then.
+const std::atomic<bool>& stop_signal();
+
 /// While one exists, what a plugin's op prints in this process goes to standard error.
 class OutputAside {
  public:

@@ -6,6 +6,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/names.hpp"
+#include "engine/gate/findings.hpp"
 #include "engine/report/text.hpp"
 #include "engine/result/json.hpp"
 #include "engine/result/shards.hpp"
@@ -21,11 +22,7 @@ void append(engine::Results& all, engine::Results more) {
     all.results.push_back(std::move(result));
   }
   all.contexts.insert(all.contexts.end(), more.contexts.begin(), more.contexts.end());
-}
-
-bool is_backend_of(const engine::Result& entry, const std::string& name) {
-  const std::string label = engine::lower(entry.backend);
-  return engine::lower(name) == label || engine::lower(name) == engine::without_knobs(label);
+  all.findings.insert(all.findings.end(), more.findings.begin(), more.findings.end());
 }
 
 }  // namespace
@@ -68,7 +65,7 @@ std::vector<engine::Selectable> selectable(std::span<const engine::Result> entri
 }
 
 bool names_backend(const Options& options, const engine::Result& entry) {
-  const auto is_its = [&](const std::string& name) { return is_backend_of(entry, name); };
+  const auto is_its = [&](const std::string& name) { return engine::is_on_backend(entry, name); };
   return options.backends.empty() || std::ranges::any_of(options.backends, is_its);
 }
 
@@ -79,12 +76,31 @@ void require_backends(const Options& options, std::initializer_list<const engine
     for (const engine::Results* results : all) {
       for (const engine::Result& entry : results->results) {
         known.insert(entry.backend);
-        found = found || is_backend_of(entry, name);
+        found = found || engine::is_on_backend(entry, name);
       }
     }
     if (found) continue;
     throw engine::InputError(
         engine::unknown("back end", name, std::vector(known.begin(), known.end())));
+  }
+}
+
+void hold_pairs_to(engine::Results& results, const Options& options) {
+  if (!options.max_slowdown || !options.baseline.empty()) return;
+  std::set<std::size_t> paired;
+  for (const engine::CaseResults entries : engine::by_case(results)) {
+    if (entries.size() > 1) paired.insert(entries[0].context);
+  }
+  if (paired.empty() && options.db.empty()) {
+    throw engine::InputError(
+        "--max-slowdown compares back ends, and these cases have one each; drop it, or add "
+        "--baseline or --db");
+  }
+  for (const std::size_t index : paired) {
+    engine::Context& context = results.contexts[index];
+    // With a history it has another use, and a baseline has held each back end to its own past.
+    if (options.db.empty() || !context.baseline)
+      context.settings[engine::paired_limit] = *options.max_slowdown;
   }
 }
 
@@ -107,7 +123,14 @@ void keep_selected(engine::Results& results, const engine::Selection& selection)
   }
   const bool dropped = kept < results.results.size();
   results.results.resize(kept);
-  if (dropped) mark_if_narrowed(results, selection);
+  if (!dropped) return;
+  mark_if_narrowed(results, selection);
+  for (engine::Context& context : results.contexts)
+    context.scope.emplace();  // It covers nothing more.
+  std::set<std::string_view> ids{""};
+  for (const engine::Result& result : results.results) ids.insert(result.id);
+  std::erase_if(results.findings,
+                [&](const engine::Finding& one) { return !ids.contains(one.id); });
 }
 
 }  // namespace opbench::cli

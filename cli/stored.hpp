@@ -28,6 +28,10 @@ bool names_backend(const Options& options, const engine::Result& entry);
 /// Throws InputError if `--backend` names one that none of these has.
 void require_backends(const Options& options, std::initializer_list<const engine::Results*> all);
 
+/// Records an explicit `--max-slowdown` as the limit between back ends. Throws InputError if it has
+/// nothing to judge.
+void hold_pairs_to(engine::Results& results, const Options& options);
+
 /// Records that the selection may have left out some of a model's cases.
 void mark_if_narrowed(engine::Results& results, const engine::Selection& selection);
 

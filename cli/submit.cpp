@@ -90,7 +90,8 @@ Group slurm_options(Submission& request) {
   };
   using Word = const std::string&;
   return {"Slurm",
-          {required(option("--shards", shards, sweep.shards, "How many tasks the job array has")),
+          {required(option("--shards", shards, sweep.shards,
+                           "The job array's tasks; under Slurm's MaxArraySize")),
            {"--partition", "NAME", "For the shards and the merge job",
             [=](Word word) { for_both("--partition=" + word); }},
            {"--account", "NAME", "For the shards and the merge job",
@@ -127,14 +128,13 @@ Exit submit(const Options& options, Submission request) {
   if (options.outputs.empty()) {
     throw engine::InputError("name a file for the merged results, as in -o results.json");
   }
-  refuse_to_replace({&options.baseline, 1}, options.outputs);
   const Outputs writable(options);
-  const RunHistory usable(options);
-  if (!request.no_check) check_sweep(as_checked_here(options));
+  const SweepHistory usable(options, engine::Store::Use::create);
+  const bool paired = !request.no_check && check_sweep(as_checked_here(options));
 
   engine::SlurmSweep& sweep = request.sweep;
   // A shard knows of no history, and would refuse a limit with nothing to apply it to.
-  const bool shards_judge = options.db.empty() || !options.baseline.empty();
+  const bool shards_judge = paired || options.db.empty() || !options.baseline.empty();
   if (shards_judge) std::ranges::copy(request.limit, std::back_inserter(sweep.run.command));
   if (!options.db.empty())
     std::ranges::copy(request.limit, std::back_inserter(sweep.merge.command));

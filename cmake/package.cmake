@@ -18,7 +18,8 @@ set(programs "${prefix}/bin/opbench" "${modules}/internal/opbench-worker")
 
 # The notices of what is compiled in or bundled, where the system has them.
 foreach(library libboost-math-dev libcli11-dev libdlpack-dev libeigen3-dev libfmt-dev libgomp1
-    libhwy-dev libspdlog-dev libsqlite3-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev)
+    libhwy-dev libspdlog-dev libsqlite3-dev libsqlitecpp-dev libyaml-cpp-dev nlohmann-json3-dev
+    zlib1g-dev)
   if(EXISTS "/usr/share/doc/${library}/copyright" AND NOT CPACK_OPBENCH_CONDA_ENV)
     file(INSTALL "/usr/share/doc/${library}/copyright" MESSAGE_NEVER
       DESTINATION "${prefix}/share/doc/opbench/notices" RENAME "${library}" TYPE FILE)

@@ -11,7 +11,7 @@ add_library(opbench_engine STATIC ${sources} html_page.cpp)
 target_include_directories(opbench_engine PUBLIC "${PROJECT_SOURCE_DIR}")
 target_link_libraries(opbench_engine
   PUBLIC opbench_sdk fmt::fmt nlohmann_json::nlohmann_json
-  PRIVATE yaml-cpp::yaml-cpp opbench_boost_math SQLite3::SQLite3 ZLIB::ZLIB
+  PRIVATE yaml-cpp::yaml-cpp opbench_boost_math SQLiteCpp SQLite3::SQLite3 ZLIB::ZLIB
     Threads::Threads ${CMAKE_DL_LIBS})
 
 # kernels/fusion builds part of core too, and a test that links both must take its files one by one.

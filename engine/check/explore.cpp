@@ -148,14 +148,14 @@ class Explorer {
       return true;
     });
     if (!smallest) return {};
-    return explained(*smallest, entry, {std::move(last), first.shortfall});
+    return explained(*smallest, entry, {std::move(last), first.shortfall}).result;
   }
 
   /// A fault that comes and goes may not come again.
-  Result explained(const Case& c, std::size_t entry, Outcome failure) {
-    if (failure.result.status != Status::wrong) return std::move(failure.result);
-    Result again = check(c, entry, {.least = failure.shortfall}).result;
-    return has_failed(again) ? std::move(again) : std::move(failure.result);
+  Outcome explained(const Case& c, std::size_t entry, Outcome failure) {
+    if (failure.result.status != Status::wrong) return failure;
+    Outcome again = check(c, entry, {.least = failure.shortfall});
+    return has_failed(again.result) ? again : failure;
   }
 
   void check_stated(std::size_t index) {
@@ -198,8 +198,8 @@ class Explorer {
       if (outcome.result.status == Status::ok) ++tried_[entry];
       if (has_failed(outcome.result)) {
         failed_.insert(kernel_of(entry));
-        std::optional<Result> smaller = shrunk(index, entry, member, outcome);
-        outcome.result = smaller ? *std::move(smaller) : explained(c, entry, outcome);
+        outcome = explained(c, entry, std::move(outcome));
+        outcome.result = shrunk(index, entry, member, outcome).value_or(outcome.result);
       }
       keep(index, std::move(outcome.result));
     }

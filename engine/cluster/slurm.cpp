@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "engine/report/text.hpp"
 
 namespace opbench::engine {
@@ -76,14 +78,21 @@ if [[ $work == *\\* ]]; then logs=${{work//\\/\\\\}}; else logs=${{work//%/%%}};
 rm -f -- "$work"/{{status,merge.job,merge.out,merge.log}}
 array=$(sbatch --job-name=opbench --array=1-{shards} --nodes=1 --exclusive --requeue {run_options}\
   --parsable --chdir="$work" --output="$logs/slurm.log" --open-mode=append \
-  "$work/shard.sh") || exit 2
+  "$work/shard.sh") || {{
+  limit=$(scontrol show config 2>/dev/null | sed -n 's/^MaxArraySize *= *//p')
+  ((${{limit:=1001}} <= {shards})) &&
+    echo "error: Slurm's MaxArraySize of $limit allows --shards $((limit - 1)) at most" >&2
+  exit 2
+}}
+cluster=() # Where the shards went, if that is not this machine's own.
+[[ $array == *';'* ]] && cluster=(--clusters="${{array#*;}}")
 array=${{array%%;*}}
 printf 'info: the shards are job %s, with their files in %q\n' "$array" "$work" >&2
 sbatch --job-name=opbench-merge --nodes=1 {merge_options}\
   --parsable --chdir="$work" --output="$logs/merge.out" --error="$logs/merge.log" \
-  --dependency="afterany:$array" "$work/merge.sh" >"$work/merge.job"
+  "${{cluster[@]}}" --dependency="afterany:$array" "$work/merge.sh" >"$work/merge.job"
 if [[ ! -s $work/merge.job ]]; then
-  scancel "$array"
+  scancel "${{cluster[@]}}" "$array"
   echo "error: sbatch refused the merge job, so the shards are cancelled; see --merge-sbatch" >&2
   exit 2
 fi
@@ -100,6 +109,12 @@ constexpr std::string_view submitted = R"sh(cut -d ';' -f 1 "$work/merge.job" ||
 
 constexpr std::string_view awaited =
     R"sh(# The exit status of sbatch will not do: a job that is cancelled in the queue may leave 0.
+# NFS may remember for a minute that a file was absent, unless its folder is read again.
+for ((second = 0; second < 90; second++)); do
+  ls -- "$work" >/dev/null
+  [[ -s $work/status ]] && break
+  sleep 1
+done
 [[ -e $work/merge.out ]] && cat "$work/merge.out"
 [[ -e $work/merge.log ]] && cat "$work/merge.log" >&2
 [[ -s $work/status ]] && exit "$(<"$work/status")"
@@ -113,6 +128,14 @@ std::string shell_words(const std::vector<std::string>& words) {
   return line;
 }
 
+/// `--exclusive` grants a node's CPUs, but only the default share of its memory.
+std::string memory_of(const SlurmJob& job) {
+  const auto sets_memory = [](const std::string& option) {
+    return option.starts_with("--mem=") || option.starts_with("--mem-per-");
+  };
+  return std::ranges::any_of(job.sbatch_options, sets_memory) ? "" : "--mem=0 ";
+}
+
 std::string command_of(const SlurmJob& job) {
   std::string line = shell_words(job.command);
   line.pop_back();
@@ -122,16 +145,16 @@ std::string command_of(const SlurmJob& job) {
 }  // namespace
 
 std::string submission_script(const SlurmSweep& sweep) {
-  return fmt::format(fmt::runtime(submission), fmt::arg("shards", sweep.shards),
-                     fmt::arg("folder", shell_word(sweep.folder.string())),
-                     fmt::arg("output", shell_word((sweep.folder / sweep.output).string())),
-                     fmt::arg("run", command_of(sweep.run)),
-                     fmt::arg("merge", command_of(sweep.merge)),
-                     fmt::arg("run_options", shell_words(sweep.run.sbatch_options)),
-                     fmt::arg("merge_options", shell_words(sweep.merge.sbatch_options) +
-                                                   (sweep.wait ? "--wait " : "")),
-                     fmt::arg("ending", sweep.wait ? awaited : submitted),
-                     fmt::arg("tidy", sweep.wait && sweep.tidy ? " || status == 0" : ""));
+  return fmt::format(
+      fmt::runtime(submission), fmt::arg("shards", sweep.shards),
+      fmt::arg("folder", shell_word(sweep.folder.string())),
+      fmt::arg("output", shell_word((sweep.folder / sweep.output).string())),
+      fmt::arg("run", command_of(sweep.run)), fmt::arg("merge", command_of(sweep.merge)),
+      fmt::arg("run_options", memory_of(sweep.run) + shell_words(sweep.run.sbatch_options)),
+      fmt::arg("merge_options",
+               shell_words(sweep.merge.sbatch_options) + (sweep.wait ? "--wait " : "")),
+      fmt::arg("ending", sweep.wait ? awaited : submitted),
+      fmt::arg("tidy", sweep.wait && sweep.tidy ? " || status == 0" : ""));
 }
 
 }  // namespace opbench::engine

@@ -4,11 +4,13 @@
 
 #include <algorithm>
 
+#include "engine/compare/baseline.hpp"
 #include "engine/compare/differences.hpp"
 #include "engine/compare/join.hpp"
 #include "engine/core/error.hpp"
 #include "engine/result/json.hpp"
 #include "engine/result/shards.hpp"
+#include "engine/spec/select.hpp"
 #include "engine/spec/shard.hpp"
 
 namespace opbench::engine {
@@ -17,21 +19,52 @@ namespace {
 void require_benchmark(const Result& entry) {
   std::string fault;
   if (entry.status != Status::ok && entry.status != Status::skipped) fault = name_of(entry.status);
+  if (entry.timing && !entry.timing->interval_ns) fault = "of one round";
   for (const char* word : {flag::unfinished, flag::profiled}) {
     if (entry.flags.contains(word)) fault = word;
   }
   if (fault.empty()) return;
   throw InputError(
-      fmt::format("{} on {} cannot be accepted: it is '{}'. Run it again, or --exclude it",
-                  entry.id, entry.backend, fault));
+      fmt::format("{} on {} cannot be accepted: it is {}. Run it again, or --exclude it", entry.id,
+                  entry.backend, fault));
 }
 
-/// Whether the sweep would have run the entry's case, had it still been there.
-bool covers(const Results& sweep, const Result& entry, const Context& its) {
+std::vector<std::string> words_of(const Context& context, const char* option) {
+  return context.scope && context.scope->contains(option) ? context.scope->at(option)
+                                                          : std::vector<std::string>();
+}
+
+/// Whether the sweep would have run the entry's case, had its spec still held it.
+bool covers(const Context& sweep, const Result& entry, const Context& its) {
+  const auto words = [&](const char* option) { return words_of(sweep, option); };
+  const std::string file =
+      std::filesystem::path(entry.source.substr(0, entry.source.rfind(':'))).lexically_normal();
+  const auto holds_it = [&](const std::string& spec) {
+    return file == spec || file.starts_with(spec + '/') || (spec == "." && !file.starts_with('/'));
+  };
+  const auto names_it = [&](const std::string& name) { return is_on_backend(entry, name); };
+  const Selectable item{entry.id, entry.op, entry.dtype, entry.device, entry.pass, entry.tags};
+  return std::ranges::any_of(words("specs"), holds_it) &&
+         words("overrides") == words_of(its, "overrides") &&
+         sweep.backends.contains(without_knobs(entry.backend)) &&
+         (words("backend").empty() || std::ranges::any_of(words("backend"), names_it)) &&
+         matching({&item, 1}, {words("op"), words("tag"), words("dtype"), words("device"),
+                               words("pass"), words("case"), words("exclude")})[0];
+}
+
+/// What a sweep says of an entry of the baseline.
+enum class Seen : std::uint8_t { absent, missing, skipped, run };
+
+/// `named_alone`: the selection takes nothing that the sweep timed, so it can only mean to drop.
+bool is_gone(const Results& sweep, const Result& entry, const Context& its, Seen seen,
+             bool named_alone) {
+  if (seen == Seen::skipped) return true;
   return std::ranges::any_of(sweep.contexts, [&](const Context& context) {
     const std::optional<ShardRecord> shard = shard_of(context);
-    return is_same_machine(context, its) &&
-           (!shard || Shard{shard->index, shard->count}.holds(entry.id));
+    if (!is_same_machine(context, its)) return false;
+    if (shard && !Shard{shard->index, shard->count}.holds(entry.id)) return false;
+    if (!context.scope) return named_alone || seen == Seen::missing;
+    return covers(context, entry, its) || (named_alone && seen == Seen::missing);
   });
 }
 
@@ -57,10 +90,11 @@ void drop_spare_contexts(Results& results) {
 
 }  // namespace
 
-std::vector<Accepted> accept(Results& base, const Results& sweep, const std::vector<bool>& chosen) {
+Acceptances accept(Results& base, const Results& sweep, const std::vector<bool>& chosen) {
   const std::size_t count = base.results.size();
   const Join join(base, sweep, false);
-  std::vector<Accepted> accepted;
+  Acceptances done;
+  std::vector<Accepted>& accepted = done.entries;
   std::map<std::size_t, const Result*> replacements;
   std::vector<bool> superseded(count);
   std::vector<const Result*> added;
@@ -80,11 +114,12 @@ std::vector<Accepted> accept(Results& base, const Results& sweep, const std::vec
     if (const auto& timing = base.results[matches[0]].timing) one.was_ns = timing->time_ns;
   }
   // A case may be chosen by a tag that it has since lost. It is still there, and is not dropped.
-  std::vector<bool> still_timed(count);
+  std::vector<Seen> seen(count);
   for (const Result& now : sweep.results) {
-    if (now.status == Status::skipped) continue;
-    for (const std::size_t match : join.matches(now)) still_timed[match] = true;
+    const Seen how = ran(now) ? Seen::run : is_stand_in(now) ? Seen::missing : Seen::skipped;
+    for (const std::size_t match : join.matches(now)) seen[match] = std::max(seen[match], how);
   }
+  const bool named_alone = accepted.empty();
 
   std::vector<Result> entries;
   const auto take = [&](const Result& now) {
@@ -92,20 +127,23 @@ std::vector<Accepted> accept(Results& base, const Results& sweep, const std::vec
   };
   for (std::size_t i = 0; i < count; ++i) {
     const Result& was = base.results[i];
+    const Context& its = base.contexts.at(was.context);
+    const bool lost = chosen.at(i) && was.timing && seen[i] != Seen::run;
     if (const auto replacement = replacements.find(i); replacement != replacements.end()) {
       take(*replacement->second);
-    } else if (chosen.at(i) && was.timing && !still_timed[i] &&
-               covers(sweep, was, base.contexts.at(was.context))) {
+    } else if (lost && is_gone(sweep, was, its, seen[i], named_alone)) {
       accepted.push_back({was.id, was.backend, was.timing->time_ns, {}});
     } else if (!superseded[i]) {
       entries.push_back(was);
+      done.out_of_scope += lost && join.context_for(its) ? 1 : 0;
     }
   }
   for (const Result* now : added) take(*now);
   base.results = std::move(entries);
   base.contexts.insert(base.contexts.end(), sweep.contexts.begin(), sweep.contexts.end());
+  forget_baseline(base);
   drop_spare_contexts(base);
-  return accepted;
+  return done;
 }
 
 }  // namespace opbench::engine

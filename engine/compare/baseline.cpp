@@ -29,39 +29,14 @@ constexpr std::size_t fewest_to_share = 8;
 struct Pair {
   Result* now;
   const Result* was;
-  Reading reading;
+  Contrast contrast;
 };
-
-Shift shift_of(const std::string& backend, std::span<const Pair> pairs) {
-  std::vector<double> quotients;
-  std::vector<double> clocks;
-  for (const Pair& pair : pairs) {
-    quotients.push_back(pair.reading.quotient);
-    if (pair.reading.clock) clocks.push_back(*pair.reading.clock);
-  }
-  Shift shift{backend, pairs.size(), std::exp(quantile(quotients, 0.5))};
-  if (!clocks.empty()) shift.pace = std::exp(quantile(clocks, 0.5));
-  return shift;
-}
-
-/// The part of the clock's change that no back end's cases show. One that shows it all proves that
-/// the change is real, even if another's cases have all slowed meanwhile.
-double unfollowed_of(std::span<const Shift> shifts) {
-  std::vector<double> parts;
-  for (const Shift& shift : shifts) {
-    if (!shift.pace) continue;
-    const double clock = std::log(*shift.pace);
-    parts.push_back(clock -
-                    std::clamp(std::log(shift.median), std::min(clock, 0.0), std::max(clock, 0.0)));
-  }
-  return parts.empty() ? 0 : std::ranges::min(parts, {}, [](double x) { return std::abs(x); });
-}
 
 double scatter_of(std::span<const Pair> pairs) {
   std::vector<double> changes;
   for (const Pair& pair : pairs) {
-    const auto& [quotient, clock, error] = pair.reading;
-    if (error) changes.push_back(quotient - clock.value_or(0));
+    const auto& [reading, error] = pair.contrast;
+    if (error) changes.push_back(reading.quotient - reading.clock.value_or(0));
   }
   if (changes.size() < enough_cases) return most_scatter;
   const double median = quantile(changes, 0.5);
@@ -72,12 +47,13 @@ double scatter_of(std::span<const Pair> pairs) {
 using PairsByBackend = std::map<std::string, std::vector<Pair>>;
 
 std::vector<Shift> judge_pairs(const PairsByBackend& by_backend, const Standard& standard) {
-  std::vector<Shift> shifts;
-  for (const auto& [backend, pairs] : by_backend) shifts.push_back(shift_of(backend, pairs));
-  const double unfollowed = unfollowed_of(shifts);
-  for (Shift& shift : shifts) {
+  std::map<std::string, std::vector<Reading>> readings;
+  for (const auto& [backend, pairs] : by_backend) {
+    for (const Pair& pair : pairs) readings[backend].push_back(pair.contrast.reading);
+  }
+  auto [shifts, unfollowed] = correct_for_clock(readings);
+  for (const Shift& shift : shifts) {
     const std::vector<Pair>& pairs = by_backend.at(shift.backend);
-    if (shift.pace) shift.removed = *shift.pace / std::exp(unfollowed);
     const double shared = pairs.size() < fewest_to_share ? 0 : std::log(shift.median);
     const Conditions conditions{
         .unfollowed = unfollowed,
@@ -85,7 +61,7 @@ std::vector<Shift> judge_pairs(const PairsByBackend& by_backend, const Standard&
         .scatter = scatter_of(pairs)};
     for (const Pair& pair : pairs) {
       Change& change =
-          pair.now->baseline.emplace(change_of(pair.reading, conditions, standard.max_slowdown));
+          pair.now->baseline.emplace(change_of(pair.contrast, conditions, standard.max_slowdown));
       change.to = standard.name;
       change.was_ns = pair.was->timing.value().time_ns;
     }
@@ -183,6 +159,40 @@ void require_comparable(const Standard& standard, const Results& sweep) {
   }
 }
 
+void require_intervals(const Standard& standard, const Results& sweep) {
+  const Join join(standard.results, sweep, standard.any_machine);
+  for (const Result& entry : sweep.results) {
+    const std::vector<std::size_t> matches = join.matches(entry);
+    if (matches.empty()) continue;
+    const Result& was = standard.results.results[matches[0]];
+    if (!was.timing || was.timing->interval_ns) continue;
+    throw InputError(fmt::format(
+        "{}: this baseline's time for {} on {} is of {}, so no gate could judge by it. Make the "
+        "baseline again with more rounds, or `opbench accept` a new time for that case",
+        standard.name, was.id, was.backend,
+        was.flags.contains(flag::profiled) ? "one profiled call" : "one round"));
+  }
+}
+
+void require_common_cases(const Standard& standard, const Results& sweep) {
+  const Results& base = standard.results;
+  const Join join(base, sweep, true);  // `require_comparable` has more to say of machines.
+  const auto is_common = [&](const Result& entry) {
+    const std::vector<std::size_t> matches = join.matches(entry);
+    return !matches.empty() && base.results[matches[0]].timing;
+  };
+  if (sweep.results.empty() || std::ranges::any_of(sweep.results, is_common)) return;
+  const auto timed =
+      std::ranges::find_if(base.results, [](auto& r) { return r.timing.has_value(); });
+  throw InputError(fmt::format(
+      "{}: this baseline has a time for none of these cases, such as {} on {}{}. Give the back "
+      "ends "
+      "the labels that they had, or make a new baseline",
+      standard.name, sweep.results[0].id, sweep.results[0].backend,
+      timed == base.results.end() ? ""
+                                  : fmt::format("; it has {} on {}", timed->id, timed->backend)));
+}
+
 void judge(Results& sweep, const Standard& standard) {
   const Results& base = standard.results;
   const Join join(base, sweep, standard.any_machine);
@@ -198,7 +208,7 @@ void judge(Results& sweep, const Standard& standard) {
     const Result& was = base.results[matches[0]];
     ++shared[now.context][was.context];
     if (now.timing) {
-      pairs[now.context][now.backend].push_back({&now, &was, reading_of(was, now)});
+      pairs[now.context][now.backend].push_back({&now, &was, contrast_of(was, now)});
     } else {
       now.baseline = loss_of(was, now.status, standard);
     }
@@ -247,6 +257,7 @@ void forget_baseline(Results& sweep) {
   std::erase_if(sweep.results, is_stand_in);
   for (Result& result : sweep.results) result.baseline.reset();
   for (Context& context : sweep.contexts) context.baseline.reset();
+  sweep.findings.clear();
 }
 
 std::vector<std::size_t> suspects_of(Results& sweep, const Standard& standard) {
@@ -254,13 +265,23 @@ std::vector<std::size_t> suspects_of(Results& sweep, const Standard& standard) {
   std::vector<std::size_t> suspects;
   for (std::size_t i = 0; i < sweep.results.size(); ++i) {
     const std::optional<Change>& change = sweep.results[i].baseline;
-    // With no interval the baseline has one round, and no more of ours could settle it.
-    if (change && change->interval && change->verdict != Verdict::same &&
-        change->ratio > 1 + (0.8 * standard.max_slowdown)) {
+    if (change && change->ratio && is_suspect(ratio_in(*change), standard.max_slowdown)) {
       suspects.push_back(i);
     }
   }
   forget_baseline(sweep);
+  return suspects;
+}
+
+std::vector<std::size_t> suspect_pairs(const Results& sweep, double max_slowdown) {
+  std::vector<std::size_t> suspects;
+  for (std::size_t i = 0; i < sweep.results.size(); ++i) {
+    const Result& r = sweep.results[i];
+    if (r.ratio && is_suspect(*r.ratio, max_slowdown) && r.rounds.size() < first_look &&
+        standing_of(*r.ratio, max_slowdown) != Standing::slower) {
+      suspects.push_back(i);
+    }
+  }
   return suspects;
 }
 

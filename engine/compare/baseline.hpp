@@ -3,11 +3,9 @@
 
 #include <span>
 
-#include "engine/result/result.hpp"
+#include "engine/compare/limit.hpp"
 
 namespace opbench::engine {
-
-inline constexpr double default_max_slowdown = 0.05;
 
 /// A baseline, and how a sweep is held to it.
 struct Standard {
@@ -21,6 +19,12 @@ struct Standard {
 /// Throws InputError if the baseline has the sweep's cases, or a shard's, only for other machines.
 void require_comparable(const Standard& standard, const Results& sweep);
 
+/// Throws InputError if one of the baseline's times for these cases could never be judged against.
+void require_intervals(const Standard& standard, const Results& sweep);
+
+/// Throws InputError if the baseline has a time for none of these cases.
+void require_common_cases(const Standard& standard, const Results& sweep);
+
 /// Sets `baseline` in the entries and the contexts.
 void judge(Results& sweep, const Standard& standard);
 
@@ -30,11 +34,14 @@ void add_missing(Results& sweep, const Standard& standard);
 /// Whether `add_missing` added it.
 bool is_stand_in(const Result& result);
 
-/// Undoes `judge` and `add_missing`.
+/// Undoes `judge` and `add_missing`, and drops the findings that went with them.
 void forget_baseline(Results& sweep);
 
 /// The entries that more rounds might clear or convict. It leaves the sweep with no verdicts.
 std::vector<std::size_t> suspects_of(Results& sweep, const Standard& standard);
+
+/// The same between back ends. Only a pair that was cut short can be one.
+std::vector<std::size_t> suspect_pairs(const Results& sweep, double max_slowdown);
 
 inline bool trips(const Result& result) { return result.baseline && result.baseline->trips; }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/compare/limit.hpp"
 #include "engine/measure/statistics.hpp"
 
 namespace opbench::engine {
@@ -132,35 +133,26 @@ Verdict verdict_of(double ratio, const Interval& interval, double max_slowdown) 
 
 }  // namespace
 
-std::optional<double> pace_of(const Result& result) {
-  if (result.device != cpu && result.pass != Pass::compile) return {};
-  std::vector<double> paces;
-  for (const Round& round : result.rounds) {
-    if (round.pace_ns > 0 && !round.turns_only) paces.push_back(round.pace_ns);
-  }
-  return paces.empty() ? std::nullopt : std::optional(quantile(paces, undisturbed));
+Contrast contrast_of(const Result& was, const Result& now) {
+  return {{quotient(was, now), clock_change(was, now)}, error_of(was, now)};
 }
 
-Reading reading_of(const Result& was, const Result& now) {
-  return {quotient(was, now), clock_change(was, now), error_of(was, now)};
-}
-
-Change change_of(const Reading& reading, const Conditions& conditions, double max_slowdown) {
-  const double own =
-      reading.quotient - (reading.clock ? *reading.clock - conditions.unfollowed : 0);
-  Change change{.to = "", .ratio = std::exp(own)};
-  if (!reading.error) return change;
+Change change_of(const Contrast& contrast, const Conditions& conditions, double max_slowdown) {
+  const auto& [reading, error] = contrast;
+  const double own = reading.quotient - reading.machines_part(conditions.unfollowed);
+  Change change{.to = "", .ratio = std::exp(own), .trips = true};
+  if (!error) return change;
 
   // A kernel that waits for memory does not follow the clock, so the plain quotient is inside too.
   const double margin = conditions.scatter;
   const double doubt = reading.clock ? 0 : conditions.unexplained;
-  const double low = std::min(
-      {own + reading.error->low - margin, own - (margin / 2), reading.quotient - (margin / 2)});
-  const double high = std::max(
-      {own + reading.error->high + margin, own + (margin / 2), reading.quotient + (margin / 2)});
+  const double low =
+      std::min({own + error->low - margin, own - (margin / 2), reading.quotient - (margin / 2)});
+  const double high =
+      std::max({own + error->high + margin, own + (margin / 2), reading.quotient + (margin / 2)});
   change.interval = {std::exp(low - std::max(doubt, 0.0)), std::exp(high - std::min(doubt, 0.0))};
   change.verdict = verdict_of(*change.ratio, *change.interval, max_slowdown);
-  change.trips = change.verdict == Verdict::slower && *change.ratio > 1 + max_slowdown;
+  change.trips = standing_of(ratio_in(change), max_slowdown) != Standing::within;
   return change;
 }
 

@@ -1,25 +1,21 @@
 // One case's time against its time in another sweep. docs/nightly.md gives the method.
 #pragma once
 
-#include "engine/result/result.hpp"
+#include "engine/compare/clock.hpp"
 
 namespace opbench::engine {
 
-/// The clock's pace that goes with the entry's time. Nothing for a GPU's time, or if none is
-/// stored.
-std::optional<double> pace_of(const Result& result);
-
-/// What two entries of one case say by themselves. All are logarithms of ratios.
-struct Reading {
-  double quotient = 0;              ///< Of the times.
-  std::optional<double> clock{};    ///< Of the paces.
-  std::optional<Interval> error{};  ///< Where the rounds put the truth, from the quotient.
+/// What two entries of one case say by themselves.
+struct Contrast {
+  Reading reading;
+  /// Where the rounds put the truth, from the quotient, as logarithms.
+  std::optional<Interval> error{};
 };
 
 /// Both must be timed.
-Reading reading_of(const Result& was, const Result& now);
+Contrast contrast_of(const Result& was, const Result& now);
 
-/// What all of the cases say of the two sweeps. These are logarithms too.
+/// What all of the cases say of the two sweeps. These are logarithms.
 struct Conditions {
   double unfollowed = 0;   ///< The part of the clock's change that the cases did not show.
   double unexplained = 0;  ///< A shared shift that may be the machine's, with no pace to tell.
@@ -27,6 +23,6 @@ struct Conditions {
 };
 
 /// Its ratio, interval and verdict, and whether it trips.
-Change change_of(const Reading& reading, const Conditions& conditions, double max_slowdown);
+Change change_of(const Contrast& contrast, const Conditions& conditions, double max_slowdown);
 
 }  // namespace opbench::engine

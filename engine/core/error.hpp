@@ -9,4 +9,7 @@ struct InputError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// Thrown when the user asks the command to stop.
+struct Interrupted {};
+
 }  // namespace opbench::engine

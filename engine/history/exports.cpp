@@ -62,7 +62,6 @@ void write_changes(std::ostream& out, std::span<const Chosen> all) {
     const History& history = analysis->history;
     for (const std::size_t r : records) {
       for (const Turn& turn : analysis->courses[r].turns) {
-        if (turn.state == Turn::State::minor) continue;
         Json json = case_json(history, history.records[r]);
         json["kind"] = turn.ended > turn.began ? "drift" : "step";
         json["ratio"] = figure(turn.ratio);
@@ -131,13 +130,16 @@ void write_trends_json(std::ostream& out, std::span<const Chosen> all, std::size
   write_changes(out, all);
 }
 
-void write_check_json(std::ostream& out, std::span<const Chosen> all) {
-  List regressions(out, "{\"regressions\": ");
+void write_check_json(std::ostream& out, std::span<const Chosen> all,
+                      std::span<const Finding> findings) {
+  List reasons(out, "{\"findings\": ");
+  for (const Finding& finding : findings) reasons.add(dump(to_json(finding)));
+  List regressions(out, "\n], \"regressions\": ");
   std::vector<std::string> shared;
   for (const Chosen& chosen : all) {
     const History& history = chosen.analysis->history;
-    const std::vector<Finding> findings = findings_of(chosen);
-    for (const auto& [record, found] : findings) {
+    const std::vector<OpenRegression> open = open_in(chosen);
+    for (const auto& [record, found] : open) {
       Json json = case_json(history, *record);
       json["kind"] = name_of(found->kind);
       json["ratio"] = figure(ratio_of(*found));
@@ -148,7 +150,7 @@ void write_check_json(std::ostream& out, std::span<const Chosen> all) {
       json["reason"] = text_or_null(history.texts[record->measurements.back().reason]);
       regressions.add(dump(json));
     }
-    for (const std::vector<Finding>& step : shared_steps(findings)) {
+    for (const std::vector<OpenRegression>& step : shared_steps(open)) {
       const auto& [record, typical] = step[step.size() / 2];
       shared.push_back(dump(Json{{"machine", history.machine},
                                  {"backend", record->backend},
@@ -186,7 +188,7 @@ void write_check_csv(std::ostream& out, std::span<const Chosen> all) {
   out << "machine,id,backend,run,label,started,status,flags,kind,shared,ratio,from_ns,reason\n";
   for (const Chosen& chosen : all) {
     const History& history = chosen.analysis->history;
-    for (const auto& [record, found] : findings_of(chosen)) {
+    for (const auto& [record, found] : open_in(chosen)) {
       const Measurement& latest = record->measurements.back();
       out << fmt::format("{},{},{},{},{},{},{},{},{}\n", case_cells(history, *record),
                          run_cells(history.runs[found->began]), name_of(latest.status),

@@ -47,4 +47,15 @@ struct History {
   std::vector<std::string> texts{""};
 };
 
+/// As it was after this many runs.
+inline History until(History history, std::uint32_t count) {
+  history.runs.resize(count);
+  for (Record& record : history.records) {
+    std::erase_if(record.measurements, [&](const Measurement& m) { return m.run >= count; });
+    std::erase_if(record.acceptances, [&](const Acceptance& one) { return one.through >= count; });
+  }
+  std::erase_if(history.records, [](const Record& r) { return r.measurements.empty(); });
+  return history;
+}
+
 }  // namespace opbench::engine

@@ -7,7 +7,7 @@
 #include <array>
 #include <fstream>
 
-#include "engine/core/error.hpp"
+#include "engine/history/database.hpp"
 
 namespace opbench::engine {
 namespace {
@@ -118,40 +118,54 @@ fs::path checked(const fs::path& file, Store::Use use) {
 
 }  // namespace
 
-Store::Store(const fs::path& file, Use use) : database_(checked(file, use), use == Use::create) {
+Store::Store(const fs::path& file, Use use, Waiting waiting) {
+  try {
+    database_ =
+        std::make_unique<Database>(checked(file, use), use == Use::create, std::move(waiting));
+  } catch (const SQLite::Exception& error) {
+    explain(file, error);
+  }
   if (use != Use::create) return;
   // Apart from any entries: a large transaction writes other pages before the header.
-  sql::Transaction transaction(database_, true);
-  if (has_schema()) return;
-  database_.execute(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}; {}",
-                                application_id, schema_version, schema)
-                        .c_str());
-  transaction.commit();
+  guarded([&] {
+    SQLite::Transaction transaction(*database_, SQLite::TransactionBehavior::IMMEDIATE);
+    if (has_schema()) return;
+    database_->exec(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}; {}",
+                                application_id, schema_version, schema));
+    transaction.commit();
+  });
 }
 
+Store::~Store() = default;
+
 bool Store::has_schema() {
-  sql::Query about(database_,
-                   "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master) "
-                   "FROM pragma_application_id, pragma_user_version");
-  about.next();
-  if (about.whole(0) == 0 && about.whole(2) == 0) return false;
-  require_ours(database_.file(), about.whole(0), about.whole(1));
+  SQLite::Statement about(
+      *database_,
+      "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master) "
+      "FROM pragma_application_id, pragma_user_version");
+  about.executeStep();
+  const std::int64_t id = about.getColumn(0).getInt64();
+  if (id == 0 && about.getColumn(2).getInt64() == 0) return false;
+  require_ours(database_->file, id, about.getColumn(1).getInt64());
   return true;
 }
 
 void Store::accept(std::span<const AcceptedStep> regressions, const std::string& note) {
-  sql::Transaction transaction(database_, true);
-  has_schema();
-  sql::Query insert(database_, R"(
+  guarded([&] {
+    // A writer takes its lock at once: two that had read first would deadlock.
+    SQLite::Transaction transaction(*database_, SQLite::TransactionBehavior::IMMEDIATE);
+    has_schema();
+    SQLite::Statement insert(*database_, R"(
       INSERT INTO acceptances (series, began, through, ratio, accepted, note)
       SELECT number, ?4, ?5, nullif(?6, 0), strftime('%Y-%m-%dT%H:%M:%SZ'), ?7 FROM series
       WHERE machine = ?1 AND id = ?2 AND backend = ?3 AND NOT EXISTS (
         SELECT 1 FROM acceptances WHERE series = number AND began = ?4 AND through = ?5
           AND ratio IS nullif(?6, 0)))");
-  for (const auto& [series, began, through, ratio] : regressions) {
-    insert.with(series.machine, series.id, series.backend, began, through, ratio, note).next();
-  }
-  transaction.commit();
+    for (const auto& [series, began, through, ratio] : regressions) {
+      with(insert, series.machine, series.id, series.backend, began, through, ratio, note).exec();
+    }
+    transaction.commit();
+  });
 }
 
 }  // namespace opbench::engine

@@ -1,10 +1,14 @@
 // A history's file. docs/history.md describes the schema.
 #pragma once
 
+#include <atomic>
+#include <filesystem>
+#include <functional>
+#include <memory>
 #include <span>
 
+#include "engine/core/error.hpp"
 #include "engine/history/history.hpp"
-#include "engine/history/sqlite.hpp"
 
 namespace opbench::engine {
 
@@ -25,12 +29,19 @@ struct AcceptedStep {
 /// a baseline's case go too, uncounted.
 std::size_t keep_benchmarks(Results& results);
 
+/// While another program holds the history's lock.
+struct Waiting {
+  std::function<void()> say{};              ///< Called once that has lasted a second.
+  const std::atomic<bool>* stop = nullptr;  ///< Ends the wait, with Interrupted.
+};
+
 class Store {
  public:
   enum class Use : std::uint8_t { read, write, create };
 
   /// Throws InputError, and leaves the file untouched, if it is no history that can be so used.
-  Store(const std::filesystem::path& file, Use use);
+  Store(const std::filesystem::path& file, Use use, Waiting waiting = {});
+  ~Store();
 
   /// All or nothing. Give it what `keep_benchmarks` leaves.
   Added add(const Results& results, const std::string& label);
@@ -38,11 +49,15 @@ class Store {
   /// One for each machine.
   std::vector<History> read();
 
+  struct Database;
+
  private:
+  template <class Step>
+  auto guarded(Step step);
   /// Within a transaction, since a newer opbench may take the file over at any moment.
   bool has_schema();
 
-  sql::Database database_;
+  std::unique_ptr<Database> database_;
 };
 
 }  // namespace opbench::engine

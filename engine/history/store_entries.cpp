@@ -7,11 +7,10 @@
 #include <unordered_map>
 
 #include "engine/compare/baseline.hpp"
-#include "engine/compare/change.hpp"
+#include "engine/compare/clock.hpp"
 #include "engine/compare/differences.hpp"
-#include "engine/core/error.hpp"
 #include "engine/core/names.hpp"
-#include "engine/history/store.hpp"
+#include "engine/history/database.hpp"
 #include "engine/report/text.hpp"
 #include "engine/result/json.hpp"
 
@@ -30,7 +29,7 @@ double time_of(const Result& result) {
 
 class Adder {
  public:
-  Adder(sql::Database& database, const std::string& label) : database_(database), label_(label) {}
+  Adder(Store::Database& database, const std::string& label) : database_(database), label_(label) {}
 
   void add(const Context& context, std::span<const Result* const> results) {
     const std::string started = start_of(context);
@@ -40,25 +39,23 @@ class Adder {
     }
     // Sweeps may start in the same second, so only their entries tell them apart.
     std::optional<std::int64_t> sweep;
-    sql::Query twins(database_,
-                     "SELECT number, label FROM sweeps WHERE machine = ? AND started = ?");
-    for (twins.with(context.machine, started); twins.next();) {
-      if (!drop_known(entries, twins.whole(0))) continue;
-      sweep = twins.whole(0);
-      if (twins.text(1).empty()) {
-        sql::Query(database_, "UPDATE sweeps SET label = ? WHERE number = ?")
-            .with(label_, *sweep)
-            .next();
-      } else if (!label_.empty() && twins.text(1) != label_) {
-        added_.kept_label = twins.text(1);
+    SQLite::Statement twins(database_,
+                            "SELECT number, label FROM sweeps WHERE machine = ? AND started = ?");
+    for (with(twins, context.machine, started); twins.executeStep();) {
+      if (!drop_known(entries, twins.getColumn(0).getInt64())) continue;
+      sweep = twins.getColumn(0).getInt64();
+      if (text_in(twins, 1).empty()) {
+        SQLite::Statement update(database_, "UPDATE sweeps SET label = ? WHERE number = ?");
+        with(update, label_, *sweep).exec();
+      } else if (!label_.empty() && text_in(twins, 1) != label_) {
+        added_.kept_label = text_in(twins, 1);
       }
     }
     if (!sweep) {
-      sql::Query(database_,
-                 "INSERT INTO sweeps (machine, started, label, context) VALUES (?, ?, ?, ?)")
-          .with(context.machine, started, label_, dump(to_json(context)))
-          .next();
-      sweep = database_.last_row();
+      SQLite::Statement row(
+          database_, "INSERT INTO sweeps (machine, started, label, context) VALUES (?, ?, ?, ?)");
+      with(row, context.machine, started, label_, dump(to_json(context))).exec();
+      sweep = database_.getLastInsertRowid();
     }
     for (const auto& [series, result] : entries) insert(*sweep, series, *result);
   }
@@ -67,22 +64,22 @@ class Adder {
 
  private:
   std::string start_of(const Context& context) {
-    sql::Query utc(database_,
-                   "SELECT strftime('%Y-%m-%dT%H:%M:%SZ', ?1) WHERE ?1 LIKE '____-__-__%'");
-    if (utc.with(context.started).next() && !utc.text(0).empty()) return std::string(utc.text(0));
+    SQLite::Statement utc(database_,
+                          "SELECT strftime('%Y-%m-%dT%H:%M:%SZ', ?1) WHERE ?1 LIKE '____-__-__%'");
+    if (with(utc, context.started).executeStep() && !text_in(utc, 0).empty())
+      return std::string(text_in(utc, 0));
     throw InputError(fmt::format(
         "a sweep on {} started at '{}', but a history needs a time such as 2026-01-31T02:00:00Z",
         context.machine, context.started));
   }
 
   std::int64_t series_of(const Result& r, const std::string& machine, const std::string& started) {
-    describe_
-        .with(machine, r.id, r.backend, r.op, name_of(r.dtype), name_of(r.device), name_of(r.pass),
-              dump(Json(r.tags)), started)
-        .next();
-    find_.with(machine, r.id, r.backend).next();
-    const std::int64_t number = find_.whole(0);
-    find_.next();
+    with(describe_, machine, r.id, r.backend, r.op, name_of(r.dtype), name_of(r.device),
+         name_of(r.pass), dump(Json(r.tags)), started)
+        .executeStep();
+    with(find_, machine, r.id, r.backend).executeStep();
+    const std::int64_t number = find_.getColumn(0).getInt64();
+    find_.reset();
     return number;
   }
 
@@ -92,13 +89,14 @@ class Adder {
     std::vector<std::int64_t> known;
     std::size_t equal_times = 0;
     std::size_t unequal = 0;
-    sql::Query stored(database_, "SELECT series, status, time_ns FROM entries WHERE sweep = ?");
-    for (stored.with(sweep); stored.next();) {
-      const auto found = entries.find(stored.whole(0));
+    SQLite::Statement stored(database_,
+                             "SELECT series, status, time_ns FROM entries WHERE sweep = ?");
+    for (with(stored, sweep); stored.executeStep();) {
+      const auto found = entries.find(stored.getColumn(0).getInt64());
       if (found == entries.end()) continue;
       const double time = time_of(*found->second);
-      if (stored.text(1) != name_of(found->second->status) ||
-          std::abs(stored.real(2) - time) > rounding * std::abs(time)) {
+      if (text_in(stored, 1) != name_of(found->second->status) ||
+          std::abs(stored.getColumn(2).getDouble() - time) > rounding * std::abs(time)) {
         ++unequal;
       } else if (found->second->timing) {
         ++equal_times;
@@ -124,24 +122,22 @@ class Adder {
     }
     // With no interval the baseline's gate has judged nothing, and so clears nothing.
     if (r.baseline && r.baseline->interval) trips = r.baseline->trips ? 1 : 0;
-    insert_
-        .with(sweep, series, name_of(r.status), time, low, high, pace_of(r),
-              unless_empty(fmt::format("{}", fmt::join(r.flags, " "))), unless_empty(r.reason),
-              trips)
-        .next();
+    with(insert_, sweep, series, name_of(r.status), time, low, high, pace_of(r),
+         unless_empty(fmt::format("{}", fmt::join(r.flags, " "))), unless_empty(r.reason), trips)
+        .executeStep();
     ++added_.entries;
   }
 
-  sql::Database& database_;
+  Store::Database& database_;
   const std::string& label_;
   Added added_;
-  sql::Query describe_{database_, R"(
+  SQLite::Statement describe_{database_, R"(
       INSERT INTO series (machine, id, backend, op, dtype, device, pass, tags, as_of)
       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (machine, id, backend) DO UPDATE
       SET tags = excluded.tags, as_of = excluded.as_of WHERE excluded.as_of >= as_of)"};
-  sql::Query find_{database_,
-                   "SELECT number FROM series WHERE machine = ? AND id = ? AND backend = ?"};
-  sql::Query insert_{database_, R"(
+  SQLite::Statement find_{database_,
+                          "SELECT number FROM series WHERE machine = ? AND id = ? AND backend = ?"};
+  SQLite::Statement insert_{database_, R"(
       INSERT INTO entries
         (sweep, series, status, time_ns, low_ns, high_ns, pace_ns, flags, reason, trips)
       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?))"};
@@ -149,7 +145,7 @@ class Adder {
 
 class Reader {
  public:
-  Reader(sql::Database& database, std::string machine)
+  Reader(Store::Database& database, std::string machine)
       : database_(database), history_{.machine = std::move(machine)} {}
 
   History read() {
@@ -163,7 +159,7 @@ class Reader {
  private:
   [[noreturn]] void refuse(const char* what, std::string_view word) const {
     throw InputError(fmt::format("{}: unknown {} '{}'; update opbench, or restore the file",
-                                 database_.file().string(), what, printable(word)));
+                                 database_.file.string(), what, printable(word)));
   }
 
   template <class Enum>
@@ -198,18 +194,18 @@ class Reader {
   }
 
   void read_series() {
-    sql::Query row(database_,
-                   "SELECT number, id, backend, op, dtype, device, pass, tags FROM series "
-                   "WHERE machine = ? ORDER BY number");
-    for (row.with(history_.machine); row.next();) {
-      records_[row.whole(0)] = history_.records.size();
-      Record record{.id = std::string(row.text(1)),
-                    .backend = std::string(row.text(2)),
-                    .op = std::string(row.text(3)),
-                    .dtype = known("dtype", row.text(4), parse_dtype),
-                    .device = known("device", row.text(5), parse_device),
-                    .pass = known("pass", row.text(6), parse_pass)};
-      for (const Json& tag : Json::parse(row.text(7), nullptr, false)) {
+    SQLite::Statement row(database_,
+                          "SELECT number, id, backend, op, dtype, device, pass, tags FROM series "
+                          "WHERE machine = ? ORDER BY number");
+    for (with(row, history_.machine); row.executeStep();) {
+      records_[row.getColumn(0).getInt64()] = history_.records.size();
+      Record record{.id = std::string(text_in(row, 1)),
+                    .backend = std::string(text_in(row, 2)),
+                    .op = std::string(text_in(row, 3)),
+                    .dtype = known("dtype", text_in(row, 4), parse_dtype),
+                    .device = known("device", text_in(row, 5), parse_device),
+                    .pass = known("pass", text_in(row, 6), parse_pass)};
+      for (const Json& tag : Json::parse(text_in(row, 7), nullptr, false)) {
         if (tag.is_string()) record.tags.push_back(tag.get<std::string>());
       }
       history_.records.push_back(std::move(record));
@@ -222,23 +218,25 @@ class Reader {
     std::vector<PastRun>& runs = history_.runs;
     std::int64_t run_began_s = 0;
     Context before;
-    sql::Query sweep(database_,
-                     "SELECT number, started, label, strftime('%s', started), context FROM sweeps "
-                     "WHERE machine = ? ORDER BY started, number");
-    for (sweep.with(history_.machine); sweep.next();) {
-      const PastRun own{sweep.whole(0), std::string(sweep.text(1)), std::string(sweep.text(2))};
+    SQLite::Statement sweep(
+        database_,
+        "SELECT number, started, label, strftime('%s', started), context FROM sweeps "
+        "WHERE machine = ? ORDER BY started, number");
+    for (with(sweep, history_.machine); sweep.executeStep();) {
+      const PastRun own{sweep.getColumn(0).getInt64(), std::string(text_in(sweep, 1)),
+                        std::string(text_in(sweep, 2))};
       const auto entries = entries_of(own.number);
       const bool repeats = std::ranges::any_of(entries, [&](const auto& entry) {
         const std::vector<Measurement>& earlier = entry.first->measurements;
         return !earlier.empty() && earlier.back().run + 1 == runs.size();
       });
-      if (runs.empty() || repeats || sweep.whole(3) - run_began_s > one_night_s ||
+      if (runs.empty() || repeats || sweep.getColumn(3).getInt64() - run_began_s > one_night_s ||
           (own.label != runs.back().label && !own.label.empty() && !runs.back().label.empty())) {
-        Context now = context_in(sweep.text(4));
+        Context now = context_in(text_in(sweep, 4));
         history_.differences.push_back(differences_of(runs.empty() ? now : before, now));
         before = std::move(now);
         runs.push_back(own);
-        run_began_s = sweep.whole(3);
+        run_began_s = sweep.getColumn(3).getInt64();
       }
       runs.back().number = std::min(runs.back().number, own.number);
       if (!own.label.empty()) runs.back().label = own.label;
@@ -252,38 +250,41 @@ class Reader {
 
   std::vector<std::pair<Record*, Measurement>> entries_of(std::int64_t sweep) {
     std::vector<std::pair<Record*, Measurement>> entries;
-    sql::Query row(database_,
-                   "SELECT series, status, 1 + (trips != 0), time_ns, high_ns, pace_ns, flags, "
-                   "reason FROM entries WHERE sweep = ?");
-    for (row.with(sweep); row.next();) {
-      const auto record = records_.find(row.whole(0));
+    SQLite::Statement row(
+        database_,
+        "SELECT series, status, 1 + (trips != 0), time_ns, high_ns, pace_ns, flags, "
+        "reason FROM entries WHERE sweep = ?");
+    for (with(row, sweep); row.executeStep();) {
+      const auto record = records_.find(row.getColumn(0).getInt64());
       if (record == records_.end()) continue;
       entries.emplace_back(&history_.records[record->second],
-                           Measurement{.status = status_named(row.text(1)),
-                                       .gate = static_cast<Gate>(row.whole(2)),
-                                       .time_ns = static_cast<float>(row.real(3)),
-                                       .high_ns = static_cast<float>(row.real(4)),
-                                       .pace_ns = static_cast<float>(row.real(5)),
-                                       .flags = text_at(row.text(6)),
-                                       .reason = text_at(row.text(7))});
+                           Measurement{.status = status_named(text_in(row, 1)),
+                                       .gate = static_cast<Gate>(row.getColumn(2).getInt64()),
+                                       .time_ns = static_cast<float>(row.getColumn(3).getDouble()),
+                                       .high_ns = static_cast<float>(row.getColumn(4).getDouble()),
+                                       .pace_ns = static_cast<float>(row.getColumn(5).getDouble()),
+                                       .flags = text_at(text_in(row, 6)),
+                                       .reason = text_at(text_in(row, 7))});
     }
     return entries;
   }
 
   void read_acceptances() {
-    sql::Query row(database_,
-                   "SELECT series, began, through, ratio FROM acceptances ORDER BY rowid");
-    while (row.next()) {
-      const auto record = records_.find(row.whole(0));
-      const auto began = runs_.find(row.whole(1));
-      const auto through = runs_.find(row.whole(2));
+    SQLite::Statement row(database_,
+                          "SELECT series, began, through, ratio FROM acceptances ORDER BY rowid");
+    while (row.executeStep()) {
+      const auto record = records_.find(row.getColumn(0).getInt64());
+      const auto began = runs_.find(row.getColumn(1).getInt64());
+      const auto through = runs_.find(row.getColumn(2).getInt64());
       if (record == records_.end() || began == runs_.end() || through == runs_.end()) continue;
       history_.records[record->second].acceptances.push_back(
-          {.began = began->second, .through = through->second, .ratio = row.real(3)});
+          {.began = began->second,
+           .through = through->second,
+           .ratio = row.getColumn(3).getDouble()});
     }
   }
 
-  sql::Database& database_;
+  Store::Database& database_;
   History history_;
   std::unordered_map<std::int64_t, std::size_t> records_;  // By the number of their series.
   std::unordered_map<std::int64_t, std::uint32_t> runs_;   // By the numbers of their sweeps.
@@ -305,24 +306,29 @@ std::size_t keep_benchmarks(Results& results) {
 Added Store::add(const Results& results, const std::string& label) {
   std::vector<std::vector<const Result*>> sweeps(results.contexts.size());
   for (const Result& result : results.results) sweeps.at(result.context).push_back(&result);
-  sql::Transaction transaction(database_, true);
-  has_schema();
-  Adder adder(database_, label);
-  for (std::size_t i = 0; i < sweeps.size(); ++i) {
-    if (!sweeps[i].empty()) adder.add(results.contexts[i], sweeps[i]);
-  }
-  transaction.commit();
-  return adder.added();
+  return guarded([&] {
+    SQLite::Transaction transaction(*database_, SQLite::TransactionBehavior::IMMEDIATE);
+    has_schema();
+    Adder adder(*database_, label);
+    for (std::size_t i = 0; i < sweeps.size(); ++i) {
+      if (!sweeps[i].empty()) adder.add(results.contexts[i], sweeps[i]);
+    }
+    transaction.commit();
+    return adder.added();
+  });
 }
 
 std::vector<History> Store::read() {
-  std::vector<History> histories;
-  const sql::Transaction snapshot(database_, false);
-  if (!has_schema()) return histories;
-  for (sql::Query row(database_, "SELECT DISTINCT machine FROM sweeps ORDER BY 1"); row.next();) {
-    histories.push_back(Reader(database_, std::string(row.text(0))).read());
-  }
-  return histories;
+  return guarded([&] {
+    std::vector<History> histories;
+    const SQLite::Transaction snapshot(*database_);
+    if (!has_schema()) return histories;
+    SQLite::Statement row(*database_, "SELECT DISTINCT machine FROM sweeps ORDER BY 1");
+    while (row.executeStep()) {
+      histories.push_back(Reader(*database_, row.getColumn(0).getString()).read());
+    }
+    return histories;
+  });
 }
 
 }  // namespace opbench::engine

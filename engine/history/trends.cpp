@@ -42,8 +42,6 @@ Trends trends_of(std::span<const Chosen> chosen) {
       }
       if (trend.points.empty()) continue;
       for (const Turn& turn : course.turns) {
-        if (turn.state == Turn::State::minor) continue;
-        // A shared step may have begun in a run that left this case out.
         const auto at =
             std::ranges::lower_bound(trend.points, offset + turn.began, {}, &Point::run);
         trend.steps.push_back({.run = at->run,

@@ -8,7 +8,7 @@
 #include <cmath>
 #include <tuple>
 
-#include "engine/history/noise.hpp"
+#include "engine/measure/statistics.hpp"
 #include "engine/report/sections.hpp"
 #include "engine/report/text.hpp"
 #include "engine/result/json.hpp"
@@ -63,7 +63,7 @@ std::string sparkline(std::span<const Measurement> measurements, std::span<const
         failed.back() = true;
       }
     }
-    cells.push_back(logs.empty() ? NAN : history::median(logs));
+    cells.push_back(logs.empty() ? NAN : quantile(logs, 0.5));
     low = std::fmin(low, cells.back());
     high = std::fmax(high, cells.back());
   }
@@ -121,7 +121,7 @@ Table runs_table(const History& history, const Record& record, const Course& cou
     std::vector<std::string> notes;
     Tone tone = Tone::warning;
     for (const Turn& turn : course.turns) {
-      if (turn.state == State::minor || place_of(record, turn.began) != i) continue;
+      if (place_of(record, turn.began) != i) continue;
       notes.push_back(fmt::format("{} {} ({})", turn.ended > turn.began ? "drift" : "step",
                                   percent(turn.ratio), name_of(turn.state)));
       tone = tone_of(turn.state);
@@ -206,8 +206,8 @@ class ByRun {
   std::map<std::uint32_t, std::string> remarks_;
 };
 
-void add_finding(ByRun& table, const History& history, const Finding& finding) {
-  const auto& [record, found] = finding;
+void add_regression(ByRun& table, const History& history, const OpenRegression& one) {
+  const auto& [record, found] = one;
   const Measurement& latest = record->measurements.back();
   if (found->ratio == 0) {
     table.add(
@@ -235,7 +235,7 @@ void add_closed_changes(Document& document, const Chosen& chosen) {
   for (const std::size_t r : chosen.records) {
     const Record& record = history.records[r];
     for (const Turn& turn : chosen.analysis->courses[r].turns) {
-      if (turn.state == State::minor || turn.state == State::open) continue;
+      if (turn.state == State::open) continue;
       groups[{turn.began, turn.state, turn.shared ? "" : record.id, record.backend}].emplace_back(
           turn.ratio, &record);
     }
@@ -265,13 +265,8 @@ void add_closed_changes(Document& document, const Chosen& chosen) {
 
 }  // namespace
 
-std::string name_of(Regression::Kind kind) {
-  return std::array{"step", "drift", "broken", "missing"}.at(static_cast<std::size_t>(kind));
-}
-
 std::string name_of(State state) {
-  return std::array{"minor", "faster", "fixed", "accepted", "open"}.at(
-      static_cast<std::size_t>(state));
+  return std::array{"faster", "fixed", "accepted", "open"}.at(static_cast<std::size_t>(state));
 }
 
 std::string run_text(const PastRun& run) {
@@ -281,31 +276,6 @@ std::string run_text(const PastRun& run) {
 
 std::uint32_t first_of_last(const History& history, std::size_t runs) {
   return runs == 0 || runs > history.runs.size() ? 0 : history.runs.size() - runs;
-}
-
-std::vector<Finding> findings_of(const Chosen& chosen) {
-  std::vector<Finding> findings;
-  for (const std::size_t r : chosen.records) {
-    for (const Regression& regression : chosen.analysis->courses[r].open) {
-      findings.push_back({&chosen.analysis->history.records[r], &regression});
-    }
-  }
-  std::ranges::stable_sort(findings, std::greater(), [](const Finding& finding) {
-    return std::pair(finding.regression->ratio == 0, finding.regression->ratio);
-  });
-  return findings;
-}
-
-std::vector<std::vector<Finding>> shared_steps(std::span<const Finding> findings) {
-  std::map<std::pair<std::uint32_t, std::string>, std::vector<Finding>> groups;
-  for (const Finding& finding : findings) {
-    if (!finding.regression->shared) continue;
-    groups[{finding.regression->began, finding.record->backend}].push_back(finding);
-  }
-  std::vector<std::vector<Finding>> steps;
-  steps.reserve(groups.size());
-  for (auto& [key, members] : groups) steps.push_back(std::move(members));
-  return steps;
 }
 
 void add_trends(Document& document, const Chosen& chosen, std::size_t last_runs) {
@@ -338,13 +308,13 @@ void add_trends(Document& document, const Chosen& chosen, std::size_t last_runs)
   document.insert(document.end(), details.begin(), details.end());
 }
 
-void add_findings(Document& document, const History& history, std::span<const Finding> findings) {
+void add_open(Document& document, const History& history, std::span<const OpenRegression> open) {
   constexpr std::size_t examples = 3;
   ByRun table(history);
-  for (const Finding& finding : findings) {
-    if (!finding.regression->shared) add_finding(table, history, finding);
+  for (const OpenRegression& one : open) {
+    if (!one.regression->shared) add_regression(table, history, one);
   }
-  for (const std::vector<Finding>& step : shared_steps(findings)) {
+  for (const std::vector<OpenRegression>& step : shared_steps(open)) {
     const auto& [record, typical] = step[step.size() / 2];
     if (step.size() > 1) {
       table.say(typical->began, fmt::format("One {} is shared by {} on {}: {} in the median.{}",
@@ -352,8 +322,8 @@ void add_findings(Document& document, const History& history, std::span<const Fi
                                             record->backend, percent(typical->ratio),
                                             step.size() > examples ? " The worst are shown." : ""));
     }
-    for (const Finding& finding : std::span(step).first(std::min(step.size(), examples))) {
-      add_finding(table, history, finding);
+    for (const OpenRegression& one : std::span(step).first(std::min(step.size(), examples))) {
+      add_regression(table, history, one);
     }
   }
   table.write(document);
@@ -361,10 +331,10 @@ void add_findings(Document& document, const History& history, std::span<const Fi
 
 void add_check(Document& document, const Chosen& chosen, double max_slowdown) {
   const History& history = chosen.analysis->history;
-  const std::vector<Finding> findings = findings_of(chosen);
+  const std::vector<OpenRegression> open = open_in(chosen);
   add_machine(document, chosen);
-  add_findings(document, history, findings);
-  if (findings.empty()) {
+  add_open(document, history, open);
+  if (open.empty()) {
     document.emplace_back(Paragraph{
         {{fmt::format("No regression beyond {:g}% is open.", 100 * max_slowdown), Tone::good},
          {history.runs.size() < 5 ? " So few runs can show only large changes." : ""}}});

@@ -3,24 +3,11 @@
 
 #include <iosfwd>
 
-#include "engine/history/analysis.hpp"
+#include "engine/history/open.hpp"
 #include "engine/report/document.hpp"
 
 namespace opbench::engine {
 
-/// An open regression, with its case.
-struct Finding {
-  const Record* record = nullptr;
-  const Regression* regression = nullptr;
-};
-
-/// Cases that broke come first, then the slowest.
-std::vector<Finding> findings_of(const Chosen& chosen);
-
-/// The findings that one back end's cases share, by where they began. Each is slowest first.
-std::vector<std::vector<Finding>> shared_steps(std::span<const Finding> findings);
-
-std::string name_of(Regression::Kind kind);
 std::string name_of(Turn::State state);
 
 /// "run 12 (3f9c2ab, 2026-01-31 02:00 UTC)"
@@ -31,13 +18,14 @@ std::uint32_t first_of_last(const History& history, std::size_t runs);
 
 /// A line for each case, or for each run if there is one case.
 void add_trends(Document& document, const Chosen& chosen, std::size_t last_runs);
-void add_findings(Document& document, const History& history, std::span<const Finding> findings);
-/// The findings, or that there are none, and the latest changes that are not open.
+void add_open(Document& document, const History& history, std::span<const OpenRegression> open);
+/// What is open, or that nothing is, and the latest changes that are not open.
 void add_check(Document& document, const Chosen& chosen, double max_slowdown);
 
 void write_trends_json(std::ostream& out, std::span<const Chosen> all, std::size_t last_runs);
 void write_trends_csv(std::ostream& out, std::span<const Chosen> all, std::size_t last_runs);
-void write_check_json(std::ostream& out, std::span<const Chosen> all);
+void write_check_json(std::ostream& out, std::span<const Chosen> all,
+                      std::span<const Finding> findings);
 void write_check_csv(std::ostream& out, std::span<const Chosen> all);
 
 }  // namespace opbench::engine

@@ -13,6 +13,7 @@
 #include "engine/report/model.hpp"
 #include "engine/report/sections.hpp"
 #include "engine/report/text.hpp"
+#include "engine/report/verdict.hpp"
 #include "engine/result/json.hpp"
 
 namespace opbench::engine {
@@ -127,12 +128,8 @@ Paragraph tally(const Entries& entries, const Baseline& baseline) {
       parts.push_back(fmt::format("{} {}", counts[verdict], name_of(verdict)));
   }
   if (parts.empty()) parts.emplace_back("nothing to compare");
-  const auto tripped = std::ranges::count_if(entries, [](const Result* r) { return trips(*r); });
-  const std::string limit = fmt::format("The gate of {:g}%", 100 * baseline.max_slowdown);
-  return {{{fmt::format("{}. ", fmt::join(parts, ", "))},
-           tripped == 0 ? Span{limit + " passes.", Tone::good}
-                        : Span{fmt::format("{} trips on {}.", limit, counted(tripped, "result")),
-                               Tone::bad}}};
+  return {{{fmt::format("{}. The limit is {:g}%.", fmt::join(parts, ", "),
+                        100 * baseline.max_slowdown)}}};
 }
 
 void add_comparison(Document& document, const Results& results, bool in_full) {
@@ -155,13 +152,6 @@ void add_comparison(Document& document, const Results& results, bool in_full) {
   add_shifts(document, results);
   add_differences(document, results);
   if (in_full) add_model_changes(document, results);
-  if (std::ranges::any_of(all, [](const Result* r) {
-        return r->baseline.value().ratio && !r->baseline.value().interval;
-      })) {
-    document.emplace_back(Paragraph{
-        {{"A time from one round has no interval, so its change is inconclusive whatever its size.",
-          Tone::warning}}});
-  }
   document.emplace_back(tally(all, baseline));
 }
 
@@ -180,6 +170,7 @@ void write_comparison_text(std::ostream& out, const Results& results,
   document.emplace_back(Paragraph{
       {{"Two sweeps compare far more coarsely than two back ends in one paired run.", Tone::faint}},
       Joint::next_line});
+  add_verdict(document, results);
   write_text(out, document, options.screen);
 }
 
@@ -206,7 +197,11 @@ void write_comparison_json(std::ostream& out, const Results& results,
   for (const Context& context : results.contexts) {
     if (context.baseline) baselines.push_back(to_json(*context.baseline));
   }
-  out << "\n],\n\"baselines\": " << dump(baselines) << "}\n";
+  out << "\n],\n\"baselines\": " << dump(baselines) << ",\n\"findings\": [";
+  separator = "\n";
+  for (const Finding& one : results.findings)
+    out << std::exchange(separator, ",\n") << dump(to_json(one));
+  out << "\n]}\n";
 }
 
 }  // namespace opbench::engine

@@ -10,8 +10,8 @@
 #include "engine/report/exports.hpp"
 #include "engine/report/formats.hpp"
 #include "engine/report/text.hpp"
+#include "engine/report/verdict.hpp"
 #include "engine/result/json.hpp"
-#include "engine/result/shards.hpp"
 
 namespace opbench::engine {
 namespace {
@@ -48,48 +48,32 @@ void count_remarks(Counts& remarks, const Result& r) {
   if (!ran(r)) ++remarks[name_of(r.status)];
 }
 
-std::string verdict_of(const Results& results, std::span<const CaseResults> cases,
-                       const Trends* trends) {
-  Counts faults;
+std::string verdict_of(const Results& results) {
+  const auto is_gap = [](const Finding& one) { return one.kind == finding::incomplete; };
+  if (!std::ranges::all_of(results.findings, is_gap))
+    return "failed: " + findings_text(results.findings);
   Counts remarks;
-  std::size_t passed = 0;
-  for (const CaseResults entries : cases) {
-    for (const Result& r : entries) {
-      if (const auto fault = fault_of(r, entries[0], results.contexts.at(r.context), trends)) {
-        ++faults[fault->kind];
-      }
-      count_remarks(remarks, r);
-      if (r.status == Status::ok) ++passed;
-    }
-  }
-  if (!faults.empty()) return "failed: " + counts_text(faults);
+  for (const Result& r : results.results) count_remarks(remarks, r);
+  const auto passed = std::ranges::count(results.results, Status::ok, &Result::status);
   const char* done = std::ranges::all_of(results.contexts, &Context::timed) ? "timed" : "checked";
-  if (passed == 0) return fmt::format("{} nothing", done);
-  const bool partial =
-      std::ranges::any_of(results.results, is_open) || !gaps_in(results.contexts).empty();
-  return fmt::format("{}: {} {}{}{}", partial ? "did not finish" : "passed", passed, done,
-                     remarks.empty() ? "" : "; ", counts_text(remarks));
+  if (passed == 0 && results.findings.empty()) return fmt::format("{} nothing", done);
+  return fmt::format("{}: {} {}{}{}", results.findings.empty() ? "passed" : "failed to finish",
+                     passed, done, remarks.empty() ? "" : "; ", counts_text(remarks));
 }
 
-/// The entries that are slower than their case's first, or that its gate misses; worst first.
-void add_paired_losses(Document& document, const Results& results,
-                       std::span<const CaseResults> cases) {
+/// The entries that are slower than their case's first; worst first.
+void add_paired_losses(Document& document, std::span<const CaseResults> cases) {
   std::vector<std::pair<double, Row>> losses;
   for (const CaseResults entries : cases) {
     for (const Result& r : entries.subspan(1)) {
-      const auto fault = paired_fault_of(r, entries[0], results.contexts.at(r.context));
-      const bool slower = r.ratio && r.ratio->verdict == Verdict::slower;
-      if (is_failure(r) || (!fault && !slower)) continue;
-      Span outcome = slower ? outcome_cell(r) : Span{"missing: " + r.reason, Tone::bad};
-      if (fault && slower) outcome.text += ", trips the gate";
-      losses.emplace_back(slower && r.ratio->value > 0 ? 1 / r.ratio->value : 0,
-                          Row{{r.id},
-                              {r.backend},
-                              {entries[0].backend},
-                              time_cell(r),
-                              ratio_cell(r),
-                              ratio_interval_cell(r),
-                              std::move(outcome)});
+      if (!r.ratio || r.ratio->verdict != Verdict::slower) continue;
+      losses.emplace_back(r.ratio->value > 0 ? 1 / r.ratio->value : 0, Row{{r.id},
+                                                                           {r.backend},
+                                                                           {entries[0].backend},
+                                                                           time_cell(r),
+                                                                           ratio_cell(r),
+                                                                           ratio_interval_cell(r),
+                                                                           outcome_cell(r)});
     }
   }
   std::ranges::stable_sort(losses, {}, [](const auto& loss) { return loss.first; });
@@ -103,14 +87,6 @@ void add_paired_losses(Document& document, const Results& results,
                {"verdict"}}};
   for (auto& loss : losses) table.rows.push_back(std::move(loss.second));
   if (!table.rows.empty()) document.emplace_back(std::move(table));
-}
-
-void add_history_faults(Document& document, const Results& results, const Trends* trends) {
-  for (const Result& r : results.results) {
-    if (const auto fault = history_fault_of(r, results.contexts.at(r.context), trends)) {
-      document.emplace_back(Paragraph{{{fault->message}}});
-    }
-  }
 }
 
 // ---- Fitting ----
@@ -217,9 +193,9 @@ void write_comment(std::ostream& out, const Results& results, const ReportOption
     return sections.emplace_back(Section{what, leads}).document;
   };
   add_failures(section("the failures", true), results, options.origins);
+  add_findings(section("the findings", true), results);
   add_changes(section("the comparison with the baseline", true), results);
-  add_history_faults(section("the history's regressions", true), results, options.trends);
-  add_paired_losses(section("the slower back ends", true), results, cases);
+  add_paired_losses(section("the slower back ends", true), cases);
   add_heading(section("the sweeps", false), results);
   add_tables(section("the results", false), results, page_width);
   add_summaries(section("the summaries", false), results, cases, page_width);
@@ -227,7 +203,7 @@ void write_comment(std::ostream& out, const Results& results, const ReportOption
     for (Block& block : one.document) std::visit([](auto& held) { clip(held); }, block);
   }
 
-  const std::string verdict = verdict_of(results, cases, options.trends);
+  const std::string verdict = verdict_of(results);
   const auto fits_with = [&](const Caps& caps) {
     return comment_of(verdict, sections, caps).size() <= most_bytes;
   };

@@ -9,6 +9,7 @@
 #include "engine/core/names.hpp"
 #include "engine/report/exports.hpp"
 #include "engine/report/text.hpp"
+#include "engine/report/verdict.hpp"
 #include "engine/result/json.hpp"
 
 namespace opbench::engine {
@@ -82,7 +83,7 @@ std::string phases_text(const std::vector<Phase>& phases) {
 }
 
 /// Scripts may count columns, so new ones go at the end.
-CsvRow row_of(const Result& r, const Context& context) {
+CsvRow row_of(const Result& r, const Context& context, const PlacedFindings::Findings& findings) {
   CsvRow row;
   row.text("id", r.id);
   row.text("backend", r.backend);
@@ -130,6 +131,9 @@ CsvRow row_of(const Result& r, const Context& context) {
                change ? change->interval : std::nullopt);
   row.text("baseline_verdict", change ? name_of(change->verdict) : "");
   row.text("baseline_trips", change ? fmt::format("{}", change->trips) : "");
+  std::vector<std::string> reasons;
+  for (const Finding* one : findings) reasons.push_back(one->kind + ": " + one->message);
+  row.text("findings", fmt::format("{}", fmt::join(reasons, " | ")));
   return row;
 }
 
@@ -158,17 +162,22 @@ std::string csv_cell(const std::string& raw) {
 }
 
 void write_csv(std::ostream& out, const Results& results) {
-  out << row_of({}, {}).titles();
+  out << row_of({}, {}, {}).titles();
+  const PlacedFindings placed(results);
+  PlacedFindings::Findings others = placed.others();
   for (const Result& result : results.results) {
-    out << row_of(result, results.contexts.at(result.context)).cells();
+    PlacedFindings::Findings findings = placed.of(result);
+    std::ranges::copy(std::exchange(others, {}), std::back_inserter(findings));
+    out << row_of(result, results.contexts.at(result.context), findings).cells();
   }
 }
 
 void write_pytorch_csv(std::ostream& out, const Results& results) {
   out << pytorch_row_of({}, "").titles();
+  const PlacedFindings findings(results);
   for (const auto& [r, name] : named_entries(results)) {
     // An empty time fails PyTorch's own check, where an absent row would pass it.
-    const bool shown = r->status != Status::skipped || (r->baseline && r->baseline->trips);
+    const bool shown = r->status != Status::skipped || !findings.of(*r).empty();
     if (shown) out << pytorch_row_of(*r, name).cells();
   }
 }

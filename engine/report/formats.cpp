@@ -11,6 +11,7 @@
 #include "engine/report/html/html.hpp"
 #include "engine/report/model.hpp"
 #include "engine/report/sections.hpp"
+#include "engine/report/verdict.hpp"
 #include "engine/result/json.hpp"
 
 namespace opbench::engine {
@@ -89,6 +90,7 @@ Document report_of(const Results& results, const ReportOptions& options) {
   add_failures(document, results, options.origins);
   add_summaries(document, results, cases, options.screen.width);
   add_changes(document, results);
+  add_verdict(document, results);
   return document;
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <nlohmann/json.hpp>
 #include <ostream>
 
 #include "engine/core/names.hpp"
@@ -93,10 +94,17 @@ void write_gbench(std::ostream& out, const Results& results) {
                                     json_string(printable(r.reason))));
     }
   }
+  std::vector<std::string> findings;
+  findings.reserve(results.findings.size());
+  for (const Finding& one : results.findings) {
+    findings.push_back(
+        dump(to_json(Finding{printable(one.kind), printable(one.id), printable(one.backend),
+                             printable(one.message), printable(one.machine)})));
+  }
   out << "{\"context\": {"
       << context_members(results.contexts.empty() ? Context{} : results.contexts.front())
       << "},\n\"benchmarks\": " << one_a_line(rows) << ",\n\"untimed\": " << one_a_line(untimed)
-      << "}\n";
+      << ",\n\"findings\": " << one_a_line(findings) << "}\n";
 }
 
 }  // namespace opbench::engine

@@ -9,8 +9,8 @@
 #include "engine/report/formats.hpp"
 #include "engine/report/sections.hpp"
 #include "engine/report/text.hpp"
+#include "engine/report/verdict.hpp"
 #include "engine/result/json.hpp"
-#include "engine/result/shards.hpp"
 
 namespace opbench::engine {
 namespace {
@@ -38,7 +38,7 @@ std::string text_of(const Lines& lines) {
   return text;
 }
 
-Lines findings_of(const Result& r) {
+Lines facts_of(const Result& r) {
   Lines lines;
   if (r.timing) lines.push_back(time_text(r.timing->time_ns) + " a call");
   if (r.ratio) {
@@ -56,9 +56,10 @@ Lines findings_of(const Result& r) {
 }
 
 /// Some servers show a failure's text and not its message.
-Lines details_of(const Result& r, const Complaint& fault) {
-  Lines lines = findings_of(r);
-  lines.insert(lines.begin(), fault.message);
+Lines details_of(const Result& r, const PlacedFindings::Findings& findings) {
+  Lines lines;
+  for (const Finding* one : findings) lines.push_back(one->message);
+  std::ranges::move(facts_of(r), std::back_inserter(lines));
   if (r.check && r.check->first_bad) lines.push_back(mismatch_text(r));
   for (std::string_view rest = r.output; !rest.empty();) {
     const std::string_view line = rest.substr(0, rest.find('\n'));
@@ -74,39 +75,41 @@ struct Suite {
   std::size_t failures = 0;
   std::size_t skips = 0;
 
-  void add(const Result& r, const Result& first, const Context& context, const Lines& origin,
-           const Trends* trends) {
+  void add(const Result& r, const PlacedFindings::Findings& findings, const Context& context,
+           const Lines& origin) {
     ++count;
     tests += fmt::format(R"(    <testcase classname="{}" name="{}" time="{:.12f}">)"
                          "\n",
                          escaped(r.backend), escaped(r.id),
                          has_finite_time(r) ? r.timing->time_ns / 1e9 : 0.0);
-    if (const auto fault = fault_of(r, first, context, trends)) {
+    if (!findings.empty()) {
       ++failures;
-      Lines details = details_of(r, *fault);
+      Lines details = details_of(r, findings);
       if (ran(r)) details.push_back(rerun_command(r, context, origin));
-      tests += fmt::format(R"(      <failure type="{}" message="{}">{}</failure>)"
-                           "\n",
-                           fault->kind, escaped(fault->message), text_of(details));
+      tests +=
+          fmt::format(R"(      <failure type="{}" message="{}">{}</failure>)"
+                      "\n",
+                      escaped(findings[0]->kind), escaped(findings[0]->message), text_of(details));
     } else if (!ran(r)) {
       ++skips;
       tests += fmt::format(R"(      <skipped message="{}"/>)"
                            "\n",
                            escaped(r.reason));
     }
-    if (const Lines findings = findings_of(r); !findings.empty()) {
-      tests += fmt::format("      <system-out>{}</system-out>\n", text_of(findings));
+    if (const Lines facts = facts_of(r); !facts.empty()) {
+      tests += fmt::format("      <system-out>{}</system-out>\n", text_of(facts));
     }
     tests += "    </testcase>\n";
   }
 
-  void add_failure(const char* name, const Complaint& fault) {
+  void add_failure(const Finding& finding) {
     ++count;
     ++failures;
     tests += fmt::format(
         R"(    <testcase classname="opbench" name="{}"><failure type="{}" message="{}"/></testcase>)"
         "\n",
-        name, fault.kind, escaped(fault.message));
+        escaped(finding.id.empty() ? finding.kind : finding.id), escaped(finding.kind),
+        escaped(finding.message));
   }
 };
 
@@ -114,19 +117,13 @@ struct Suite {
 
 void write_junit(std::ostream& out, const Results& results, const ReportOptions& options) {
   std::map<std::pair<std::size_t, std::string>, Suite> suites;
-  for (const CaseResults entries : by_case(results)) {
-    const std::size_t sweep = entries[0].context;
-    const Lines origin = sweep < options.origins.size() ? options.origins[sweep] : Lines{};
-    for (const Result& r : entries) {
-      suites[{sweep, r.backend}].add(r, entries[0], results.contexts.at(sweep), origin,
-                                     options.trends);
-    }
+  const PlacedFindings findings(results);
+  for (const Result& r : results.results) {
+    const Lines origin = r.context < options.origins.size() ? options.origins[r.context] : Lines{};
+    suites[{r.context, r.backend}].add(r, findings.of(r), results.contexts.at(r.context), origin);
   }
-  std::size_t tests = results.results.size();
-  if (const std::string gaps = gaps_in(results.contexts); !gaps.empty()) {
-    ++tests;
-    suites[{0, "shards"}].add_failure("shards", {"missing", gaps});
-  }
+  for (const Finding* one : findings.others()) suites[{0, "opbench"}].add_failure(*one);
+  const std::size_t tests = results.results.size() + findings.others().size();
   std::size_t failures = 0;
   for (const auto& [key, suite] : suites) failures += suite.failures;
 
@@ -136,7 +133,7 @@ void write_junit(std::ostream& out, const Results& results, const ReportOptions&
                      "\n",
                      tests, failures);
   for (const auto& [key, suite] : suites) {
-    const Context& context = results.contexts[key.first];
+    const Context context = results.contexts.empty() ? Context() : results.contexts[key.first];
     out << fmt::format(R"(  <testsuite name="{}" tests="{}" failures="{}" errors="0" skipped="{}" )"
                        R"(hostname="{}" timestamp="{}">)"
                        "\n",

@@ -53,15 +53,13 @@ std::string element_text(double x, DType dtype) {
 }
 
 std::string range_text(const Range& range) {
-  if (range.low == 0) return fmt::format("right up to {:.2g}", range.high);
-  if (std::isinf(range.high)) return fmt::format("right down to {:.2g}", range.low);
-  return fmt::format("right from {:.2g} to {:.2g}", range.low, range.high);
+  if (range.low == 0) return fmt::format("right up to about {:.0e}", range.high);
+  if (std::isinf(range.high)) return fmt::format("right down to about {:.0e}", range.low);
+  return fmt::format("right from about {:.0e} to {:.0e}", range.low, range.high);
 }
 
 Paragraph failure_headline(const Result& r) {
-  return {
-      {{name_of(r.status), Tone::bad},
-       {fmt::format(": {} on {}{}{}", r.id, r.backend, r.reason.empty() ? "" : ": ", r.reason)}}};
+  return {{{name_of(r.status), Tone::bad}, {": " + failure_message(r)}}};
 }
 
 /// What earned the flag, for each of the first few kernels that have it.

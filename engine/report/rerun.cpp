@@ -82,6 +82,10 @@ std::string rerun_command(const Result& r, const Context& context, std::vector<s
   if (const std::string tolerance = setting_of(context, stated_tolerance); !tolerance.empty()) {
     words.insert(words.end(), {"--tolerance", tolerance});
   }
+  if (const std::string limit = setting_of(context, "timeout_s");
+      r.status == Status::timeout && !limit.empty()) {
+    words.insert(words.end(), {"--timeout", limit + "s"});
+  }
   if (setting_of(context, "strict") == "true") words.emplace_back("--strict");
   if (!context.timed) words.insert(words.end(), {"--draws", "0"});
   std::string command = context.timed ? "opbench run" : "opbench check";

@@ -8,15 +8,6 @@
 
 namespace opbench::engine {
 
-/// One case on each of its back ends.
-using CaseResults = std::span<const Result>;
-
-std::vector<CaseResults> by_case(const Results& results);
-
-inline bool ran(const Result& result) { return result.status != Status::skipped; }
-
-inline bool is_failure(const Result& result) { return ran(result) && result.status != Status::ok; }
-
 // formats.cpp: all that follows the tables and the failures.
 void add_summaries(Document& document, const Results& results, std::span<const CaseResults> cases,
                    std::size_t width);

@@ -54,18 +54,6 @@ bool is_comparison(CaseResults results) { return std::ranges::count_if(results, 
 
 }  // namespace
 
-std::vector<CaseResults> by_case(const Results& results) {
-  std::vector<CaseResults> cases;
-  for (const Result& r : results.results) {
-    if (cases.empty() || r.id != cases.back()[0].id || r.context != cases.back()[0].context) {
-      cases.emplace_back(&r, 1);
-    } else {
-      cases.back() = {cases.back().data(), cases.back().size() + 1};
-    }
-  }
-  return cases;
-}
-
 void add_tables(Document& document, const Results& all, std::size_t width) {
   add_kernel_table(document, all);
   std::vector<CaseResults> cases = by_case(all);

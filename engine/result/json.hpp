@@ -28,6 +28,7 @@ Json to_json(const Change& change);
 Json to_json(const Result& result);
 Json to_json(const Baseline& baseline);
 Json to_json(const Context& context);
+Json to_json(const Finding& finding);
 
 /// These ignore unknown keys, and throw InputError with the path to a bad one.
 Values read_values(const Json& json);

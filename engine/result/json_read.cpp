@@ -307,6 +307,13 @@ Context context_of(const Field& field) {
   context.settings = values_of(field["settings"]);
   if (const Field baseline = field["baseline"]) context.baseline = baseline_of(baseline);
   context.timed = !field["timed"] || field["timed"].truth();
+  if (const Field scope = field["scope"]) {
+    context.scope.emplace();
+    for (const std::string& option : scope.keys()) {
+      for (const Field& word : scope[option].items())
+        (*context.scope)[option].push_back(word.text());
+    }
+  }
   return context;
 }
 
@@ -326,6 +333,11 @@ class FileReader {
     file["results"].expect(file["results"].json().is_array(), "a list");
     for (const Field& item : file["contexts"].items())
       results_.contexts.push_back(context_of(item));
+    for (const Field& item : file["findings"].items()) {
+      results_.findings.push_back({item["kind"].text(), item["id"].text_or_empty(),
+                                   item["backend"].text_or_empty(), item["message"].text(),
+                                   item["machine"].text_or_empty()});
+    }
     for (std::size_t i = 0; i < results_.results.size(); ++i) {
       const Result& result = results_.results[i];
       if (result.context >= results_.contexts.size()) {

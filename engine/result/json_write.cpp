@@ -218,6 +218,16 @@ Json to_json(const Context& context) {
             {"backends", std::move(backends)}, {"settings", to_json(context.settings)}};
   if (context.baseline) json["baseline"] = to_json(*context.baseline);
   if (!context.timed) json["timed"] = false;
+  if (context.scope) json["scope"] = *context.scope;
+  return json;
+}
+
+Json to_json(const Finding& finding) {
+  Json json{{"kind", finding.kind},
+            {"id", text_or_null(finding.id)},
+            {"backend", text_or_null(finding.backend)},
+            {"message", finding.message}};
+  if (!finding.machine.empty()) json["machine"] = finding.machine;
   return json;
 }
 
@@ -231,6 +241,7 @@ void write_results(std::ostream& out, const Results& results) {
   out << fmt::format(R"({{"format": "{}", "version": {})", result_format, result_version);
   write_entries(out, "contexts", results.contexts);
   write_entries(out, "results", results.results);
+  write_entries(out, "findings", results.findings);
   out << "}\n";
 }
 

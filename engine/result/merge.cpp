@@ -172,6 +172,9 @@ Results merge(std::vector<NamedResults> files) {
   refuse_overlaps(parts);
 
   Results merged;
+  for (const NamedResults& file : files) {
+    std::ranges::copy(file.results.findings, std::back_inserter(merged.findings));
+  }
   for (Part& part : parts) {
     for (Result& entry : part.entries) entry.context = merged.contexts.size();
     merged.contexts.push_back(std::move(part.context));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <set>
+#include <span>
 
 #include "engine/core/case.hpp"
 
@@ -173,6 +174,16 @@ struct Result {
 
 inline bool is_open(const Result& result) { return result.flags.contains(flag::unfinished); }
 
+inline bool ran(const Result& result) { return result.status != Status::skipped; }
+
+inline bool is_failure(const Result& result) { return ran(result) && result.status != Status::ok; }
+
+/// The case, its back end and the reason.
+std::string failure_message(const Result& result);
+
+/// Whether `--backend` takes it by this name, which may leave out its knobs.
+bool is_on_backend(const Result& result, const std::string& name);
+
 /// "mine" of "mine:tile=64".
 inline std::string without_knobs(const std::string& backend) {
   return backend.substr(0, backend.find(':'));
@@ -202,6 +213,9 @@ struct Baseline {
   std::vector<Difference> differences{};
 };
 
+/// The words of a command line that chose a sweep's cases, by option; `specs` for its arguments.
+using Scope = std::map<std::string, std::vector<std::string>>;
+
 /// Where and how a sweep ran.
 struct Context {
   std::string machine;
@@ -214,11 +228,41 @@ struct Context {
   Values settings;
   std::optional<Baseline> baseline;
   bool timed = true;  ///< False for `opbench check`.
+  std::optional<Scope> scope{};
+};
+
+/// The words in `Finding::kind`, besides the statuses of failures.
+namespace finding {
+inline constexpr const char* slower = "slower";        // beyond the limit of a pair or a baseline
+inline constexpr const char* missing = "missing";      // the other side has a time, and it has none
+inline constexpr const char* undecided = "undecided";  // a gate could not judge
+inline constexpr const char* regression = "regression";  // open in the history
+inline constexpr const char* shared = "shared";          // the same, for many cases at once
+inline constexpr const char* idle = "idle";              // something that was named timed nothing
+inline constexpr const char* incomplete = "incomplete";  // a part of the sweep never ran
+inline constexpr const char* unwritten = "unwritten";    // an output could not be written
+}  // namespace finding
+
+/// One reason why a command fails.
+struct Finding {
+  std::string kind;
+  std::string id{};  ///< These two are empty where it is about more than one.
+  std::string backend{};
+  std::string message{};
+  std::string machine{};  ///< Only where the results are of several.
+
+  auto operator<=>(const Finding&) const = default;
 };
 
 struct Results {
   std::vector<Context> contexts;
   std::vector<Result> results;
+  std::vector<Finding> findings{};
 };
+
+/// One case on each of its back ends.
+using CaseResults = std::span<const Result>;
+
+std::vector<CaseResults> by_case(const Results& results);
 
 }  // namespace opbench::engine

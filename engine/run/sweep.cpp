@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "engine/measure/conclude.hpp"
+#include "engine/measure/statistics.hpp"
 #include "engine/registry/foreign.hpp"
 #include "engine/run/limits.hpp"
 #include "engine/run/schedule.hpp"
@@ -20,6 +21,7 @@ constexpr double beyond_limit = 2;
 constexpr std::size_t rounds_a_look = 16;
 constexpr int looks_at_suspects = 3;
 constexpr double suspects_gaps = 5;
+constexpr std::size_t fewest_for_a_gate = 2;  // One round gives no interval.
 
 std::size_t rounds_of(std::span<const Result> results) {
   std::size_t rounds = 0;
@@ -34,7 +36,8 @@ class Sweep {
         settings_(settings),
         hooks_(&hooks),
         crew_(workshop),
-        schedule_(lineup.cases.size(), usual_rounds(settings), settings.budget) {
+        schedule_(lineup.cases.size(), usual_rounds(settings), settings.budget),
+        needed_(lineup.cases.size(), hooks.suspects ? fewest_for_a_gate : 1) {
     if (settings.budget) settings_.spread = std::min(settings.spread, *settings.budget / 2);
     for (const Result& result : lineup.results) {
       if (!result.rounds.empty()) earlier_ = std::max(earlier_, Seconds(result.rounds.back().at_s));
@@ -43,8 +46,9 @@ class Sweep {
 
   SweepSummary run() {
     visit_all();
-    const bool may_add = hooks_->suspects && !settings_.rounds;
-    for (int look = 0; may_add && look < looks_at_suspects; ++look) revisit(hooks_->suspects());
+    for (int look = 0; hooks_->suspects && look < looks_at_suspects; ++look) {
+      revisit(hooks_->suspects());
+    }
     return {elapsed(), cut_short_};
   }
 
@@ -69,21 +73,23 @@ class Sweep {
     }
   }
 
+  /// A gate must not pass for want of rounds, so no budget keeps a suspect from its first look.
   void revisit(const std::vector<std::size_t>& suspects) {
     std::map<std::size_t, Settings> open;
     for (const std::size_t index : suspects) {
+      const std::span<Result> results = lineup_->results_of(index);
+      const std::size_t rounds = rounds_of(results);
       schedule_.reopen(index);
-      if (!schedule_.affords_another(elapsed())) {
+      if (rounds >= first_look && (settings_.rounds || !schedule_.affords_another(elapsed()))) {
         schedule_.close(index);
-        ++cut_short_;
+        cut_short_ += settings_.rounds ? 0 : 1;
         continue;
       }
-      const std::span<Result> results = lineup_->results_of(index);
+      needed_[index] = std::min(2 * rounds, first_look);
       for (Result& result : results) {
         if (result.timing) result.flags.insert(flag::unfinished);
       }
       // A slow kernel has had few rounds, and gets few more.
-      const std::size_t rounds = rounds_of(results);
       (open[index] = settings_).rounds = static_cast<int>(rounds + std::min(rounds, rounds_a_look));
     }
     while (!open.empty()) {
@@ -165,7 +171,8 @@ class Sweep {
                      {wall_time() - start - first_checks, first_checks, visit.full_check()});
 
     const bool wanted = conclude(results, lineup_->comparisons, settings);
-    const bool afforded = schedule_.affords_another(elapsed());
+    const bool afforded =
+        rounds_of(results) < needed_[index] || schedule_.affords_another(elapsed());
     if (wanted && !afforded) ++cut_short_;
     const auto timed = [&] { return std::ranges::count(results, Status::ok, &Result::status); };
     const auto timed_before = timed();
@@ -195,6 +202,7 @@ class Sweep {
   Crew crew_;
   Limits limits_;
   Schedule schedule_;
+  std::vector<std::size_t> needed_;  ///< The rounds that each case gets whatever the budget.
   Seconds start_ = wall_time();
   Seconds earlier_{};
   std::size_t cut_short_ = 0;

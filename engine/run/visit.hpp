@@ -41,7 +41,7 @@ class Visit {
 
   /// What one full check of every back end took in `check_before`.
   Seconds full_check() const { return full_check_; }
-  /// Of the last kernel that was only less accurate than its bound.
+  /// What a tolerance must admit of the last wrong kernel. Infinite, if none would.
   Shortfall shortfall() const { return thoroughness_.least; }
 
  private:

@@ -111,8 +111,12 @@ void Visit::convict(std::size_t entry, Fault fault) {
     Player& player = *std::ranges::find(bench_->players, entry, &Player::entry);
     try {
       const bool hard = !fault.check->pattern.empty();
-      if (const auto tolerance =
-              player.alone([&](Worker& w) { return checker.admitting(w, worst, hard); })) {
+      const auto tolerance =
+          player.alone([&](Worker& w) { return checker.admitting(w, worst, hard); });
+      worst = {INFINITY, INFINITY};
+      if (tolerance) {
+        // A smaller case is offered no less, and each offer is twice what was seen.
+        worst = {tolerance->abs > 0 ? INFINITY : tolerance->ulp / 2, tolerance->abs / 2};
         fault.check->admitted_by = tolerance_argument(*tolerance);
         reason +=
             fmt::format(": it is less accurate than the bound, and `--tolerance {}` admits it",
@@ -123,6 +127,7 @@ void Visit::convict(std::size_t entry, Fault fault) {
       return convict(entry, graver.fault);
     }
   }
+  if (!fault.shortfall) thoroughness_.least = {INFINITY, INFINITY};
   fail(entry, {fault.status, reason, fault.check});
 }
 

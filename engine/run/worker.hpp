@@ -4,14 +4,12 @@
 #include <atomic>
 #include <functional>
 
+#include "engine/core/error.hpp"
 #include "engine/machine/system.hpp"
 #include "engine/measure/settings.hpp"
 #include "engine/run/protocol.hpp"
 
 namespace opbench::engine {
-
-/// Thrown when the user asks the sweep to stop.
-struct Interrupted {};
 
 /// What all of a sweep's workers share.
 struct Workshop {

@@ -26,7 +26,8 @@ std::optional<Tolerance> Checker::admitting(Caller& caller, Shortfall shortfall,
   const auto checker_under = [&](const Tolerance& tolerance) {
     relaxed.tolerance = tolerance;
     Checker checker(relaxed, *buffers_, seed_, strict_);
-    checker.before_timing(caller);
+    Check check = checker.before_timing(caller);
+    checker.find_races(caller, 2, std::chrono::seconds(5), check);
     return checker;
   };
   Tolerance any_number = stated;
@@ -40,7 +41,7 @@ std::optional<Tolerance> Checker::admitting(Caller& caller, Shortfall shortfall,
     const double slight = gross_share(work_->signature.outputs[0].geometry.dtype) * largest;
     if (absolute && on_hard_values && shortfall.abs > slight) break;
     Shortfall worst = shortfall;
-    for (int attempt = 0; attempt < most_attempts && (absolute || worst.ulp < INFINITY);
+    for (int attempt = 0; attempt < most_attempts && (absolute ? worst.abs : worst.ulp) < INFINITY;
          ++attempt) {
       if (absolute) {
         tolerance.abs = with_margin(worst.abs, 10);

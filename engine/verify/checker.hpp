@@ -35,8 +35,8 @@ class Checker {
   /// differ. It stops early once `patience` is spent.
   void find_races(Caller& caller, int calls, std::chrono::duration<double> patience, Check& check);
 
-  /// A wrong value adds a caveat to the check. A crash, a hang or damage adds one too, but the
-  /// result is then false: the caller and the buffers are of no more use.
+  /// A wrong value adds a caveat to the check. A crash or a hang adds one too, but the result is
+  /// then false: the caller and the buffers are of no more use.
   bool try_fringe(Caller& caller, Fringe fringe, Check& check);
 
   /// The tolerance under which a kernel that fell short passes, if there is one that still means

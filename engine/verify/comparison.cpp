@@ -41,7 +41,7 @@ bool is_at_edge(DType dtype, long double actual, long double expected) {
   return std::abs(expected) < least && std::abs(actual) <= least;
 }
 
-std::vector<std::pair<std::string, double>> inputs_at(const opbench_problem& call,
+std::vector<std::pair<std::string, double>> inputs_at(const Work& work, const opbench_problem& call,
                                                       std::size_t output, std::int64_t index) {
   constexpr std::size_t most = 4;
   const Tensor result(call.outputs[output]);
@@ -52,6 +52,9 @@ std::vector<std::pair<std::string, double>> inputs_at(const opbench_problem& cal
     if (anothers || !std::ranges::equal(input.shape(), result.shape())) continue;
     values.emplace_back(fmt::format("input {}", i), static_cast<double>(input.at(index)));
   }
+  // In a product, or among several operands, the elements in its place have little to do with it.
+  if (!work.has(OPBENCH_OP_ELEMENTWISE) && (work.sum_terms > 0 || values.size() > 1))
+    values.clear();
   return values;
 }
 
@@ -184,11 +187,13 @@ void Comparison::note_miss(const Miss& miss) {
   shortfall_.ulp = std::max(shortfall_.ulp, miss.error);
   shortfall_.abs = std::max(shortfall_.abs, miss.gap());
   if (miss.gap() <= gross_share(tensor.dtype()) * std::abs(miss.expected)) return;
-  // Where terms cancel, the bound's own scale is the measure, if the dtype has digits to spare.
-  if (size_of(tensor.dtype()) >= 4 && miss.error <= 1024 * check_.bound) return;
+  // Where terms cancel, the bound's own scale is the measure, if the dtype has digits to spare and
+  // the answer keeps one.
+  const bool slight = size_of(tensor.dtype()) >= 4 && miss.error <= 1024 * check_.bound;
+  if (slight && 2 * miss.gap() < std::abs(miss.expected)) return;
   if (!first_gross_) first_gross_ = miss;
   gross_gaps_[miss.output] = std::max(gross_gaps_[miss.output], miss.gap());
-  shortfall_.ulp = INFINITY;
+  if (!slight) shortfall_.ulp = INFINITY;
 }
 
 Fault Comparison::fault_of(const Miss& miss) const {
@@ -196,7 +201,7 @@ Fault Comparison::fault_of(const Miss& miss) const {
   Check check = check_;
   check.first_bad = {fmt::format("output {}", miss.output), miss.index,
                      static_cast<double>(miss.expected), static_cast<double>(miss.actual),
-                     inputs_at(*call_, miss.output, miss.index)};
+                     inputs_at(*work_, *call_, miss.output, miss.index)};
   std::string why = "is wrong";
   if (poisoned(tensor, miss.index)) {
     why = "was not written, or was read first: outputs start as poison, not as zeros";

@@ -144,6 +144,7 @@ bool Checker::try_fringe(Caller& caller, Fringe fringe, Check& check) {
     if (miss) buffers_->rewind();
     if (miss && fringe != Fringe::special) reach = reach_of(caller, fringe, timeout_s);
   } catch (const Fault& fault) {
+    if (fault.status == Status::wrong) throw;  // No input excuses a touch of other memory.
     miss = fault;
     sound = false;
   }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <ranges>
 
 #include "engine/verify/value_source.hpp"
 
@@ -21,7 +22,9 @@ struct Patterns::Recipe {
     masked = 8,
     /// Its inputs draw the same random numbers, and it needs two of them.
     in_step = 16,
-    mostly_one_value = 32
+    mostly_one_value = 32,
+    /// Shows nothing new unless two inputs hold data.
+    for_pairs = 64
   };
 
   const char* name;
@@ -129,6 +132,23 @@ Made upper_half(ValueSource& s, double /*largest*/) { return s.between(s.high / 
 
 Made small_values(ValueSource& s, double /*largest*/) {
   return s.whole ? std::nullopt : s.between(-0x1p-10, 0x1p-10);
+}
+
+/// Products of the first input with the others are all far below 0.
+Made opposed(ValueSource& s, double largest) {
+  return s.input == 0 ? upper_half(s, largest) : s.between(s.low, s.low / 2);
+}
+
+/// A line's last element, or in the next line its first, towers over the rest.
+Made peaks_at_ends(ValueSource& s, double /*largest*/) {
+  const Shape& shape = s.work->signature.inputs[s.input].geometry.shape;
+  const auto peak = s.admit(std::min(1000.0, s.high));
+  if (shape.empty() || shape.back() > (1 << 21) || !peak) return {};
+  s.length = std::min(2 * shape.back(), s.elements);
+  std::vector<double> values = s.usual_values();
+  values[shape.back() - 1] = *peak;
+  if (std::ssize(values) > shape.back()) values[shape.back()] = *peak;
+  return repeating(std::move(values));
 }
 
 /// The spread is as small as leaves a difference of squares no digit, if the dtype can hold it. The
@@ -260,6 +280,10 @@ Made with_nan(ValueSource& s, double /*largest*/) {
   return among_usual(s, [](double) { return NAN; });
 }
 
+Made nan_against_zeros(ValueSource& s, double largest) {
+  return s.input == 0 ? zeros(s, largest) : with_nan(s, largest);
+}
+
 Made with_infinities(ValueSource& s, double /*largest*/) {
   if (!s.has(OPBENCH_DOMAIN_NON_FINITE)) return {};
   const std::array ends{s.domain.low < 0 ? -HUGE_VAL : HUGE_VAL, HUGE_VAL};
@@ -292,6 +316,12 @@ constexpr Recipe related{"values that are equal, opposite or multiples of each o
 constexpr Recipe large{"values over the whole range", Inputs::data, whole_range};
 constexpr Recipe positive{"large values of one sign", Inputs::data, upper_half, for_groups};
 constexpr Recipe small{"small values", Inputs::subject, small_values, for_groups};
+constexpr Recipe all_small{"small values in every input", Inputs::data, small_values,
+                           for_groups | for_pairs};
+constexpr Recipe against{"large values of opposite signs", Inputs::data, opposed,
+                         for_groups | for_pairs};
+constexpr Recipe peaks{"a peak at either end of a line", Inputs::subject, peaks_at_ends,
+                       for_groups};
 constexpr Recipe zero{"zeros", Inputs::subject, zeros};
 constexpr Recipe constant{"one value throughout", Inputs::every, one_value, for_groups};
 constexpr Recipe sorted{"values in order", Inputs::subject, sorted_runs, for_groups};
@@ -310,6 +340,7 @@ constexpr Recipe huge_below{"huge negative values", Inputs::subject, far_mean<-1
 constexpr Recipe tiny{"tiny values", Inputs::data, tiny_values, varied};
 
 constexpr Recipe nan{"NaN", Inputs::data, with_nan};
+constexpr Recipe lost{"zeros that meet NaN", Inputs::data, nan_against_zeros, for_pairs};
 constexpr Recipe infinities{"infinities", Inputs::data, with_infinities, varied};
 constexpr Recipe denormals{"denormals and -0", Inputs::data, with_denormals};
 
@@ -337,7 +368,8 @@ std::span<const Recipe* const> Patterns::core() {
   using namespace recipe;
   static constexpr std::array all{&own,     &magnitudes, &above,    &masks,    &below,  &marks,
                                   &tied,    &indices,    &zero,     &constant, &strong, &sparse,
-                                  &related, &large,      &positive, &small,    &sorted, &few, &both};
+                                  &related, &large,      &positive, &small,    &sorted, &few,
+                                  &both,    &all_small,  &against,  &peaks};
   return all;
 }
 
@@ -352,7 +384,8 @@ std::span<const Recipe* const> Patterns::tiny() {
 }
 
 std::span<const Recipe* const> Patterns::special() {
-  static constexpr std::array all{&recipe::nan, &recipe::infinities, &recipe::denormals};
+  static constexpr std::array all{&recipe::nan, &recipe::infinities, &recipe::denormals,
+                                  &recipe::lost};
   return all;
 }
 
@@ -422,6 +455,11 @@ int Patterns::calls_of(const Recipe& recipe) const {
   const bool paired =
       work_->has(OPBENCH_OP_ELEMENTWISE) && inputs.size() > 1 && inputs[1].argument == 1;
   if ((recipe.flags & Recipe::in_step) != 0 && !paired) return 0;
+  if ((recipe.flags & Recipe::for_pairs) != 0) {
+    const auto takes_it = [&](std::size_t input) { return applies(recipe, input); };
+    if (std::ranges::count_if(std::views::iota(std::size_t{0}, inputs.size()), takes_it) < 2)
+      return 0;
+  }
   if ((recipe.flags & Recipe::varied) == 0 || inputs.empty()) return 1;
   const std::int64_t elements = inputs[subject_].geometry.elements();
   return static_cast<int>(

@@ -119,8 +119,13 @@ class Normalisation {
     }
     const Wide denormal =
         denormal_scale(problem_) * (std::abs(x) + std::abs(s.mean));  // Of weight * rstd.
-    return allowance_.expect((s.normal(x) * weight) + bias, size + denormal,
-                             size + (std::abs(weight) * s.error(x)));
+    Expected y = allowance_.expect((s.normal(x) * weight) + bias, size + denormal,
+                                   size + (std::abs(weight) * s.error(x)));
+    if (by_channel_ || !is_narrow(problem_.dtype())) return y;
+    // Many layers round before the weight, as Llama's does, and again before the bias.
+    const Wide rounded = std::abs(weight) * (std::abs(s.normal(x)) + denormal_scale(problem_));
+    if (std::isfinite(rounded)) y.scale += static_cast<double>((bias_ ? 4 : 2) * rounded);
+    return y;
   }
 
   Expected input_gradient(std::int64_t index) {
@@ -216,6 +221,12 @@ class Normalisation {
       s.rstd = 1 / std::sqrt(s.variance + eps_);
       s.coarseness = std::max<Wide>(1, denormal_scale(problem_) / s.rstd);
       if (!running_) s.spread = s.drift + std::abs(s.mean * s.rstd);
+      // Welford's updates lose a spread of an ulp or two of the mean, and rstd is then anything.
+      if (!running_ &&
+          4 * model_.epsilon() * std::abs(s.mean) * std::sqrt(s.variance) > s.variance + eps_) {
+        s.spread = 0x1p80;
+        s.mean_scale = s.spread / s.rstd;
+      }
       if (!with_upstream) return s;
       Members<Wide> gs(problem_.upstream(), groups_, group);
       for (std::int64_t k = 0; k < groups_.size(); ++k) {
@@ -286,7 +297,7 @@ void define_norm(Backend& backend) {
                   .summary = "normalises the last dimensions; inputs: x, [weight], [bias]",
                   .default_inputs = "[[N, H], [H], [H]]",
                   .default_axes = "{N: 128, H: 768}",
-                  .bound_summary = bound + "one rounding",
+                  .bound_summary = bound + "a rounding for each step",
                   .flags = OPBENCH_OP_BACKWARD,
                   .attributes = {shape, eps},
                   .plan = plan_layer,
@@ -298,7 +309,7 @@ void define_norm(Backend& backend) {
        .default_inputs = "[[N, H], [H]]",
        .default_axes = "{N: 128, H: 768}",
        .bound_summary = "8 ulp of |y| * (2 + sqrt(n) / 2); f16 and bf16 get that much in f32, and "
-                        "one rounding",
+                        "a rounding before and after the weight",
        .flags = OPBENCH_OP_BACKWARD,
        .attributes = {shape,
                       {.name = "eps",

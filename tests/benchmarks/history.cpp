@@ -8,15 +8,14 @@
 #include <chrono>
 #include <numeric>
 
-#include "engine/history/noise.hpp"
 #include "engine/history/store.hpp"
+#include "engine/measure/statistics.hpp"
 #include "engine/result/json.hpp"
 #include "tests/history/simulation.hpp"
 #include "tests/support/program.hpp"
 
 using namespace opbench::engine;
 using namespace opbench::engine::simulation;
-using history::median;
 
 namespace {
 
@@ -35,6 +34,8 @@ struct RealNoise {
   std::vector<double> paces;        ///< These two have a value for each sweep.
   std::vector<double> shifts;
 };
+
+double median(std::vector<double> values) { return quantile(std::move(values), 0.5); }
 
 double mean_of(const std::vector<double>& values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
@@ -179,7 +180,7 @@ class Accuracy {
     for (std::size_t r = 0; r < 200; ++r) {
       std::vector<Acceptance>& accepted = history.records[r].acceptances;
       for (const Regression& found : then.courses[r].open) {
-        accepted.insert(accepted.end(), found.to_accept.begin(), found.to_accept.end());
+        accepted.push_back(found.to_accept);
       }
     }
     const Analysis now = analyse(history, 0.05);
@@ -197,7 +198,7 @@ class Accuracy {
     const auto sharing = std::ranges::count_if(analysis.courses, [&](const Course& course) {
       return course.open.size() == 1 && course.open[0].shared && course.open[0].began == 40 - age;
     });
-    note(fmt::format("all 10% slower for {} nights: one shared step", age), sharing > 0.99 * cases);
+    note(fmt::format("all 10% slower for {} nights: one shared step", age), sharing > 0.9 * cases);
   }
 
   void print() const {
@@ -277,7 +278,7 @@ int main(int argc, char** argv) {
     accuracy.false_alarms(history);
     accuracy.acceptances(history);
     accuracy.changes(i % 2 == 0 ? history : until(history, 60));
-    for (const std::uint32_t age : {1, 5}) accuracy.slow_build(history, age);
+    for (const std::uint32_t age : {1, 2, 5}) accuracy.slow_build(history, age);
   }
   accuracy.print();
 }

@@ -9,7 +9,7 @@ export XDG_CACHE_HOME=$scratch/cache
 unset CXX MAMBA_EXE CONDA_EXE OPBENCH_TORCH OPBENCH_CMAKE_ARGS CPATH CPLUS_INCLUDE_PATH
 
 tools=(g++ binutils cmake ninja)
-libraries=(yaml-cpp cli11 fmt spdlog eigen nlohmann dlpack boost hwy sqlite zlib llvm)
+libraries=(yaml-cpp cli11 fmt spdlog eigen nlohmann dlpack boost hwy sqlite sqlitecpp zlib llvm)
 
 # machine PACKAGE... makes a machine that has these, and a fresh checkout.
 machine() {
@@ -224,7 +224,7 @@ test_llvm_comes_from_conda_with_the_rest() {
 }
 
 test_an_llvm_that_cannot_be_had_is_asked_for_once() {
-  machine apt-get "${tools[@]}" "${libraries[@]:0:11}" valijson
+  machine apt-get "${tools[@]}" "${libraries[@]:0:12}" valijson
   FAKE_BROKEN='apt-get install' bootstrap 0 list
   has "$err" 'the jit back end is left out'
   has "$log" -DOPBENCH_JIT=OFF

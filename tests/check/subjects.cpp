@@ -37,6 +37,9 @@ Kinds relus(const Problem& problem) {
       {"right", map(relu)},
       {"plain", map([](float x) { return x > 0 ? x : 0; })},
       {"traps_on_nan", map([](float x) { return std::isnan(x) ? (std::abort(), x) : relu(x); })},
+      {"strays_on_nan", relu_then([](auto x, auto y) {
+         if (std::ranges::any_of(x, [](float v) { return std::isnan(v); })) y.data()[y.size()] = 0;
+       })},
       {"hangs_on_huge", map([](float x) {
          for (volatile float left = std::isfinite(x) ? x : 0; left > 0x1p40F;) left = left - 1;
          return relu(x);

@@ -112,6 +112,17 @@ TEST_CASE("a write far past the output is caught") {
   CHECK(verdict_of("relu", "writes_far", "--inputs 99").status == Status::wrong);
 }
 
+TEST_CASE("no input excuses damage to memory") {
+  CHECK(verdict_of("relu", "strays_on_nan", "--inputs 99").status == Status::wrong);
+}
+
+TEST_CASE("the tolerance that check names for a shrunk case admits the one that it began with") {
+  const std::string rough = "--op exp --backend subjects:kind=rough --draws 20";
+  const std::string tolerance =
+      on_subjects(Folder(), "check", rough).stored.results.at(0).check.value().admitted_by;
+  CHECK(on_subjects(Folder(), "check", rough + " --tolerance " + tolerance).status == 0);
+}
+
 TEST_CASE("--backend takes knobs as tables print them") {
   const Sweep run =
       on_subjects(Folder(), "run",

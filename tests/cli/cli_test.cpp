@@ -173,8 +173,9 @@ TEST_CASE_METHOD(Project, "report joins files, selects, and writes every format"
   CHECK(joined.results[1].context == 1);
   CHECK_THAT(read("a.CSV"), ContainsSubstring("\nabs/8/f32/cpu,eigen,ok,,2500,"));
   CHECK_THAT(read("a.md"), ContainsSubstring("| abs/8/f32/cpu | 2 | 2.500 µs |"));
-  CHECK(output_of("report old.json --format json") == read("old.json"));
-  CHECK(shell("cat old.json | opbench report /dev/stdin --format json").out == read("old.json"));
+  output_of("report old.json -o same.json");
+  CHECK(read("same.json").starts_with(read("old.json").substr(0, read("old.json").rfind("\n]}"))));
+  CHECK(shell("cat old.json | opbench report /dev/stdin --format json").out == read("same.json"));
   CHECK(output_of("report empty.json") == "0 cases\n");
   CHECK_THAT(output_of("report new.json old.json"),
              ContainsSubstring("opbench run old.json --case neg/"));
@@ -210,12 +211,12 @@ TEST_CASE_METHOD(Project, "a cut, newer or foreign file is named as such by what
 
 TEST_CASE_METHOD(Project, "what trips the gate between back ends fails in JUnit, now and later") {
   const std::string run =
-      "run --op abs,relu --inputs 8 --backend eigen,prepared" + prepared + quickly;
+      "run --op abs,relu --inputs 8 --backend eigen,prepared" + prepared + in_two_rounds;
   CHECK(opbench(run + "--max-slowdown 5% -o a.json -o a.xml").status == 1);
   CHECK_THAT(read("a.xml"), ContainsSubstring(R"(<failure type="missing")"));
   CHECK(output_of("report a.json --format junit") == read("a.xml"));
   CHECK_THAT(opbench(run + "--format junit").out,
-             ContainsSubstring("<skipped") && !ContainsSubstring("<failure"));
+             ContainsSubstring("<skipped") && !ContainsSubstring(R"(type="missing")"));
 }
 
 TEST_CASE_METHOD(Project, "outputs are checked before anything is measured") {

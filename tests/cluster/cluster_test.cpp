@@ -184,7 +184,7 @@ TEST_CASE_METHOD(Cluster, "shards partition a sweep, and editing its spec moves 
 TEST_CASE_METHOD(Cluster, "merge judges what is asked of the whole sweep, and no shard does") {
   const auto run = [&](int index, const std::string& options) {
     return opbench(fmt::format("run spec.yaml --plugin holding.so {} --shard {}/2 -o {}.json {}",
-                               quickly, index, index, options));
+                               in_two_rounds, index, index, options));
   };
   CHECK(run(1, "").status == 0);
   CHECK(run(2, "").status == 0);  // Though the plugin has no neg.
@@ -283,13 +283,45 @@ TEST_CASE_METHOD(Cluster, "the merge job, and no shard, adds a submitted sweep t
   CHECK(opbench("merge out.json --max-slowdown 3%").status == 2);
 }
 
+TEST_CASE_METHOD(Cluster,
+                 "the merge job follows the shards to their cluster, and so does scancel") {
+  write("scancel", "#!/bin/sh\necho \"$@\" >cancelled\n");
+  const std::string sweep =
+      "chmod +x scancel; PATH=$PWD:$PATH SBATCH_LOG=$PWD/calls opbench submit spec.yaml --shards 2 "
+      "-o out.json" +
+      quickly;
+  REQUIRE(on_login_node(sweep).status == 0);
+  CHECK_THAT(read("calls"), ContainsSubstring("--clusters=test --dependency=afterany:7 "));
+  CHECK(on_login_node(sweep + "--merge-sbatch=--refuse").status == 2);
+  CHECK(read("cancelled") == "--clusters=test 7\n");
+}
+
+TEST_CASE_METHOD(Cluster, "a shard asks for its node's memory, and too many name Slurm's limit") {
+  const std::string print = "spec.yaml --shards 2 -o out.json --print";
+  CHECK_THAT(submit(print).out, ContainsSubstring("--mem=0"));
+  CHECK_THAT(submit(print + " --sbatch=--mem-per-cpu=1G").out, !ContainsSubstring("--mem=0"));
+  write("scontrol", "#!/bin/sh\necho 'MaxArraySize            = 50'\n");
+  const Finished refused = on_login_node(
+      "chmod +x scontrol; PATH=$PWD:$PATH opbench submit spec.yaml --shards 50 -o out.json "
+      "--sbatch=--refuse");
+  CHECK(refused.status == 2);
+  CHECK_THAT(refused.err, ContainsSubstring("MaxArraySize of 50 allows --shards 49"));
+}
+
+TEST_CASE_METHOD(Cluster, "submit --wait waits for a status that the file system shows late") {
+  const Finished late = on_login_node(
+      "LATE_STATUS=1 opbench submit spec.yaml --shards 2 --wait -o out.json" + quickly);
+  INFO(late.err);
+  CHECK(late.status == 0);
+}
+
 TEST_CASE_METHOD(Cluster, "the manual's nightly recipe is silent until a case goes missing") {
   // Its first two blocks, with fewer shards and less timing.
-  const std::string block = "awk '/^```/ {++n; next} n == '$1 " +
-                            word(source_folder / "docs/cluster.md") +
-                            " | sed 's/--shards 8/--shards 2" + quickly + "/'";
+  const std::string block =
+      "awk '/^```/ {++n; next} n == '$1 " + word(source_folder / "docs/cluster.md") +
+      " | sed 's/--shards 8/--shards 2 --max-slowdown 100000%" + in_two_rounds + "/'";
   REQUIRE(shell("block() { " + block +
-                "; }; block 1 >first.sh; block 3 >nightly.sh\n"
+                "; }; block 1 | sed 's/--max-slowdown [^ ]*//' >first.sh; block 3 >nightly.sh\n"
                 "mkdir specs; cp spec.yaml specs")
               .status == 0);
   REQUIRE(on_login_node("bash first.sh").status == 0);

@@ -46,6 +46,11 @@ Results on(const std::string& machine, Results results) {
   return results;
 }
 
+void cover_all(Context& context) {
+  context.scope.emplace()["specs"] = {"specs"};
+  context.backends["eigen"] = {};
+}
+
 Results joined(Results a, const Results& b) {
   for (Result entry : b.results) {
     entry.context += a.contexts.size();
@@ -128,10 +133,11 @@ TEST_CASE("slower within the limit passes, and faster is called so") {
   CHECK(tripped(against(simulate({}), simulate({.work = work}), 0.02)) == Ids{id_of(0)});
 }
 
-TEST_CASE("one round settles nothing, and a few settle a large change") {
+TEST_CASE("one round settles nothing and so trips, and a few settle a large change") {
   const Results one = against_a_usual_night({.rounds = 1, .work = all(3)});
   CHECK(verdict_at(one, 0) == Verdict::inconclusive);
   CHECK_FALSE(one.results[0].baseline.value().interval);
+  CHECK(trips(one.results[0]));
   CHECK(verdict_at(against_a_usual_night({.rounds = 3, .crowded = 0, .work = all(3)}), 0) ==
         Verdict::slower);
 }
@@ -190,8 +196,9 @@ TEST_CASE("accepting changes the chosen entries of this machine, and no others")
                         on("other", sweep({timed("a", 1), timed("gone", 1)})));
   Results now = sweep({timed("a", 2), timed("b", 2), timed("fresh", 2), timed("unseen", 2)});
   now.contexts[0].started = "2026-02-02T00:00:00Z";
+  cover_all(now.contexts[0]);
   const std::vector<bool> chosen{true, false, true, false, true, true, true, false, true, false};
-  CHECK(accept(base, now, chosen).size() == 3);
+  CHECK(accept(base, now, chosen).entries.size() == 3);
   CHECK(base.results.size() == 6);
   CHECK(base.contexts.at(base.results[0].context).started == "2026-02-02T00:00:00Z");
   const Results after = against(base, now);
@@ -206,6 +213,7 @@ TEST_CASE("accepting one shard drops no case of another") {
   Results base = simulate({});
   Results shard = base;
   record({.index = 1, .count = 2, .sweep = "x"}, shard.contexts[0]);
+  cover_all(shard.contexts[0]);
   std::erase_if(shard.results, [](const Result& r) { return !Shard{1, 2}.holds(r.id); });
   shard.results.pop_back();
   accept(base, shard, std::vector(base.results.size() + shard.results.size(), true));

@@ -58,6 +58,8 @@ benchmarks:
   - {ops: logsumexp, dtypes: bf16, passes: backward, tags: [wrong], backends: [{name: faulty, grid: {kernel: quarter_more}}]}
   # Softmaxes, norms and losses
   - {ops: softmax, inputs: [[64, 256]], dtypes: f32, passes: forward, tags: [wrong], backends: [{name: faulty, grid: {kernel: no_maximum}}]}
+  - {ops: softmax, inputs: [[4, 50257]], dtypes: f32, passes: forward, tags: [wrong], backends: [{name: faulty, grid: {kernel: maximum_skips_tail}}]}
+  - {ops: scaled_dot_product_attention, dtypes: f32, passes: forward, tags: [wrong], backends: [{name: faulty, grid: {kernel: maximum_from_zero}}]}
   - {ops: softmax, inputs: [[48, 256]], dtypes: f32, passes: forward, tags: [wrong], backends: [{name: faulty, grid: {kernel: from_flt_min}}]}
   - {ops: softmax, inputs: [[64, 128]], dtypes: f32, passes: forward, tags: [wrong], backends: [{name: faulty, grid: {kernel: unguarded_blocks}}]}
   - {ops: softmax, inputs: [[32, 100]], dtypes: f32, passes: forward, tags: [wrong], backends: [{name: faulty, grid: {kernel: shared_maximum}}]}

@@ -49,6 +49,7 @@ benchmarks:
   - {ops: log_softmax, inputs: [[64, 256]], dtypes: f32, passes: backward, backends: [{name: honest, grid: {kernel: saved_output}}]}
   - {ops: layer_norm, inputs: [[32, 768], [768], [768]], dtypes: f32, passes: forward, backends: [{name: honest, grid: {kernel: two_pass}}]}
   - {ops: layer_norm, inputs: [[32, 512], [512], [512]], dtypes: bf16, passes: forward, backends: [{name: honest, grid: {kernel: welford}}]}
+  - {ops: rms_norm, inputs: [[32, 512], [512]], dtypes: f16, passes: forward, backends: [{name: honest, grid: {kernel: rounds_before_weight}}]}
   - {ops: rms_norm, inputs: [[32, 512], [512]], dtypes: f16, passes: forward, backends: [{name: honest, grid: {kernel: squares_in_f32}}]}
   - {ops: batch_norm, inputs: [[4, 16, 14, 14], [16], [16], [16], [16]], dtypes: f32, passes: forward, backends: [{name: honest, grid: {kernel: folded}}]}
   - {ops: batch_norm, inputs: [[8, 16, 14, 14], [16], [16], [16], [16]], dtypes: f32, passes: forward, args: {training: true}, backends: [{name: honest, grid: {kernel: two_pass}}]}

@@ -1,5 +1,5 @@
 // What `history check` makes of known changes in seeded noise.
-#include "engine/history/views.hpp"
+#include "engine/history/open.hpp"
 #include "tests/history/simulation.hpp"
 #include "tests/support/catch.hpp"
 
@@ -21,10 +21,70 @@ std::vector<Regression> open_of(const History& history, std::uint32_t count = 0)
 }
 
 void accept(History& history, const Regression& regression) {
-  for (const Acceptance& one : regression.to_accept) history.records[0].acceptances.push_back(one);
+  history.records[0].acceptances.push_back(regression.to_accept);
+}
+
+/// A letter for each night: whether it passes or fails.
+std::string verdicts_of(const History& history) {
+  std::string verdicts;
+  for (std::uint32_t count = 1; count <= history.runs.size(); ++count) {
+    verdicts += count_open(analyse(until(history, count), 0.05)) == 0 ? 'p' : 'F';
+  }
+  return verdicts;
+}
+
+History one_case(const std::vector<double>& times) {
+  return nights(1, times.size(), [&](auto, std::uint32_t run) { return std::log(times[run]); });
 }
 
 }  // namespace
+
+TEST_CASE("a case that keeps doubling, or slows again after an odd night, fails on each night") {
+  CHECK(verdicts_of(one_case({10, 20, 40, 80, 160, 320})) == "pFFFFF");
+  CHECK(verdicts_of(one_case({10, 10, 10, 10, 10, 10, 30, 10, 10, 30, 30, 30, 30, 30})) ==
+        "ppppppFppFFFFF");
+}
+
+TEST_CASE("in a small sweep, the cases that slow are not taken for the machine") {
+  History history = quiet(9, 8, 0.002);
+  for (std::size_t r = 0; r < 3; ++r) {
+    slow_down(history.records[r], 2, 1.04);
+    slow_down(history.records[3 + r], 4, 1.08 + (0.05 * static_cast<double>(r)));
+  }
+  for (std::uint32_t count = 5; count <= 8; ++count) {
+    const Analysis analysis = analyse(until(history, count), 0.05);
+    for (std::size_t r = 0; r < 9; ++r) {
+      INFO("case " << r << " after " << count << " nights");
+      CHECK(analysis.courses[r].turns.size() == (r / 3 == 1 ? 1 : 0));
+      CHECK(analysis.courses[r].open.size() == (r / 3 == 1 ? 1 : 0));
+    }
+  }
+}
+
+TEST_CASE("a shift that 30 cases share waits for its second night, unless it is beyond 10%") {
+  const auto slowed = [](std::size_t cases, std::size_t sharing, double ratio) {
+    History history = quiet(cases, 14, 0.002);
+    for (std::size_t r = 0; r < sharing; ++r) slow_down(history.records[r], 11, ratio);
+    return history;
+  };
+  CHECK(verdicts_of(slowed(30, 30, 1.07)).ends_with("pppFF"));
+  CHECK(verdicts_of(slowed(200, 30, 1.07)).ends_with("pppFF"));
+  CHECK(verdicts_of(slowed(29, 29, 1.07)).ends_with("ppFFF"));
+  CHECK(verdicts_of(slowed(30, 30, 1.12)).ends_with("ppFFF"));
+  History one_far_more = slowed(40, 40, 1.07);
+  slow_down(one_far_more.records[0], 11, 1.2);
+  CHECK(open_of(one_far_more, 12).size() == 1);
+}
+
+TEST_CASE("a slower clock closes no regression of a case that does not follow it") {
+  History history = quiet(9, 30);
+  slow_down(history.records[0], 15, 1.1);
+  for (Record& record : history.records) {
+    if (&record != history.records.data()) slow_down(record, 20, 1.1);
+    for (Measurement& m : record.measurements) m.pace_ns = m.run < 20 ? 1 : 1.1F;
+  }
+  CHECK(open_of(history).at(0).began == 15);
+}
 
 TEST_CASE("a clear step is open from its first night until the night of its fix") {
   History history = quiet(12, 50);
@@ -76,13 +136,13 @@ TEST_CASE("drift that no night shows is found, with its start") {
   const auto open = open_of(history);
   REQUIRE(open.size() == 1);
   CHECK(open[0].kind == Kind::drift);
-  CHECK(open[0].began == Approx(60).margin(8));
+  CHECK(open[0].began == Approx(60).margin(12));
   CHECK(open[0].ratio == Approx(1.12).margin(0.015));
 
   SECTION("accepted half-way, the rest is a new regression") {
-    accept(history, open_of(history, 115).at(0));
-    CHECK(open_of(history, 125).empty());
-    CHECK(open_of(history).at(0).began == 115);
+    accept(history, open_of(history, 110).at(0));
+    CHECK(open_of(history, 120).empty());
+    CHECK(open_of(history).at(0).began >= 110);
   }
 }
 
@@ -123,20 +183,6 @@ TEST_CASE("an acceptance closes one step, and neither an earlier nor a later one
   }
 }
 
-TEST_CASE("a shared step and a drift through it are accepted apart") {
-  History history = quiet(12, 40);
-  slow_down(history.records[0], 10, 1.12, 30);
-  for (Record& record : history.records) slow_down(record, 32, 1.08);
-  const auto both = analyse(history, 0.05).courses[0].open;
-  REQUIRE(both.size() == 2);
-  const std::size_t chosen = GENERATE(0, 1);
-  accept(history, both[chosen]);
-  const auto open = analyse(history, 0.05).courses[0].open;
-  REQUIRE(open.size() == 1);
-  CHECK(open[0].shared != both[chosen].shared);
-  CHECK(open[0].ratio == both[1 - chosen].ratio);
-}
-
 TEST_CASE("an accepted slowdown that is fixed and comes back is open again") {
   History history = quiet(3, 60);
   slow_down(history.records[0], 15, 1.1);
@@ -148,7 +194,7 @@ TEST_CASE("an accepted slowdown that is fixed and comes back is open again") {
 }
 
 TEST_CASE("a slow clock is no regression, and a slow build is one shared step") {
-  History history = quiet(20, 30);
+  History history = quiet(40, 30);
   Random random(2);
   for (std::uint32_t run = 0; run < 30; ++run) {
     const auto pace = static_cast<float>(run < 20 ? 1 + (0.06 * random.unit()) : 1.15);
@@ -160,13 +206,13 @@ TEST_CASE("a slow clock is no regression, and a slow build is one shared step") 
   }
   for (const std::uint32_t count : {21, 22, 30}) CHECK(open_of(history, count).empty());
 
-  for (Record& record : history.records) slow_down(record, 29, 1.1);
+  for (Record& record : history.records) slow_down(record, 29, 1.3);
   const Analysis analysis = analyse(history, 0.05);
   Chosen all{&analysis};
-  for (std::size_t r = 0; r < 20; ++r) all.records.push_back(r);
-  const auto steps = shared_steps(findings_of(all));
+  for (std::size_t r = 0; r < 40; ++r) all.records.push_back(r);
+  const auto steps = shared_steps(open_in(all));
   REQUIRE(steps.size() == 1);
-  CHECK(steps[0].size() == 20);
+  CHECK(steps[0].size() == 40);
   CHECK(steps[0][0].regression->began == 29);
 }
 

@@ -1,4 +1,5 @@
 // A history's file, and its commands through the real program.
+#include <SQLiteCpp/SQLiteCpp.h>
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
@@ -32,6 +33,10 @@ Results night(int day, double exp_ns, double log_ns) {
   Result relaxed = samples::timed(exp_id, exp_ns * noise);
   relaxed.flags = {flag::relaxed};
   return night(day, {relaxed, samples::timed(log_id, log_ns * noise)});
+}
+
+void execute(const fs::path& file, const std::string& statements) {
+  SQLite::Database(file.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE).exec(statements);
 }
 
 struct Nights : Folder {
@@ -154,7 +159,7 @@ TEST_CASE_METHOD(Nights, "a newer or foreign file is refused untouched") {
   if (statements.empty()) {
     write("only/h.db", "{}");
   } else {
-    sql::Database(file, true).execute(statements.c_str());
+    execute(file, statements);
   }
   const std::string bytes = read_file(file);
   const auto times = [&] {
@@ -230,8 +235,7 @@ TEST_CASE_METHOD(Nights, "show gives trends, one case's runs, and text as text")
 }
 
 TEST_CASE_METHOD(Nights, "a history of version 1 opens whole") {
-  sql::Database(path() / "h.db", true)
-      .execute(read_file(source_folder / "tests/history/version-1.sql").c_str());
+  execute(path() / "h.db", read_file(source_folder / "tests/history/version-1.sql"));
   const History old = history();
   REQUIRE(old.runs.size() == 9);
   CHECK(old.runs[0].label == "v1");
@@ -253,7 +257,7 @@ TEST_CASE_METHOD(Nights, "run adds its sweep, and fails on what is open among it
   const std::string run = "run --inputs 8 --machine test-cpu --db h.db" + quickly;
   const Finished slow = ends_with(1, run + "--op exp --label tonight -o r.html --format json");
   CHECK(json::parse(slow.out)["results"].size() == 1);
-  CHECK_THAT(squeezed(slow.err), ContainsSubstring("Since run 9 (tonight, "));
+  CHECK_THAT(squeezed(slow.err), ContainsSubstring("since run 9 of the history (tonight)"));
   CHECK_THAT(read("r.html"), ContainsSubstring("2026-03-08"));
   ends_with(0, run + "--op neg");
   CHECK(open().size() == 1);

@@ -41,15 +41,6 @@ inline void slow_down(Record& record, std::uint32_t first, double ratio, double 
   }
 }
 
-/// As it was after this many nights.
-inline History until(History history, std::uint32_t count) {
-  history.runs.resize(count);
-  for (Record& record : history.records) {
-    std::erase_if(record.measurements, [&](const Measurement& m) { return m.run >= count; });
-  }
-  return history;
-}
-
 inline std::size_t count_open(const Analysis& analysis) {
   std::size_t count = 0;
   for (const Course& course : analysis.courses) count += course.open.size();

@@ -123,7 +123,10 @@ class Report(unittest.TestCase):
     def test_the_summary_leads_with_what_is_wrong(self) -> None:
         self.show(nightly())
         self.assertEqual(self.texts("h1"), ["1 failure, 2 regressions and 1 missing result"])
-        self.assertEqual(self.texts("h2")[:2], ["Failures", "Regressions against the baseline"])
+        self.assertEqual(
+            self.texts("h2")[:3], ["Failures", "Why it failed", "Regressions against the baseline"]
+        )
+        self.assertIn("exp/64/f32/cpu is 30.0% slower", "".join(self.rows("Why it failed")))
         self.assert_rows("Failures", "sin/8/f32/cpu|crashed|SIGSEGV")
         self.assert_rows(
             "Regressions",
@@ -287,7 +290,7 @@ class Report(unittest.TestCase):
             *(f"{n}.json" for n in range(1, 17)),
         )
         self.show(latest, "", "--db", "history.db")
-        self.assertEqual(self.texts("h1"), ["1 regression and 1 missing result"])
+        self.assertEqual(self.texts("h1"), ["2 regressions"])
         self.assert_rows(
             "Open regressions",
             "abs/1/f32/cpu|run 15 (2026-01-15 03:00 UTC)missing",

@@ -1,4 +1,3 @@
-#include "engine/run/gate.hpp"
 #include "tests/measure/fake.hpp"
 
 namespace opbench::test {
@@ -109,17 +108,6 @@ TEST_CASE("a sweep of 1,000 unchanged cases is silent") {
     }
   }
   SUCCEED();
-}
-
-TEST_CASE("the gate trips on `slower` beyond its limit, and on what the first alone timed") {
-  FakeClock clock;
-  auto results = measure(clock, {steady(1e5), steady(1.02e5), steady(1e5), steady(0.5e5)});
-  CHECK(gate_failures(results, 0.01) == std::vector<std::string>{" is 2.0% slower on 1 than on 0"});
-  CHECK(gate_failures(results, 0.03).empty());
-  results[1].ratio->verdict = Verdict::inconclusive;
-  CHECK(gate_failures(results, 0.01).empty());
-  results[2].status = Status::crashed;
-  CHECK_THAT(gate_failures(results, 0.01).at(0), ContainsSubstring("broken"));
 }
 
 }  // namespace

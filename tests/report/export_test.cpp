@@ -7,7 +7,6 @@
 #include "engine/core/random.hpp"
 #include "engine/report/text.hpp"
 #include "engine/result/shards.hpp"
-#include "engine/run/gate.hpp"
 #include "tests/report/samples.hpp"
 #include "tests/report/text.hpp"
 #include "tests/report/written.hpp"
@@ -29,7 +28,7 @@ const std::string log_id = "log/8/f32/cpu";
 /// One of each way to fail, to pass and to be skipped.
 Results mixed() {
   Results results = sweep({changed("slowed/8/f32/cpu", 1.25, Verdict::slower, true),
-                           changed("within/8/f32/cpu", 1.25, Verdict::slower, false),
+                           changed("within/8/f32/cpu", 1.03125, Verdict::slower, false),
                            changed("unsure/8/f32/cpu", 1.0625, Verdict::inconclusive, false),
                            missing("gone/8/f32/cpu"), skipped("abs/8/f32/cuda", "no GPU"),
                            wrong(log_id), entry("f/8/f32/cpu", "eigen", Status::failed),
@@ -221,7 +220,8 @@ TEST_CASE_METHOD(Readers, "JUnit fails what fails the sweep, and skips what was 
   CHECK(xpath(mixed(),
               "concat(/*/@tests, ' ', /*/@failures, ' ', sum(//testsuite/@tests), ' ', "
               "sum(//testsuite/@failures), ' ', sum(//testsuite/@skipped))") == "9 6 9 6 1");
-  CHECK(xpath(mixed(), "string(//failure/@message)") == "25.0% slower than in base.json");
+  CHECK(xpath(mixed(), "string(//failure/@message)") ==
+        "slowed/8/f32/cpu is 25.0% slower on eigen than in base.json");
   CHECK_THAT(
       xpath(mixed(), "string(//failure[@type='wrong'])"),
       ContainsSubstring("index 262143") && ContainsSubstring("opbench run specs/unary.yaml"));
@@ -233,7 +233,7 @@ TEST_CASE_METHOD(Readers, "JUnit fails what fails the sweep, and skips what was 
 
 TEST_CASE_METHOD(Readers, "JUnit is valid XML whatever the bytes", "[.readers]") {
   CHECK(xpath(saying(awkward_bytes()), "string(//failure[@type='wrong']/@message)") ==
-        squeezed(printable(awkward_bytes())));
+        squeezed(printable(awkward_bytes() + " on " + awkward_bytes() + ": " + awkward_bytes())));
 }
 
 TEST_CASE("Markdown leads with the verdict, then what went wrong") {
@@ -251,14 +251,13 @@ TEST_CASE("Markdown leads with the verdict, then what went wrong") {
   Results part = one;
   record({.index = 1, .count = 2, .sweep = "a"}, part.contexts[0]);
   part.contexts[0].settings[shards_missing] = std::string("2");
-  CHECK_THAT(verdict(part), ContainsSubstring("did not finish"));
+  CHECK_THAT(verdict(part), ContainsSubstring("failed to finish"));
   one.results[0].flags = {flag::unfinished};
-  CHECK(verdict(one) == "### opbench did not finish: 1 timed");
+  CHECK(verdict(one) == "### opbench failed to finish: 1 timed");
 
   const std::string text = as("markdown", paired(0.05));
-  CHECK(text.find(log_id) < text.find(exp_id));
-  CHECK(text.find(exp_id) < text.find(abs_id));
-  CHECK(occurrences(text, "trips the gate") == 1);
+  CHECK(std::max(text.find(log_id), text.find(exp_id)) < text.find(abs_id));
+  CHECK(occurrences(text, "slower on mine than on eigen") == 1);
   CHECK_THAT(text, !ContainsSubstring("<details>") && !ContainsSubstring("Left out"));
 }
 

@@ -107,9 +107,12 @@ Results with_additions(Results results) {
   return results;
 }
 
-/// With what `opbench check` and hard values add.
+/// With what `opbench check`, hard values and the gate add.
 Results with_checks(Results results) {
   results.contexts[1].timed = false;
+  results.contexts[1].scope = {{"specs", {"a.yaml"}}, {"op", {"exp", "log*"}}};
+  results.findings = {{"slower", "a", "mine", "a is slower", "zen"},
+                      {.kind = "idle", .message = "none"}};
   Check& check = results.results[2].check.value();
   check.first_bad.value().inputs = {{"input 0", -0.5}};
   check.pattern = "zeros";
@@ -191,6 +194,7 @@ TEST_CASE("the schema takes what the writer writes, and describes all of it") {
                                       {"baseline", "/contexts/1/baseline"},
                                       {"shift", "/contexts/1/baseline/shifts/0"},
                                       {"difference", "/contexts/1/baseline/differences/0"},
+                                      {"finding", "/findings/0"},
                                       {"check", "/results/2/check"}}) {
     const auto& object = written.at(nlohmann::json::json_pointer(pointer));
     INFO(name);
@@ -258,7 +262,7 @@ TEST_CASE("what is not a result file is refused with its cause") {
     CHECK_THROWS_WITH(read_text(whole.substr(0, size)), ContainsSubstring("is cut short"));
   }
   CHECK_THROWS_WITH(read_text(std::string(whole).insert(whole.size() - 4, "?")),
-                    ContainsSubstring("line 10") && ContainsSubstring("opbench run SPEC -o"));
+                    ContainsSubstring("line 12") && ContainsSubstring("opbench run SPEC -o"));
   CHECK_THROWS_AS(read_text(whole + whole), InputError);
   CHECK_THROWS_WITH(read_text(std::string(100'000, '[')), ContainsSubstring("nested over 64"));
   CHECK_THROWS_WITH(read_results("absent.json"), ContainsSubstring("absent.json: No such file"));

@@ -103,8 +103,8 @@ TEST_CASE("two back ends stand side by side, and end with the geometric mean") {
   CHECK_THAT(squeezed(text), ContainsSubstring("abs/8/f32/cpu 100.0 µs 2.0% 41% 25.00 µs 2.0% 41% "
                                                "0.250 0.246–0.254 faster"));
   CHECK_THAT(squeezed(text), ContainsSubstring("log/8/f32/cpu wrong 50.00 µs 2.0% 41% wrong: log"));
-  CHECK(squeezed(lines_of(text).back()) ==
-        "mine / eigen 0.500 2.00× 1 faster, 1 inconclusive, 1 not compared");
+  CHECK(squeezed(text).ends_with(
+      "mine / eigen 0.500 2.00× 1 faster, 1 inconclusive, 1 not compared Failed: 1 wrong"));
 }
 
 TEST_CASE("a ratio far from the quotient of the times is pointed out") {
@@ -300,7 +300,9 @@ TEST_CASE("CSV has every digit, and leaves unknown figures empty") {
 
 TEST_CASE("CSV ends with the baseline's columns") {
   const Results results = sweep({changed("abs/8/f32/cpu", 1.25, Verdict::slower, true)});
-  CHECK(as("csv", results).ends_with(",base.json,100000,1.25,1.125,1.375,slower,true\n"));
+  CHECK(as("csv", results)
+            .ends_with(",base.json,100000,1.25,1.125,1.375,slower,true,slower: abs/8/f32/cpu is "
+                       "25.0% slower on eigen than in base.json\n"));
   CHECK(csv_cell(results, "baseline_ratio") == "1.25");
   CHECK(csv_cell(sweep({missing("abs/8/f32/cpu")}), "baseline_verdict") == "missing");
   CHECK(csv_cell(sweep({timed("abs/8/f32/cpu", 1)}), "baseline_trips").empty());

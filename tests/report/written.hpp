@@ -3,12 +3,15 @@
 
 #include <sstream>
 
+#include "engine/gate/findings.hpp"
 #include "engine/report/formats.hpp"
 
 namespace opbench::test {
 
-inline std::string as(std::string_view format, const engine::Results& results,
+/// With its findings, as `report` writes them.
+inline std::string as(std::string_view format, engine::Results results,
                       const engine::ReportOptions& options = {}) {
+  results.findings = findings_of(results, {});
   std::ostringstream out;
   engine::format_named(format).write(out, results, options);
   return out.str();

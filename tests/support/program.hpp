@@ -16,6 +16,8 @@ inline const std::filesystem::path binary_folder = OPBENCH_BINARY_DIR;
 
 /// Checks every case in full, and spends next to nothing on timing.
 inline const std::string quickly = " --spread 0 --rounds 1 --min-time 100us ";
+/// The fewest that a gate takes.
+inline const std::string in_two_rounds = " --spread 0 --rounds 2 --min-time 100us ";
 
 inline std::string read_file(const std::filesystem::path& file) {
   std::ostringstream text;

@@ -32,10 +32,11 @@ TEST_CASE("a result holds its rounds, check, limit and context") {
 TEST_CASE("an in-place op sees fresh input on every call") {
   const Folder folder;
   const std::string size = GENERATE("1", "100", "100000");
-  const Sweep run = sweep(folder,
-                          entry("exp_", "[{shape: [" + size + "], fill: {uniform: [0.5, 1]}}]",
-                                "wants_fresh_input", "cache: [hot, cold], tolerance: {domain: [0.5, 0.99]}, "),
-                          with_gallery + quickly);
+  const Sweep run =
+      sweep(folder,
+            entry("exp_", "[{shape: [" + size + "], fill: {uniform: [0.5, 1]}}]",
+                  "wants_fresh_input", "cache: [hot, cold], tolerance: {domain: [0.5, 0.99]}, "),
+            with_gallery + quickly);
   for (const engine::Result& result : run.stored.results) CHECK(result.reason.empty());
 }
 
@@ -125,7 +126,7 @@ TEST_CASE("the gate fails a case that only the first back end timed") {
   const std::string entries =
       entry("relu", "[[10]]", "declines") + entry("relu", "[[11]]", "honest");
   CHECK(sweep(folder, entries, with_gallery + quickly).status == 0);
-  const Sweep gated = sweep(folder, entries, with_gallery + quickly + "--max-slowdown 5%");
+  const Sweep gated = sweep(folder, entries, with_gallery + in_two_rounds + "--max-slowdown 5%");
   CHECK(gated.status == 1);
   CHECK_THAT(gated.err, ContainsSubstring("relu/10/f32/cpu is missing"));
 }

@@ -14,8 +14,8 @@
 #include "engine/report/model.hpp"
 #include "engine/report/sections.hpp"
 #include "engine/report/text.hpp"
+#include "engine/report/verdict.hpp"
 #include "engine/result/json.hpp"
-#include "engine/run/gate.hpp"
 
 namespace opbench::engine {
 namespace {
@@ -166,13 +166,6 @@ void put_comparisons(Json& json, const Result& r) {
   }
 }
 
-bool trips_paired_gate(const Result& first, const Result& r, const Context& context) {
-  const auto limit = context.settings.find(paired_limit);
-  if (limit == context.settings.end()) return false;
-  const auto* share = std::get_if<double>(&limit->second);
-  return share != nullptr && !gate_failure(first, r, *share).empty();
-}
-
 Json result_json(const Result& r, const Context& context, const ReportOptions& options) {
   Json json = object_with_room(36);
   json["id"] = text(r.id);
@@ -196,7 +189,7 @@ Json result_json(const Result& r, const Context& context, const ReportOptions& o
   if (r.calls) put(json, "calls", *r.calls);
   if (r.setup_ns > 0) put(json, "setup", figure(r.setup_ns));
   if (r.timing) put_timing(json, *r.timing);
-  if (r.check) put(json, "check", text(check_text(*r.check)));
+  if (r.check && r.check->elements > 0) put(json, "check", text(check_text(*r.check)));
   if (r.check && r.check->first_bad) put(json, "mismatch", text(mismatch_text(r)));
   put_comparisons(json, r);
   if (!r.rounds.empty()) put(json, "rounds", rounds_json(r.rounds));
@@ -319,21 +312,23 @@ void write_data(std::ostream& out, const Json& json) {
 }  // namespace
 
 void write_html(std::ostream& out, const Results& results, const ReportOptions& options) {
-  Json sweep = object_with_room(4);
+  Json sweep = object_with_room(5);
   sweep["contexts"] = list_of(results.contexts, context_json);
   sweep["runs"] = runs_json(options.trends);
   sweep["meanings"] = meanings_json(results);
   sweep["sections"] = sections_json(results);
+  const PlacedFindings placed(results);
+  const auto finding_json = [](const Finding* one) {
+    return Json{{"kind", text(one->kind)}, {"message", text(one->message)}};
+  };
+  sweep["otherFindings"] = list_of(placed.others(), finding_json);
   out << html_before_data << '[';
   write_data(out, sweep);
-  for (const CaseResults entries : by_case(results)) {
-    const Context& context = results.contexts.at(entries[0].context);
-    for (const Result& r : entries) {
-      Json json = result_json(r, context, options);
-      if (trips_paired_gate(entries[0], r, context)) json["tripsPaired"] = true;
-      out << ",\n";
-      write_data(out, json);
-    }
+  for (const Result& r : results.results) {
+    Json json = result_json(r, results.contexts.at(r.context), options);
+    put(json, "findings", list_of(placed.of(r), finding_json));
+    out << ",\n";
+    write_data(out, json);
   }
   out << ']' << html_after_data;
 }

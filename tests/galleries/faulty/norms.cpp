@@ -12,6 +12,11 @@ void add_softmaxes(Gallery& gallery) {
   // The maximum starts from FLT_MIN, so a row far below zero underflows.
   gallery.forward("softmax", "from_flt_min", singles,
                   lines([](Out x) { softmax_from(x, std::max(FLT_MIN, largest(x))); }));
+  // The maximum leaves out the tail that fills no vector.
+  gallery.forward("softmax", "maximum_skips_tail", singles, lines([](Out x) {
+                    softmax_from(x,
+                                 largest(x.first(x.size() < 16 ? x.size() : x.size() / 16 * 16)));
+                  }));
   // A first block that is all -inf gives exp(-inf + inf).
   gallery.forward("softmax", "unguarded_blocks", singles, lines([](Out x) {
                     float top = -infinity, total = 0;

@@ -45,6 +45,13 @@ void add_sequences(Gallery& gallery) {
                     softmax_from(q.scores(), top + largest(q.mask));
                     q.mix(q.dots);
                   }));
+  // The maximum starts from 0, so a query whose scores are all far below that underflows.
+  gallery.forward(sdpa, "maximum_from_zero", singles, attention([](const Query& q) {
+                    if (q.blind()) return;
+                    const Out scores = q.scores();
+                    softmax_from(scores, std::max(0.0F, largest(scores)));
+                    q.mix(scores);
+                  }));
   // The dots are stored as f16 before they are scaled, and overflow.
   gallery.forward(sdpa, "half_dots", f16, attention([](const Query& q) {
                     for (float& value : q.dots) value = to_f16(value);

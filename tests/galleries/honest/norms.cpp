@@ -63,6 +63,19 @@ void add_norms(Gallery& gallery) {
   gallery.forward("rms_norm", "squares_in_f32", singles, normalise([](Row x, float eps) {
                     return Moments{0, 1 / std::sqrt(dot(x, x) / x.size() + eps)};
                   }));
+  // As Llama's layer does, it rounds before the weight.
+  gallery.forward("rms_norm", "rounds_before_weight", f16, [](const Problem& problem) {
+    return Kernel{[rows = normalised_rows(problem), eps = epsilon(problem)](const Io& io) {
+      Floats x = io.in(0);
+      const Floats weight = io.in_or(1, rows.size, 1);
+      for (Index i = 0; i < rows.count; ++i) {
+        const Out row = rows(x, i);
+        const float scale = 1 / std::sqrt(dot(row, row) / rows.size + eps);
+        for (Index j = 0; j < rows.size; ++j) row[j] = to_f16(row[j] * scale) * weight[j];
+      }
+      io.out(x);
+    }};
+  });
   gallery.forward(
       "batch_norm", "folded", singles,
       batch_norm(false, [](Out x, float weight, float bias, float centre, float var, float eps) {

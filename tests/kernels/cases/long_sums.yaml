@@ -6,3 +6,4 @@ benchmarks:
   - {ops: cross_entropy, inputs: [[2, 50257], [2]], args: {label_smoothing: 0.1}, passes: backward}
   - {ops: addmm, inputs: [[128], [127, 8], [8, 128]], args: {beta: 0.7}, dtypes: bf16, passes: backward}
   - {ops: exp, inputs: [{shape: [9, 67], fill: {normal: [0, 10]}}], dtypes: f16, passes: backward}
+  - {ops: layer_norm, inputs: [{shape: [3, 2], fill: {values: [16777215, 16777216]}}]}

@@ -1,6 +1,6 @@
 // The report's data, as html.cpp writes it, and what follows from it.
 
-const [{contexts, runs, meanings, sections}, ...results] = JSON.parse(
+const [{contexts, runs, meanings, sections, otherFindings}, ...results] = JSON.parse(
   document.getElementById('data').textContent,
 );
 
@@ -12,9 +12,13 @@ const resultsById = groupBy(results, r => r.id);
 for (const r of results) {
   r.tags ??= [];
   r.flags ??= [];
+  r.findings ??= [];
   r.machine = contexts[r.context].machine;
   r.openSteps = r.history?.steps.filter(step => step.open) ?? [];
 }
+
+/** Every reason why the command failed. The page shows these, and judges nothing itself. */
+const findings = [...otherFindings, ...results.flatMap(r => r.findings.map(one => ({...one, r})))];
 
 /** A Map, since keys are users' text. */
 function groupBy(items, keyOf) {

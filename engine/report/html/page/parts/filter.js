@@ -4,7 +4,7 @@ function showsOf(r) {
   return [
     r.status,
     isFailure(r) && 'any failure',
-    (r.change?.trips || r.tripsPaired) && 'fails the gate',
+    r.findings.length > 0 && !isFailure(r) && 'fails the gate',
     r.openSteps.length > 0 && 'open step',
     r.change && `baseline: ${r.change.verdict}`,
     r.ratio && `paired: ${r.ratio.verdict}`,

@@ -50,7 +50,7 @@ function caseView(state) {
       ),
     r.status !== 'ok' &&
       html(
-        `div.banner.${isFailure(r) || r.change?.trips ? 'bad' : 'warning'}`,
+        `div.banner.${r.findings.length > 0 ? 'bad' : 'warning'}`,
         html('h2', capitalised(r.reason ?? r.status)),
         r.mismatch && html('p', r.mismatch),
         r.output && html('pre', r.output.join('\n')),

@@ -1,21 +1,23 @@
 // The top of the summary: the outcome in a sentence, and the counts.
 
-function banner(failures, tripped, stepped, behind) {
-  const regressed = distinct([
-    ...tripped,
-    ...stepped,
-    ...results.filter(r => r.tripsPaired && !isFailure(r)),
-  ]);
-  const missing = regressed.filter(r => r.status === 'skipped');
-  const slowed = regressed.filter(r => r.status !== 'skipped');
+/** By a finding's kind. The other kinds are the statuses of failures. */
+const findingNouns = new Map([
+  ['slower', 'regression'],
+  ['regression', 'regression'],
+  ['shared', 'shared regression'],
+  ['missing', 'missing result'],
+  ['undecided', 'undecided comparison'],
+  ['idle', 'empty run'],
+  ['incomplete', 'unfinished part'],
+  ['unwritten', 'unwritten output'],
+]);
+
+function banner(behind) {
   const flagged = word => results.filter(r => r.flags.includes(word)).length;
-  const alarms = [
-    [failures, 'failure'],
-    [slowed, 'regression'],
-    [missing, 'missing result'],
-  ]
-    .filter(([found]) => found.length > 0)
-    .map(([found, noun]) => counted(found.length, noun));
+  const byNoun = groupBy(findings, ({kind}) => findingNouns.get(kind) ?? 'failure');
+  const alarms = distinct(['failure', ...findingNouns.values()])
+    .filter(noun => byNoun.has(noun))
+    .map(noun => counted(distinct(byNoun.get(noun).map(one => one.r ?? one)).length, noun));
   const baselines = distinct(
     contexts.flatMap(({baseline}) =>
       baseline ? [`${baseline.name}, with a gate at ${brief(100 * baseline.maxSlowdown, 3)}%`] : [],
@@ -35,7 +37,6 @@ function banner(failures, tripped, stepped, behind) {
   ].filter(Boolean);
   const [, tone, headline] = [
     [alarms.length > 0, 'bad', listed(alarms)],
-    [flagged('unfinished') > 0, 'warning', 'The sweep is unfinished'],
     [results.length === 0, 'warning', 'There are no results'],
     [!results.some(r => r.status === 'ok'), 'warning', 'Nothing was timed'],
     [
@@ -43,7 +44,6 @@ function banner(failures, tripped, stepped, behind) {
       'warning',
       `No failures; ${counted(behind.length, 'result')} slower than the first back end`,
     ],
-    [baselines.length > 0 && !isCompared, 'warning', 'No case could be compared with the baseline'],
     [isCompared || runs.length > 1, 'good', 'No failures and no regressions'],
     [true, 'good', 'No failures'],
   ].find(([applies]) => applies);

@@ -15,9 +15,10 @@ function summaryView() {
     limitsChart(),
   ];
   return [
-    banner(failures, tripped, stepped, behind),
+    banner(behind),
     countTiles(),
     failures.length > 0 && section('Failures', failureGrid(failures)),
+    findingSection(),
     changeSection('Regressions against the baseline', tripped, r => -(r.change.value ?? Infinity)),
     stepped.length > 0 && section('Open regressions in the history', stepGrid(stepped)),
     behind.length > 0 && section('Slower than the first back end', pairedGrid(behind)),
@@ -39,6 +40,16 @@ function summaryView() {
 }
 
 const sharedSection = (title, list) => list?.length > 0 && section(title, blocks(list));
+
+/** A failure's own finding is in the section above. */
+function findingSection() {
+  const others = findings.filter(({r, kind}) => kind !== r?.status);
+  const columns = [
+    {title: 'Kind', cell: ({kind}) => badge(kind, 'bad')},
+    {title: 'Finding', kind: 'prose', cell: ({message}) => message},
+  ];
+  return others.length > 0 && section('Why it failed', grid(columns, others, {first: 10}));
+}
 
 function failureGrid(failures) {
   const cause = {
@@ -68,7 +79,7 @@ function longestSection() {
 function skipSection() {
   const groups = [
     ...groupBy(
-      results.filter(r => r.status === 'skipped' && !r.change?.trips && !isLost(r)),
+      results.filter(r => r.status === 'skipped' && r.findings.length === 0),
       r => r.reason,
     ).values(),
   ];

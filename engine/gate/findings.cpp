@@ -1,0 +1,247 @@
+#include "engine/gate/findings.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <ranges>
+
+#include "engine/compare/baseline.hpp"
+#include "engine/core/names.hpp"
+#include "engine/history/open.hpp"
+#include "engine/report/text.hpp"
+#include "engine/result/json.hpp"
+
+namespace opbench::engine {
+namespace {
+
+std::optional<double> paired_limit_of(const Context& context) {
+  const auto setting = context.settings.find(paired_limit);
+  if (setting == context.settings.end()) return {};
+  return std::strtod(value_text(setting->second).c_str(), nullptr);  // jq rewrites 0.0 as 0.
+}
+
+std::string slower_by(double ratio) {
+  if (ratio >= 3) return with_digits(ratio, 3) + " times as slow";
+  return fmt::format("{:.1f}% {}", 100 * std::abs(ratio - 1), ratio < 1 ? "faster" : "slower");
+}
+
+class Judge {
+ public:
+  Judge(const Results& results, bool several_machines)
+      : results_(&results), cases_(by_case(results)), several_machines_(several_machines) {}
+
+  void statuses() {
+    for (const Result& r : results_->results) {
+      if (is_failure(r)) add(name_of(r.status), r, failure_message(r));
+    }
+    const auto open = std::ranges::count_if(results_->results, is_open);
+    if (open == 0) return;
+    add(finding::incomplete, fmt::format("the sweep stopped with {} to go; `--resume` goes on",
+                                         counted(open, "result")));
+  }
+
+  void baselines() {
+    for (const Result* r : worst_first(*results_)) {
+      const Change& change = r->baseline.value();
+      const std::optional<Baseline>& baseline = context_of(*r).baseline;
+      if (change.ratio) {
+        ratio(*r, ratio_in(change), baseline ? baseline->max_slowdown : default_max_slowdown, "in");
+      } else if (change.verdict == Verdict::missing) {
+        missing(*r);
+      }
+    }
+  }
+
+  void pairs() {
+    for (const CaseResults entries : cases_) {
+      const std::optional<double> limit = paired_limit_of(context_of(entries[0]));
+      for (const Result& r : entries.subspan(limit ? 1 : entries.size())) {
+        if (entries[0].status == Status::ok && !ran(r)) missing(r);
+        if (r.ratio) ratio(r, *r.ratio, limit.value(), "on");
+      }
+    }
+  }
+
+  /// What only a whole sweep can show. A shard leaves it to `merge`.
+  void sweep(std::span<const Context> shards) {
+    std::vector<const Result*> entries;
+    for (const Result& r : results_->results) {
+      const Context* context = &context_of(r);
+      if (context >= &shards.front() && context <= &shards.back()) entries.push_back(&r);
+    }
+    gpus(shards, entries);
+    if (const std::string gaps = gaps_in(shards); !gaps.empty()) {
+      add(finding::incomplete, gaps + ", so the results are marked incomplete");
+    }
+    if (!missing_shards(shards).empty()) return;
+    const std::optional<ShardRecord> shard = shard_of(shards[0]);
+    std::int64_t whole = 0;
+    for (const Context& one : shards) whole += shard ? shard_of(one).value().entries : 0;
+    if (shard && std::ssize(entries) >= whole) demands(shard->demands, entries);
+    if (std::ranges::none_of(entries, [](const Result* r) { return r->timing.has_value(); }))
+      return;
+    const auto& baseline = shards[0].baseline;
+    if (baseline && std::ranges::none_of(entries, [](const Result* r) {
+          return r->baseline && r->baseline->was_ns;
+        })) {
+      add(finding::undecided, baseline->name + " has a time for none of these cases");
+    }
+    if (paired_limit_of(shards[0]) && findings_.empty() &&
+        std::ranges::none_of(entries, [](const Result* r) { return r->ratio.has_value(); })) {
+      add(finding::undecided, "no case was timed on two back ends, so --max-slowdown judged none");
+    }
+  }
+
+  void demands(const Demands& demands, std::span<const Result* const> entries) {
+    const bool timed = std::ranges::all_of(results_->contexts, &Context::timed);
+    bool all_ran = true;
+    const auto require = [&](const std::string& what, const std::string& backend, auto is_its) {
+      auto own = entries | std::views::filter(is_its);
+      if (std::ranges::any_of(own, [](const Result* r) { return ran(*r) || is_open(*r); })) return;
+      all_ran = false;
+      findings_.push_back(
+          {.kind = finding::idle,
+           .backend = backend,
+           .message = fmt::format("{} {} nothing{}", what, timed ? "timed" : "checked",
+                                  own.empty() ? "" : ": " + own.front()->reason)});
+    };
+    for (const std::string& name : demands.backends) {
+      require("back end " + name, name, [&](const Result* r) { return is_on_backend(*r, name); });
+    }
+    for (const std::string& name : demands.devices) {
+      require("device " + name, "",
+              [&](const Result* r) { return parse_device(name) == r->device; });
+    }
+    if (all_ran && demands.something) require("the sweep", "", [](const Result*) { return true; });
+  }
+
+  void history(const Chosen& chosen) {
+    const History& past = chosen.analysis->history;
+    const std::vector<OpenRegression> all = open_in(chosen);
+    const auto since = [&](const Regression& open) {
+      const PastRun& run = past.runs[open.began];
+      return fmt::format(
+          "since run {} of the history ({})", run.number,
+          run.label.empty() ? run.started.substr(0, run.started.find('T')) : run.label);
+    };
+    const auto single = [&](const OpenRegression& one) {
+      const auto& [record, open] = one;
+      findings_.push_back(
+          {finding::regression, record->id, record->backend,
+           fmt::format("{} is {} on {} {}", record->id,
+                       open->ratio > 0 ? slower_by(open->ratio) : name_of(open->kind),
+                       record->backend, since(*open)),
+           named(past.machine)});
+    };
+    for (const std::vector<OpenRegression>& step : shared_steps(all)) {
+      const auto& [record, typical] = step[step.size() / 2];
+      if (step.size() == 1) {
+        single(step[0]);
+        continue;
+      }
+      findings_.push_back({finding::shared, "", record->backend,
+                           fmt::format("{} on {} are {} together, {}", counted(step.size(), "case"),
+                                       record->backend, slower_by(typical->ratio), since(*typical)),
+                           named(past.machine)});
+    }
+    for (const OpenRegression& one : all) {
+      const bool said =
+          one.regression->ratio == 0 && untimed_.contains({one.record->id, one.record->backend});
+      if (!one.regression->shared && !said) single(one);
+    }
+  }
+
+  /// Those that the results alone could not give again.
+  void stored(bool with_history) {
+    for (const Finding& one : results_->findings) {
+      const bool historic = one.kind == finding::regression || one.kind == finding::shared;
+      if (one.kind == finding::idle || one.kind == finding::unwritten ||
+          (historic && with_history)) {
+        findings_.push_back(one);
+      }
+    }
+  }
+
+  void add(const std::string& kind, std::string message) {
+    findings_.push_back({.kind = kind, .message = std::move(message)});
+  }
+
+  std::vector<Finding> take() {
+    std::set<Finding> seen;
+    std::erase_if(findings_, [&](const Finding& one) { return !seen.insert(one).second; });
+    return std::move(findings_);
+  }
+
+ private:
+  const Context& context_of(const Result& r) const { return results_->contexts.at(r.context); }
+
+  std::string named(const std::string& machine) const { return several_machines_ ? machine : ""; }
+
+  void add(const std::string& kind, const Result& r, std::string message) {
+    findings_.push_back({kind, r.id, r.backend, std::move(message), named(context_of(r).machine)});
+    if (!r.timing) untimed_.emplace(r.id, r.backend);
+  }
+
+  void missing(const Result& r) {
+    if (is_open(r)) return;
+    add(finding::missing, r, fmt::format("{} is missing on {}: {}", r.id, r.backend, r.reason));
+  }
+
+  void ratio(const Result& r, const Ratio& ratio, double limit, const char* place) {
+    const Standing standing = standing_of(ratio, limit);
+    if (standing == Standing::within || is_open(r)) return;
+    const std::string contrast = fmt::format("{} on {} {} {} {}", slower_by(ratio.value), r.backend,
+                                             ratio.value >= 3 ? "as" : "than", place, ratio.to);
+    if (standing == Standing::slower) return add(finding::slower, r, r.id + " is " + contrast);
+    add(finding::undecided, r,
+        fmt::format("{} seems {}, and {}", r.id, contrast,
+                    ratio.interval ? "its rounds are too noisy to clear it"
+                                   : "one round can decide nothing"));
+  }
+
+  /// Cases for an absent GPU are skipped quietly, but not if that was the luck of the draw.
+  void gpus(std::span<const Context> shards, std::span<const Result* const> entries) {
+    if (std::ranges::all_of(shards, [](const Context& shard) { return shard.gpu.empty(); })) return;
+    std::set<std::int64_t> without;
+    for (const Result* r : entries) {
+      const Context& context = context_of(*r);
+      if (r->device != cpu && context.gpu.empty()) without.insert(shard_of(context).value().index);
+    }
+    for (const std::int64_t index : without) {
+      add(finding::incomplete,
+          fmt::format("shard {} found no GPU, though others did; run it on a node with one",
+                      index));
+    }
+  }
+
+  const Results* results_;
+  std::vector<CaseResults> cases_;
+  bool several_machines_;
+  std::vector<Finding> findings_;
+  std::set<std::pair<std::string_view, std::string_view>> untimed_;  ///< Those with a finding.
+};
+
+}  // namespace
+
+std::vector<Finding> findings_of(const Results& results, const Policy& policy) {
+  const std::vector<Chosen> history = policy.history.value_or(std::vector<Chosen>());
+  const auto is_elsewhere = [&](const Context& c) {
+    return c.machine != results.contexts[0].machine;
+  };
+  Judge judge(results, history.size() > 1 || std::ranges::any_of(results.contexts, is_elsewhere));
+  judge.statuses();
+  judge.baselines();
+  judge.pairs();
+  for (const std::span<const Context> shards : sweeps_of(results.contexts)) judge.sweep(shards);
+  std::vector<const Result*> all;
+  all.reserve(results.results.size());
+  for (const Result& r : results.results) all.push_back(&r);
+  if (!all.empty()) judge.demands(policy.demands, all);  // A shard may be empty.
+  for (const Chosen& chosen : history) judge.history(chosen);
+  judge.stored(!policy.history);
+  for (const std::string& cause : policy.unwritten) judge.add(finding::unwritten, cause);
+  return judge.take();
+}
+
+}  // namespace opbench::engine

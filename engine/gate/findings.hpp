@@ -1,0 +1,24 @@
+// The one place that decides whether a command passes. Exit statuses and reports only render its
+// list. docs/nightly.md explains each kind.
+#pragma once
+
+#include "engine/history/analysis.hpp"
+#include "engine/result/shards.hpp"
+
+namespace opbench::engine {
+
+/// The key in `Context::settings` of the limit between back ends that a sweep is held to.
+inline constexpr const char* paired_limit = "max_slowdown";
+
+/// What a command asks, besides the limits and the shards' demands that its contexts record.
+struct Policy {
+  Demands demands{.something = false};
+  /// The cases whose open regressions count. With none, those that the results were stored with do.
+  std::optional<std::vector<Chosen>> history{};
+  std::vector<std::string> unwritten{};  ///< Why an output or a history could not be written.
+};
+
+/// Every reason why the command fails, worst first. It passes exactly when there is none.
+std::vector<Finding> findings_of(const Results& results, const Policy& policy);
+
+}  // namespace opbench::engine

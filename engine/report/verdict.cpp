@@ -1,0 +1,63 @@
+#include "engine/report/verdict.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "engine/result/json.hpp"
+
+namespace opbench::engine {
+
+PlacedFindings::PlacedFindings(const Results& results) {
+  if (results.findings.empty()) return;
+  std::multimap<std::pair<std::string_view, std::string_view>, const Result*> entries;
+  for (const Result& r : results.results) entries.insert({{r.id, r.backend}, &r});
+  for (const Finding& one : results.findings) {
+    auto [entry, end] = entries.equal_range({one.id, one.backend});
+    const auto is_its = [&](const auto& item) {
+      return one.machine.empty() ||
+             results.contexts.at(item.second->context).machine == one.machine;
+    };
+    entry = std::find_if(entry, end, is_its);
+    (entry == end ? others_ : by_entry_[entry->second]).push_back(&one);
+  }
+}
+
+PlacedFindings::Findings PlacedFindings::of(const Result& entry) const {
+  const auto found = by_entry_.find(&entry);
+  return found == by_entry_.end() ? Findings() : found->second;
+}
+
+std::string findings_text(std::span<const Finding> findings) {
+  std::map<std::string_view, std::size_t> counts;
+  for (const Finding& one : findings) ++counts[one.kind];
+  std::vector<std::string> parts;
+  parts.reserve(counts.size());
+  for (const auto& [kind, count] : counts) {
+    parts.push_back(
+        fmt::format("{} {}{}", count, kind, kind == finding::regression && count > 1 ? "s" : ""));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+void add_findings(Document& document, const Results& results) {
+  std::set<std::string> shown;
+  for (const Result& r : results.results) {
+    if (is_failure(r)) shown.insert(failure_message(r));
+  }
+  Joint joint = Joint::apart;
+  for (const Finding& one : results.findings) {
+    if (shown.contains(one.message)) continue;
+    const std::string where = one.machine.empty() ? "" : " (" + one.machine + ")";
+    document.emplace_back(Paragraph{{{one.kind, Tone::bad}, {": " + one.message + where}},
+                                    std::exchange(joint, Joint::next_line)});
+  }
+}
+
+void add_verdict(Document& document, const Results& results) {
+  if (results.findings.empty()) return;
+  add_findings(document, results);
+  document.emplace_back(Paragraph{{{"Failed: " + findings_text(results.findings), Tone::bad}}});
+}
+
+}  // namespace opbench::engine
