@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <fstream>
+#include <iomanip>
 #include <random>
 
 #include "engine/core/error.hpp"
@@ -135,6 +136,11 @@ OutputFile::OutputFile(fs::path name) : name_(std::move(name)) {
                                          name_.string(), (name_ / "results.json").string()));
   }
   target_ = checked_target(name_);
+  if (std::string head; fs::is_regular_file(target_) &&
+                        std::ifstream(target_) >> std::setw(6) >> head && head == "SQLite") {
+    throw engine::InputError(name_.string() +
+                             ": this is a database, such as a history; name another file");
+  }
 }
 
 std::string OutputFile::replace(const Writer& writer) const {

@@ -9,6 +9,7 @@
 
 #include "cli/bundled.hpp"
 #include "engine/core/error.hpp"
+#include "engine/spec/spec.hpp"
 
 namespace opbench::cli {
 namespace {
@@ -46,6 +47,14 @@ Scope scope_of(const Options& options) {
     std::string path = spec.lexically_normal();
     if (path.ends_with('/')) path.pop_back();
     scope["specs"].push_back(std::move(path));
+    std::error_code no_folder;
+    using Walk = std::filesystem::recursive_directory_iterator;
+    for (Walk at(spec, std::filesystem::directory_options::skip_permission_denied, no_folder);
+         at != Walk(); ++at) {
+      if (!is_unread(at->path())) continue;
+      scope["unread"].push_back(at->path().lexically_normal());
+      at.disable_recursion_pending();
+    }
   }
   std::vector<std::string>& overrides = scope["overrides"] = options.set;
   for (const std::string& count : options.threads) overrides.push_back("threads=" + count);

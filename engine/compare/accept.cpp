@@ -34,13 +34,21 @@ std::vector<std::string> words_of(const Context& context, const char* option) {
                                                           : std::vector<std::string>();
 }
 
+bool lies_in(const std::string& file, const std::string& path) {
+  return file == path || file.starts_with(path + '/') ||
+         (path == "." && !file.starts_with('/') && !file.starts_with(".."));
+}
+
 /// Whether the sweep would have run the entry's case, had its spec still held it.
 bool covers(const Context& sweep, const Result& entry, const Context& its) {
   const auto words = [&](const char* option) { return words_of(sweep, option); };
   const std::string file =
       std::filesystem::path(entry.source.substr(0, entry.source.rfind(':'))).lexically_normal();
   const auto holds_it = [&](const std::string& spec) {
-    return file == spec || file.starts_with(spec + '/') || (spec == "." && !file.starts_with('/'));
+    const auto hides_it = [&](const std::string& folder) {
+      return lies_in(file, folder) && !lies_in(spec, folder);
+    };
+    return lies_in(file, spec) && std::ranges::none_of(words("unread"), hides_it);
   };
   const auto names_it = [&](const std::string& name) { return is_on_backend(entry, name); };
   const Selectable item{entry.id, entry.op, entry.dtype, entry.device, entry.pass, entry.tags};
@@ -139,6 +147,12 @@ Acceptances accept(Results& base, const Results& sweep, const std::vector<bool>&
     }
   }
   for (const Result* now : added) take(*now);
+  if (!accepted.empty() &&
+      std::ranges::none_of(entries, [](auto& r) { return r.timing.has_value(); })) {
+    throw InputError(
+        "that would leave the baseline with no time at all; run the sweep again, or delete the "
+        "file");
+  }
   base.results = std::move(entries);
   base.contexts.insert(base.contexts.end(), sweep.contexts.begin(), sweep.contexts.end());
   forget_baseline(base);

@@ -40,7 +40,7 @@ struct Course {
   double noise = 0;                  ///< From run to run, as a share of the time.
   std::vector<Turn> turns{};
   std::vector<Regression> open{};
-  std::optional<Acceptance> unproven{};  ///< For a latest run that is slower, with nothing open.
+  std::optional<Acceptance> unproven{};  ///< For a latest run off the level, with nothing open.
 };
 
 struct Analysis {

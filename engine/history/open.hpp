@@ -20,7 +20,7 @@ std::vector<std::vector<OpenRegression>> shared_steps(std::span<const OpenRegres
 AcceptedStep to_store(const History& history, const Record& record, const Acceptance& acceptance);
 
 /// What makes the chosen cases' latest times their reference, whether or not the history has yet
-/// proved that they rose.
+/// proved that they changed.
 std::vector<AcceptedStep> accept_latest(const Chosen& chosen);
 
 std::string name_of(Regression::Kind kind);

@@ -75,11 +75,14 @@ Noise Tracker::noise(bool apart) const {
 double Tracker::departure(std::size_t count, double sign) const {
   if (runs_.size() - fresh_ < count) return 0;
   const Level& level = levels_[level_];
+  // One that does follow it may have been on its level at another time.
+  const double lately = level.calm.empty() ? level.time : quantile(level.calm, 0.5);
+  const double usual = std::min(sign * level.time, sign * lately);
   std::vector<double> owns;
   std::vector<double> plains;
   for (const Run& run : std::span(runs_).last(count)) {
     owns.push_back(sign * deviation(run));
-    plains.push_back(sign * (run.time - level.time));
+    plains.push_back((sign * run.time) - usual);
   }
   const double own = lower_median(std::move(owns));
   const double plain = lower_median(std::move(plains));
@@ -144,11 +147,20 @@ ChangePoint Tracker::date(std::size_t count, double sign) const {
   return change;
 }
 
+/// Of the latest runs that agree with the very latest, so that a fix of last night counts at once.
+std::size_t Tracker::first_of_present() const {
+  const double reach = std::max(limit_, 2 * near_level * noise().sigma);
+  std::size_t first = runs_.size() - 1;
+  while (first > entered_ && runs_.size() - first < recent_runs &&
+         std::abs(runs_[first - 1].own() - runs_.back().own()) <= reach) {
+    --first;
+  }
+  return first;
+}
+
 double Tracker::present() const {
   std::vector<double> owns;
-  for (const Run& run : std::span(runs_).last(std::min(runs_.size() - entered_, recent_runs))) {
-    owns.push_back(run.own());
-  }
+  for (const Run& run : std::span(runs_).subspan(first_of_present())) owns.push_back(run.own());
   return quantile(std::move(owns), 0.5);
 }
 
@@ -242,7 +254,10 @@ void Tracker::close_from(std::size_t index) {
   level_ = lowest.from;
   entered_ = latest;
   fresh_ = runs_.size();
-  const std::size_t first = latest - lowest.first <= brief ? lowest.first : latest;
+  // A brief regression was an outlier, unless it is the run that closed it which is odd.
+  const bool outlying =
+      latest - lowest.first <= brief && runs_.back().own() > levels_[level_].own - limit_;
+  const std::size_t first = outlying ? lowest.first : latest;
   for (Run& run : std::span(runs_).subspan(first)) run.level = level_;
 }
 
@@ -288,6 +303,10 @@ void Tracker::settle(const Peers& peers, double bar) {
   const double off = deviation(runs_.back());
   if (off <= limit_) note_outlier();
   Level& level = levels_[level_];
+  if (std::abs(off) <= limit_ / 2) {
+    if (level.calm.size() == recent_runs) level.calm.erase(level.calm.begin());
+    level.calm.push_back(runs_.back().time);
+  }
   if (level.stands || fresh_ == runs_.size()) return;
   const double sigma = noise().sigma;
   const double wanted = std::pow(sigma / (level_precision * limit_), 2);
@@ -299,34 +318,44 @@ void Tracker::settle(const Peers& peers, double bar) {
   }
 }
 
-/// Another limit, or an earlier opbench, may have dated the regression otherwise, or seen two where
-/// there is now one. So the accepted ratio goes to the nearest, and may leave some of it open.
+void Tracker::raise(Open& open, double credit) {
+  Level raised = levels_[open.from];
+  raised.time += credit;
+  raised.own += credit;
+  raised.stands = true;
+  raised.calm.clear();
+  open.from = levels_.size();
+  levels_.push_back(std::move(raised));
+}
+
+/// Another limit, or an earlier opbench, may have dated the regression otherwise, or seen one where
+/// there are now several. So the accepted ratio is spent on the nearest, for as long as it lasts.
 void Tracker::accept(const Acceptance& accepted) {
   if (runs_.empty()) return;
-  const double credit = std::log(accepted.ratio);
-  std::size_t first = std::max(entered_, runs_.size() - std::min(runs_.size(), recent_runs));
-  if (open_.empty()) {
-    while (first + 1 < runs_.size() && runs_[first].measured->run < accepted.began) ++first;
-    return start_level(first);
+  std::size_t first = first_of_present();
+  bool moves = open_.empty();
+  while (moves && first + 1 < runs_.size() && runs_[first].measured->run < accepted.began) ++first;
+  double credit = std::log(accepted.ratio);
+  for (bool nearest = true; !open_.empty(); nearest = false) {
+    const auto open = std::ranges::min_element(open_, {}, [&](const Open& one) {
+      return std::abs(static_cast<double>(turns_[one.turn].began) - accepted.began);
+    });
+    const auto index = static_cast<std::size_t>(open - open_.begin());
+    const double size = size_of(index);
+    const bool whole = size - credit <= limit_;
+    if (!nearest && (!whole || credit < level_precision * limit_)) break;
+    for (Open& one : std::span(open_).first(index + 1)) raise(one, whole ? size : credit);
+    if (!whole) {
+      open->accepted += credit;
+      break;
+    }
+    turns_[open->turn].state = Turn::State::accepted;
+    turns_[open->turn].ratio = std::exp(size);
+    open_.erase(open);
+    moves |= index == open_.size();
+    credit -= size;
   }
-  const auto nearest = std::ranges::min_element(open_, {}, [&](const Open& open) {
-    return std::abs(static_cast<double>(turns_[open.turn].began) - accepted.began);
-  });
-  const auto index = static_cast<std::size_t>(nearest - open_.begin());
-  const double size = size_of(index);
-  for (Open& open : std::span(open_).first(index + 1)) {
-    Level raised = levels_[open.from];
-    raised.time += credit;
-    raised.own += credit;
-    raised.stands = true;
-    open.from = levels_.size();
-    levels_.push_back(std::move(raised));
-  }
-  if (size - credit > limit_) return;
-  turns_[nearest->turn].state = Turn::State::accepted;
-  turns_[nearest->turn].ratio = std::exp(size);
-  open_.erase(nearest);
-  if (index == open_.size()) start_level(first);
+  if (moves) start_level(first);
 }
 
 Course Tracker::course_of(const Record& record) const {
@@ -347,17 +376,16 @@ Course Tracker::course_of(const Record& record) const {
   const std::uint32_t latest = record.measurements.back().run;
   for (std::size_t index = 0; index < open_.size(); ++index) {
     Turn& turn = course.turns[open_[index].turn];
-    const Level& from = levels_[open_[index].from];
     turn.ratio = std::exp(size_of(index));
     course.open.push_back(
         {.kind = turn.ended > turn.began ? Regression::Kind::drift : Regression::Kind::step,
          .began = turn.began,
          .ratio = turn.ratio,
-         .from_ns = std::exp(from.own + from.machine),
+         .from_ns = turn.from_ns * std::exp(open_[index].accepted),
          .to_accept = {turn.began, latest, turn.ratio}});
   }
-  if (!runs_.empty() && open_.empty() && rise() > limit_ / 2) {
-    course.unproven = {runs_.back().measured->run, latest, std::exp(rise())};
+  if (!runs_.empty() && open_.empty() && std::max(rise(), departure(1, -1)) > limit_ / 2) {
+    course.unproven = {runs_.back().measured->run, latest, std::exp(latest_deviation())};
   }
   return course;
 }

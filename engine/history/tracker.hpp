@@ -58,6 +58,7 @@ class Tracker {
     double machine = 0;
     std::optional<double> pace{};
     bool stands = false;
+    std::vector<double> calm{};  ///< The times of the latest runs that lay on it.
   };
 
   /// All that decides when it closes is fixed as it opens, so that no slower run can close it.
@@ -68,6 +69,7 @@ class Tracker {
     std::size_t opened;
     double sigma;
     double most_excused;  ///< By the clock.
+    double accepted = 0;  ///< A part of it.
   };
 
   double deviation(const Run& run) const { return run.own() - levels_[run.level].own; }
@@ -77,6 +79,7 @@ class Tracker {
   double departure(std::size_t count, double sign) const;
   std::size_t proof(double sign, std::size_t fewest, const Peers& peers, double bar) const;
   ChangePoint date(std::size_t count, double sign) const;
+  std::size_t first_of_present() const;
   double present() const;
   double size_of(std::size_t index) const;
 
@@ -87,6 +90,7 @@ class Tracker {
   bool is_back(const Open& open) const;
   void close_from(std::size_t index);
   void note_outlier();
+  void raise(Open& open, double credit);
 
   double limit_;
   std::vector<Run> runs_;

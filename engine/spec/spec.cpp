@@ -75,13 +75,11 @@ Source open_source(const fs::path& path) {
   return source_of(path.string(), std::move(head), std::move(stream));
 }
 
-/// Hidden files are passed over: editors and macOS leave their own beside a spec.
 std::vector<fs::path> specs_in(const fs::path& folder) {
   std::vector<fs::path> files;
   for (fs::recursive_directory_iterator entry(folder), end; entry != end; ++entry) {
     const std::string extension = lower(entry->path().extension().string());
-    if (entry->path().filename().string().starts_with('.') ||
-        (entry->is_directory() && fs::exists(entry->path() / ".opbench-ignore"))) {
+    if (is_unread(entry->path())) {
       entry.disable_recursion_pending();
     } else if ((extension == ".yaml" || extension == ".yml") && !entry->is_directory()) {
       files.push_back(entry->path());
@@ -127,6 +125,13 @@ std::vector<Case> expand(const std::vector<Source>& sources, const SpecContext& 
 }
 
 }  // namespace
+
+/// Editors and macOS leave hidden files of their own beside a spec.
+bool is_unread(const fs::path& path) {
+  std::error_code no_folder;
+  return path.filename().string().starts_with('.') ||
+         fs::exists(path / ".opbench-ignore", no_folder);
+}
 
 std::vector<Case> load_cases(std::span<const fs::path> paths, const SpecContext& context) {
   std::vector<Source> sources;

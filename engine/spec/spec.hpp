@@ -30,6 +30,10 @@ struct SpecContext {
   bool plans = true;                     ///< Whether to ask each op if it takes its cases.
 };
 
+/// Whether a folder of specs passes over this file or subfolder, which is read only when it is
+/// named.
+bool is_unread(const std::filesystem::path& path);
+
 /// Each path is a spec, a result file, or a folder of specs. Cases come in spec order, each id
 /// once.
 std::vector<Case> load_cases(std::span<const std::filesystem::path> paths,

@@ -198,7 +198,10 @@ class Head {
           mean += dy[i][c] * y[i][c];
           mean_variance += dy[i][c] * dy[i][c] * (y_variance[i][c] + y[i][c] * y[i][c]);
         }
-        const Wide summing = fineness_ * fineness_ * dy.sum_of_squares(i);
+        // The product dy v' is a sum too, whose terms may all round alike.
+        const Wide along =
+            fineness_ * (problem_->arbitrary_values() ? model_.drift(v_.columns) : 1);
+        const Wide summing = along * along * dy.sum_of_squares(i);
         for (std::int64_t j = 0; j < keys_; ++j) {
           const Wide gap = ds[i][j] - mean;
           ds[i][j] = p[i][j] * gap;

@@ -160,7 +160,8 @@ class Normalisation {
       const Statistics& s = statistics(index, true);
       const Wide tilt = std::abs(s.tilt.sum);
       // PyTorch keeps the terms, and their sum before it is scaled, in the dtype.
-      if (overflows(problem_, s.tilt_error / s.rstd)) return left_out(s.tilt.sum);
+      if (overflows(problem_, std::max(s.tilt_error / s.rstd, s.farthest)))
+        return left_out(s.tilt.sum);
       const Wide steps =
           problem_.arbitrary_values() ? s.tilt_error + (denormal_scale(problem_) * s.rstd) : 0;
       return allowance_.expect(s.tilt.sum, tilt + std::abs(s.mean * s.rstd * s.shift.sum) + steps,
@@ -199,6 +200,7 @@ class Normalisation {
     Total<Wide> shift;    ///< Of the upstream gradient, times a layer's weight.
     Total<Wide> tilt;     ///< Of that times `normal`.
     Wide tilt_error = 0;
+    Wide farthest = 0;  ///< From the mean.
   };
 
   /// The elements that share a weight.
@@ -234,6 +236,7 @@ class Normalisation {
         const Wide g = gs.next() * (by_channel_ ? 1 : parameter(weight_, {group, k}, 1));
         if (centred_) s.shift.add(g);
         s.tilt.add(g * s.normal(x));
+        s.farthest = std::max(s.farthest, std::abs(x - s.mean));
         s.tilt_error += std::abs(g) * s.size(x);
       }
       s.tilt_error += s.mean_scale * s.rstd * std::abs(s.shift.sum);

@@ -151,6 +151,27 @@ def checking(_: int) -> None:
     print(f"{peak_memory(*case, *once):.0f} MB, for {result['bytes'] / 1e6:.0f} MB of tensors")
 
 
+def hard_values(repeats: int) -> None:
+    """All the checks that come before timing, with no timing; and `check` on one kernel."""
+
+    def least_time(*arguments: object) -> tuple[float, int]:
+        times: list[float] = []
+        for _ in range(repeats):
+            start = time.monotonic()
+            output = output_of(OPBENCH, "check", *arguments, "--format", "json")
+            times.append(time.monotonic() - start)
+        return min(times), sum(r["status"] == "ok" for r in json.loads(output)["results"])
+
+    seconds, cases = least_time(UNARY, "--tag", "short", "--device", "cpu", "--draws", 0)
+    print(f"specs/unary.yaml --tag short: {1000 * seconds / cases:.1f} ms for each of {cases} cases")
+    seconds, cases = least_time("--plugin", BUILD / "examples/relu.so")
+    print(f"the example relu: {seconds:.2f} s for {cases} cases")
+    for op in ("add", "softmax", "layer_norm", "matmul", "conv2d", "scaled_dot_product_attention"):
+        kernel = ["--op", op, "--dtype", "f32", "--pass", "forward"]
+        seconds, cases = least_time("--backend", "eigen", *kernel)
+        print(f"eigen's {op}: {seconds:.2f} s for {cases} cases")
+
+
 def scale(repeats: int) -> None:
     """`list`, and `run`'s bookkeeping on cases that are all skipped."""
 
@@ -264,6 +285,7 @@ def main() -> None:
         one_case,
         memory,
         checking,
+        hard_values,
         scale,
         paired,
         paired_busy,

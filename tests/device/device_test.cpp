@@ -226,7 +226,8 @@ TEST_CASE("--profile makes one checked call, with no cooling") {
 TEST_CASE("with no GPU, its cases are skipped in one line, but a kernel can still be compiled") {
   const std::string entries = "- {ops: neg, inputs: [[N]], grid: {N: [8, 9]}, devices: cuda";
   const Sweep skipped = fake_sweep(entries + "}\n", with_plugin + quickly, "FAKE_GPU_ABSENT=1");
-  CHECK(skipped.out == "skipped (2 cases): there is no driver\n\n2 cases, 4 results: 4 skipped\n");
+  CHECK(skipped.out.starts_with(
+      "skipped (2 cases): there is no driver\n\n2 cases, 4 results: 4 skipped\n"));
   CHECK(skipped.stored.contexts.at(0).gpu.empty());
   CHECK_THAT(fake_sweep(entries + "}\n", "--device cuda:2").err, ContainsSubstring("only 2 GPUs"));
 

@@ -40,8 +40,11 @@ TEST_CASE_METHOD(Gated, "accept drops only what the new run would have covered")
   std::filesystem::create_directory(path() / "specs");
   write("specs/a.yaml", "benchmarks: [{ops: [abs, neg], inputs: [[N]], grid: {N: 8}}]");
   write("specs/b.yaml", "benchmarks: [{ops: [exp, relu], inputs: [[N]], grid: {N: 8}}]");
+  std::filesystem::create_directory(path() / "specs/apart");
+  write("specs/apart/.opbench-ignore", "");
+  write("specs/apart/c.yaml", "benchmarks: [{ops: abs, inputs: [[N]], grid: {N: 7}}]");
   const std::string plugin = " --plugin " + word(binary_folder / "examples/relu.so");
-  ends_with(0, "run specs -o whole.json" + plugin + in_two_rounds);
+  ends_with(0, "run specs specs/apart -o whole.json" + plugin + in_two_rounds);
   ends_with(0, "report whole.json --op abs -o part.json");
   const auto lost_by = [&](const std::string& file) {
     write("b.json", read("whole.json"));
@@ -108,6 +111,23 @@ TEST_CASE_METHOD(Gated, "accept --db accepts in the baseline and the history, or
   CHECK(kinds_of("merge 8.json --db h.db") == "regression ");
   ends_with(0, "accept b.json 7.json --case '*' --db h.db");
   CHECK(kinds_of("history check --db h.db") == "regression ");
+}
+
+TEST_CASE_METHOD(Gated, "a gain that is accepted at once is the history's level too") {
+  for (int day = 1; day <= 7; ++day)
+    store(fmt::format("{}.json", day), night(day, day == 6 ? 0.5 : 1));
+  ends_with(0, "history add [1-5].json --db h.db");
+  ends_with(0, "accept 1.json 6.json --case '*' --db h.db");
+  CHECK(kinds_of("merge 7.json --db h.db") == "regression ");
+}
+
+TEST_CASE_METHOD(Gated, "no command empties a baseline, or writes over a history") {
+  store("b.json", sweep({timed("a", 1)}));
+  store("new.json", sweep({skipped("a", "it would not fit", "eigen")}));
+  CHECK_THAT(ends_with(2, "accept b.json new.json --case '*'").err,
+             ContainsSubstring("no time at all"));
+  ends_with(0, "history add b.json --db h.json");
+  CHECK_THAT(ends_with(2, "report b.json -o h.json").err, ContainsSubstring("this is a database"));
 }
 
 TEST_CASE_METHOD(Gated, "where locks fail, a history says so at once and other files are written") {

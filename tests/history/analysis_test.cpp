@@ -76,6 +76,37 @@ TEST_CASE("a shift that 30 cases share waits for its second night, unless it is 
   CHECK(open_of(one_far_more, 12).size() == 1);
 }
 
+TEST_CASE("a step is seen after the clock has changed for good") {
+  const float clock = GENERATE(0.7F, 1.3F);
+  History history = quiet(9, 25);
+  for (Record& record : history.records) {
+    slow_down(record, 10, clock);
+    for (Measurement& m : record.measurements) m.pace_ns = m.run < 10 ? 1 : clock;
+  }
+  slow_down(history.records[0], 20, 1.2);
+  CHECK(verdicts_of(history).ends_with("pppppFFFFF"));
+}
+
+TEST_CASE("one fast night does not hide the step that it interrupts") {
+  CHECK(verdicts_of(one_case({10, 10, 10, 10, 10, 10, 12, 12, 5, 12, 12})) == "ppppppFFpFF");
+}
+
+TEST_CASE("after a partial fix, what is accepted is the present time and not the peak") {
+  History history = one_case({10, 10, 10, 10, 10, 30, 30, 30, 12, 12, 28});
+  const Regression left = open_of(history, 9).at(0);
+  CHECK(left.ratio == Approx(1.2));
+  accept(history, left);
+  CHECK(verdicts_of(history).ends_with("FFFppF"));
+  CHECK(open_of(history).at(0).from_ns == Approx(12e5));
+}
+
+TEST_CASE("an acceptance covers all the steps that another limit or method saw as one") {
+  History history = one_case({10, 10, 10, 10, 10, 10, 11, 11, 12, 12, 14, 14, 14, 17});
+  history.records[0].acceptances = {{.began = 6, .through = 12, .ratio = 1.4}};
+  CHECK(verdicts_of(history).ends_with("FpF"));
+  CHECK(count_open(analyse(until(history, 13), 0.02)) == 0);
+}
+
 TEST_CASE("a slower clock closes no regression of a case that does not follow it") {
   History history = quiet(9, 30);
   slow_down(history.records[0], 15, 1.1);
@@ -140,9 +171,10 @@ TEST_CASE("drift that no night shows is found, with its start") {
   CHECK(open[0].ratio == Approx(1.12).margin(0.015));
 
   SECTION("accepted half-way, the rest is a new regression") {
-    accept(history, open_of(history, 110).at(0));
-    CHECK(open_of(history, 120).empty());
-    CHECK(open_of(history).at(0).began >= 110);
+    slow_down(history.records[0], 130, 1.03, 30);
+    accept(history, open_of(history, 115).at(0));
+    CHECK(open_of(history, 125).empty());
+    CHECK(open_of(history).at(0).began >= 115);
   }
 }
 
@@ -180,6 +212,7 @@ TEST_CASE("an acceptance closes one step, and neither an earlier nor a later one
     const auto open = open_of(history);
     REQUIRE(open.size() == 1);
     CHECK(open[0].began == both[1 - chosen].began);
+    CHECK(open[0].from_ns == both[1 - chosen].from_ns);
   }
 }
 

@@ -7,3 +7,4 @@ benchmarks:
   - {ops: addmm, inputs: [[128], [127, 8], [8, 128]], args: {beta: 0.7}, dtypes: bf16, passes: backward}
   - {ops: exp, inputs: [{shape: [9, 67], fill: {normal: [0, 10]}}], dtypes: f16, passes: backward}
   - {ops: layer_norm, inputs: [{shape: [3, 2], fill: {values: [16777215, 16777216]}}]}
+  - {ops: scaled_dot_product_attention, inputs: [[1, 1, 1, 127], [1, 1, 1, 127], [1, 1, 1, 127]], dtypes: f64, passes: backward}
