@@ -139,7 +139,8 @@ class Terms {
     if (problem.arbitrary_values()) {
       scale *= in_dtype && total_.roundings > 4 ? 2 : 1;  // That bound is half of a sum's.
     } else if (in_dtype) {
-      const double worst = static_cast<double>(total_.roundings) / 8;  // Half an ulp for each addition.
+      const double worst =
+          static_cast<double>(total_.roundings) / 8;  // Half an ulp for each addition.
       scale = std::max(scale, std::min(std::sqrt(squared_runs_) / 2, worst) * largest_partial_);
     } else {
       scale *= std::sqrt(std::max(most_repeats_, total_.roundings / distinct_));
