@@ -90,6 +90,7 @@ Family::Family(Case base, const Ops& ops)
 
 Case Family::default_case(std::span<const std::int64_t> sizes) const {
   std::vector<std::string> settings;
+  settings.reserve(sizes.size());
   for (std::size_t i = 0; i < sizes.size(); ++i) {
     settings.push_back(fmt::format("{}={}", axes_[i], sizes[i]));
   }

@@ -1,6 +1,7 @@
 #include "engine/check/shrink.hpp"
 
 #include <set>
+#include <utility>
 
 #include "engine/check/choices.hpp"
 

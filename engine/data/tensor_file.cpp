@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstring>
 #include <fstream>
+#include <span>
 
 #include "engine/core/error.hpp"
 #include "engine/core/random.hpp"

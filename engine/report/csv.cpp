@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 
 #include <ostream>
+#include <utility>
 
 #include "engine/core/names.hpp"
 #include "engine/report/exports.hpp"

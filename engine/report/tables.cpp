@@ -54,16 +54,16 @@ bool is_comparison(CaseResults results) { return std::ranges::count_if(results, 
 
 }  // namespace
 
-void add_tables(Document& document, const Results& all, std::size_t width) {
-  add_kernel_table(document, all);
-  std::vector<CaseResults> cases = by_case(all);
-  std::erase_if(cases, [&](CaseResults one) { return !all.contexts.at(one[0].context).timed; });
+void add_tables(Document& document, const Results& results, std::size_t width) {
+  add_kernel_table(document, results);
+  std::vector<CaseResults> cases = by_case(results);
+  std::erase_if(cases, [&](CaseResults one) { return !results.contexts.at(one[0].context).timed; });
   std::vector<const Result*> singles;
   std::vector<CaseResults> comparisons;
-  for (const CaseResults results : cases) {
-    if (is_comparison(results)) {
-      comparisons.push_back(results);
-    } else if (const auto only = std::ranges::find_if(results, ran); only != results.end()) {
+  for (const CaseResults entries : cases) {
+    if (is_comparison(entries)) {
+      comparisons.push_back(entries);
+    } else if (const auto only = std::ranges::find_if(entries, ran); only != entries.end()) {
       singles.push_back(&*only);
     }
   }

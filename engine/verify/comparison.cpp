@@ -230,7 +230,7 @@ Check Comparison::finish() {
   if (!first_) return check_;
   Fault fault = fault_of(garbage ? *first_gross_ : *first_);
   if (!garbage) fault.shortfall = shortfall_;
-  throw fault;
+  throw Fault(std::move(fault));
 }
 
 }  // namespace opbench::engine

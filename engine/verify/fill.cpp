@@ -3,6 +3,7 @@
 #include <array>
 #include <cfloat>
 #include <numbers>
+#include <span>
 
 #include "engine/core/random.hpp"
 #include "engine/data/tensor_file.hpp"

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <ranges>
+#include <utility>
 
 #include "engine/verify/value_source.hpp"
 

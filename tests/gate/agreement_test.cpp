@@ -55,7 +55,7 @@ TEST_CASE_METHOD(Gated, "the exit status and every format render the same findin
   for (int trial = 0; trial < 70; ++trial) {
     store("new.json", random_night(random, 7, false));
     write("h.db", read("calm.db"));
-    const std::string command = commands.at(trial % commands.size());
+    const std::string& command = commands.at(trial % commands.size());
     const Finished run = opbench(
         command + " -o o.json -o o.md -o o.xml -o o.html -o o.csv -o o.txt --format gbench");
     INFO(trial << ": " << command << '\n' << run.err);
