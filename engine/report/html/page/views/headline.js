@@ -81,7 +81,7 @@ function countTiles() {
   const spreads = sortedBy(results.map(spreadOf).filter(Number.isFinite), spread => spread);
   return tiles(
     ['Cases', html('a', {href: '#cases'}, wholeText(resultsById.size))],
-    tile('Results timed', 'ok', ''),
+    tile(results.some(isTimed) ? 'Results timed' : 'Results checked', 'ok', ''),
     tile('Failed', 'any failure', 'bad'),
     tile('Skipped', 'skipped', ''),
     ...verdicts.map(verdict =>
