@@ -36,11 +36,20 @@ bool must_take(const Case& c) {
   return lists("OPBENCH_DTYPES", name_of(c.dtype)) && lists("OPBENCH_PASSES", name_of(c.pass));
 }
 
+/// A sanitizer's build is many times slower, and the release build tries them on every case.
+#ifdef __SANITIZE_ADDRESS__
+constexpr std::uint64_t cases_per_hard_one = 24;
+#else
+constexpr std::uint64_t cases_per_hard_one = 1;
+#endif
+
 void check_all(const std::vector<Case>& cases, bool thorough = false) {
   for (const Case& c : cases) {
     const std::string entry = spec_entry(c);
     INFO(entry);
-    const Outcome outcome = check_in_process(c, subject(), fixed_hash(entry), thorough);
+    const std::uint64_t seed = fixed_hash(entry);
+    const Outcome outcome =
+        check_in_process(c, subject(), seed, thorough, {}, seed % cases_per_hard_one == 0);
     if (outcome.status == Status::skipped && !must_take(c)) continue;
     INFO(outcome.reason);
     CHECK(outcome.status == Status::ok);

@@ -31,7 +31,7 @@ struct Outcome {
 /// after timing.
 inline Outcome check_in_process(const engine::Case& c, const opbench_module& module,
                                 std::uint64_t seed = 1, bool thorough = false,
-                                const engine::Values& knobs = {}) {
+                                const engine::Values& knobs = {}, bool hard_values = true) {
   using namespace engine;
   try {
     const Work work = c.op->plan(c);
@@ -40,7 +40,8 @@ inline Outcome check_in_process(const engine::Case& c, const opbench_module& mod
     Buffers buffers(work, placement, memory.data(), seed);
     Instance kernel(module, {work.signature, placement, knobs, seed}, memory.data());
     Checker checker(work, buffers, seed);
-    const Check check = checker.before_timing(kernel);
+    const Check check =
+        hard_values ? checker.before_timing(kernel) : checker.first_call(kernel).check;
     if (thorough) {
       buffers.fill(seed);
       kernel.setup();
