@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.24)
 project(opbench VERSION 0.1.0 LANGUAGES C CXX)
 
 option(OPBENCH_TESTS "Build the tests and benchmarks" ON)
-option(OPBENCH_UNITY "Build the program faster from nothing, and slower after an edit" OFF)
+option(OPBENCH_UNITY "Build the program faster from nothing, and slower after an edit" ON)
 set(OPBENCH_ARCH "-march=native" CACHE STRING "The flags that choose the CPU kernels' instruction set")
 option(OPBENCH_PORTABLE "Build the CPU kernels for every CPU, as packages need, not for OPBENCH_ARCH" OFF)
 set(OPBENCH_TORCH "" CACHE PATH "A PyTorch for the torch back end: the folder above lib/libtorch_cpu.so")

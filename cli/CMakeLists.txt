@@ -1,4 +1,7 @@
 add_executable(opbench_worker worker.cpp)
+if(NOT CMAKE_BUILD_TYPE STREQUAL Sanitize)
+  target_sources(opbench_worker PRIVATE worker_heap.cpp)
+endif()
 target_link_libraries(opbench_worker PRIVATE opbench_engine)
 target_link_options(opbench_worker PRIVATE LINKER:--as-needed)
 set_target_properties(opbench_worker PROPERTIES
@@ -6,10 +9,11 @@ set_target_properties(opbench_worker PROPERTIES
 opbench_product(opbench_worker "${OPBENCH_MODULE_DIR}/internal")
 
 opbench_sources(sources)
-list(FILTER sources EXCLUDE REGEX "/cli/worker\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/cli/worker[^/]*$")
 add_executable(opbench ${sources})
 target_link_libraries(opbench PRIVATE opbench_engine CLI11::CLI11 spdlog::spdlog)
 list(FILTER sources EXCLUDE REGEX "/cli/main\\.cpp$")  # CLI11 alone takes as long as the rest.
+opbench_optimise_lightly(opbench)
 opbench_unite(opbench ${sources})
 target_precompile_headers(opbench PRIVATE
   <algorithm> <filesystem> <iostream> <map> <set> <fmt/ranges.h> <spdlog/spdlog.h> <opbench/views.hpp>)

@@ -40,6 +40,9 @@ void add_machine(Document& document, const Values& cpu, const std::string& gpu) 
   add_line(document,
            fmt::format("Caches: L1 {}, L2 {}, last level {}. Memory: {} free.", size(caches().l1),
                        size(caches().l2), size(caches().last), format_bytes(free_memory())));
+  if (const std::string home = topology().home(); !home.empty()) {
+    add_line(document, "The CPUs are not all alike or near, so cases stay on " + home + ".");
+  }
   add_line(document, fmt::format("Clock: {}, {:.0f} ns a reading. Governor: {}.",
                                  text("clock_source"), clock_cost(), text("governor")));
 }
@@ -52,7 +55,7 @@ double best_of(Crew& crew, const Probe& probe, std::size_t turns) {
 }
 
 void add_limits(Document& document, Crew& crew) {
-  const Caches& sizes = caches();
+  const Caches sizes = caches();
   const std::set<int> thread_counts{1, usable_cpus()};
   Table table{{{"bandwidth, GB/s"},
                {"working set", Align::right},

@@ -33,12 +33,12 @@ Exit add(const Options& options) {
     const std::size_t left_out = keep_benchmarks(results);
     if (left_out > 0 && results.results.empty()) {
       throw InputError(file.string() +
-                       ": its results are unfinished or profiled, so it holds no benchmark; "
-                       "finish the sweep with --resume, or run it without --profile");
+                       ": its results are unfinished, quick or profiled, so it holds no benchmark; "
+                       "finish the sweep with --resume, or run it without --quick and --profile");
     }
     if (left_out > 0) {
-      spdlog::warn("{}: left out {} that are unfinished or profiled", printable(file.string()),
-                   counted(left_out, "result"));
+      spdlog::warn("{}: left out {} that are unfinished, quick or profiled",
+                   printable(file.string()), counted(left_out, "result"));
     }
     for (Result& result : results.results) {
       // The batches of a year of files would fill the memory.

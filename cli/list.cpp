@@ -189,7 +189,7 @@ Json case_json(const Case& c) {
   json["device"] = name_of(c.device);
   json["pass"] = name_of(c.pass);
   json["threads"] = c.threads;
-  json["cache"] = c.cold ? "cold" : "hot";
+  json["cache"] = name_of(c.cache);
   json["params"] = to_json(c.params);
   json["tags"] = c.tags;
   json["calls"] = c.calls ? Json(*c.calls) : Json();

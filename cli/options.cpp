@@ -67,7 +67,7 @@ Group override_options(Options& options) {
            option("--entry", "YAML", options.entry, "One entry of a spec, in place of a spec"),
            option("--set", "AXIS=VALUE", options.set, "Replace an axis's values"),
            list_option("--threads", options.threads, "Thread counts, or all"),
-           list_option("--cache", options.cache, "hot or cold"),
+           list_option("--cache", options.cache, "hot, cold or weights"),
            flag_option("--graph", options.graph, "Launch CUDA cases as a graph")}};
 }
 
@@ -97,16 +97,17 @@ Group measure_options(Options& options) {
   engine::Settings& settings = options.settings;
   return {
       "Measure",
-      {option("--min-time", kind::duration, settings.min_time, "The shortest run [5ms]"),
+      {option("--min-time", kind::duration, settings.min_time, "The shortest run [1ms]"),
        option("--precision", kind::precision, settings.precision,
               "How closely rounds must agree [1%]"),
        option("--spread", kind::pause, settings.spread,
-              "The least time that a case's rounds span [3s]"),
+              "The least time that a case's rounds span [1s]"),
        option("--rounds", kind::rounds, settings.rounds, "Exactly this many rounds"),
        option("--iterations", kind::iterations, settings.iterations,
               "Exactly this many calls a run"),
        option("--warmup", kind::count, settings.warmup, "Untimed calls before each round"),
        option("--budget", kind::duration, settings.budget, "Fit the sweep into this time"),
+       flag_option("--quick", settings.quick, "A rough time, still checked; no gate takes it"),
        flag_option("--profile", settings.profile, "One call of each case, for a profiler"),
        flag_option("--resume", options.resume, "Finish an interrupted sweep from its journal")}};
 }

@@ -89,7 +89,7 @@ std::vector<std::vector<std::string>> Outputs::origins_of(const engine::Results&
   if (!origins_.empty()) return origins_;
   const auto json = std::ranges::find(files_, &engine::format_named("json"), &File::format);
   const bool is_stored =
-      json != files_.end() && std::ranges::none_of(results.results, engine::is_open);
+      json != files_.end() && std::ranges::none_of(results.results, engine::is_unfinished);
   return std::vector(
       results.contexts.size(),
       is_stored ? std::vector{engine::path_argument(json->file.name())} : case_arguments_);

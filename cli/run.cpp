@@ -44,13 +44,14 @@ Suspects suspects_for(Lineup& lineup, const Context& context,
 
 /// Nothing if the sweep was interrupted.
 std::optional<SweepSummary> measure(Lineup& lineup, const Settings& settings, RunJournal& journal,
-                                    Suspects suspects) {
+                                    Suspects suspects, bool gates_pairs) {
   ProgressBar bar;
   const Workshop workshop = workshop_for(settings, lineup, bar);
   SweepHooks hooks{
       .before_visit = [&](const Progress& now) { bar.show(now.fraction, now.remaining, now.id); },
       .after_visit = [&](std::size_t first, auto entries) { journal.append(first, entries); }};
   hooks.suspects = std::move(suspects);
+  hooks.gates_pairs = gates_pairs;
   try {
     return sweep(lineup, settings, workshop, hooks);
   } catch (const Interrupted&) {
@@ -104,6 +105,9 @@ void check_gate(const Options& options, Lineup& whole, const std::optional<Stand
   if ((options.max_slowdown || standard) && options.settings.profile) {
     throw InputError(
         "--profile makes no comparison for --max-slowdown or --baseline to judge; drop one");
+  }
+  if ((options.max_slowdown || standard || !options.db.empty()) && options.settings.quick) {
+    throw InputError("--quick is too rough for --max-slowdown, --baseline or --db; drop it");
   }
   if ((standard || paired_limit_of(options, whole)) && options.settings.rounds == 1) {
     throw InputError(
@@ -170,7 +174,8 @@ Exit run(const Options& options) {
   lineup.results = std::move(results.results);
   const std::optional<SweepSummary> summary =
       measure(lineup, options.settings, journal,
-              suspects_for(lineup, results.contexts[0], standard, demands.max_slowdown));
+              suspects_for(lineup, results.contexts[0], standard, demands.max_slowdown),
+              demands.max_slowdown.has_value());
   results.results = std::move(lineup.results);
   add_break_evens(results.results);
 

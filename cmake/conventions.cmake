@@ -34,6 +34,14 @@ macro(opbench_sources variable)
   file(GLOB_RECURSE ${variable} CONFIGURE_DEPENDS *.cpp)
 endmacro()
 
+# Most of the program takes no time to run, and a quarter less to build with less optimisation.
+function(opbench_optimise_lightly target)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)  # At this level it cannot see through a std::variant.
+    target_compile_options(${target} PRIVATE -Wno-maybe-uninitialized)
+  endif()
+endfunction()
+
 # opbench_unite(TARGET SOURCES...) compiles the sources of each folder as one, under OPBENCH_UNITY.
 # Most of a small file's time goes to library templates that its neighbours instantiate too.
 function(opbench_unite target)

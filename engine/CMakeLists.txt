@@ -7,18 +7,34 @@ add_custom_command(OUTPUT html_page.cpp DEPENDS ${page} report/html/embed.cmake 
   COMMAND "${CMAKE_COMMAND}" -DOUTPUT=html_page.cpp -P "${CMAKE_CURRENT_SOURCE_DIR}/report/html/embed.cmake")
 
 opbench_sources(sources)
-add_library(opbench_engine STATIC ${sources} html_page.cpp)
-target_include_directories(opbench_engine PUBLIC "${PROJECT_SOURCE_DIR}")
+add_library(opbench_engine_headers INTERFACE)
+target_include_directories(opbench_engine_headers INTERFACE "${PROJECT_SOURCE_DIR}")
+target_link_libraries(opbench_engine_headers INTERFACE
+  opbench_sdk fmt::fmt nlohmann_json::nlohmann_json)
+set(headers
+  <algorithm> <chrono> <filesystem> <functional> <map> <set> <fmt/ranges.h> <opbench/views.hpp>)
+
+# The parts whose speed users feel: checking, the timed loop, and reading large files.
+set(is_hot "/engine/(verify|data|core)/|/run/(kernel|instance)\\.cpp$|/trace_read\\.cpp$|/result/json_")
+set(hot ${sources})
+list(FILTER hot INCLUDE REGEX "${is_hot}")
+list(FILTER sources EXCLUDE REGEX "${is_hot}")
+add_library(opbench_engine_hot OBJECT ${hot})
+target_link_libraries(opbench_engine_hot PRIVATE
+  opbench_engine_headers opbench_boost_math ZLIB::ZLIB)
+# kernels/fusion builds part of core too, and a test that links both must take its files one by one.
+list(FILTER hot EXCLUDE REGEX "/engine/core/")
+opbench_unite(opbench_engine_hot ${hot})
+target_precompile_headers(opbench_engine_hot PRIVATE ${headers})
+
+add_library(opbench_engine STATIC ${sources} html_page.cpp $<TARGET_OBJECTS:opbench_engine_hot>)
 target_link_libraries(opbench_engine
-  PUBLIC opbench_sdk fmt::fmt nlohmann_json::nlohmann_json
+  PUBLIC opbench_engine_headers
   PRIVATE yaml-cpp::yaml-cpp opbench_boost_math SQLiteCpp SQLite3::SQLite3 ZLIB::ZLIB
     Threads::Threads ${CMAKE_DL_LIBS})
-
-# kernels/fusion builds part of core too, and a test that links both must take its files one by one.
-list(FILTER sources EXCLUDE REGEX "/engine/core/")
+opbench_optimise_lightly(opbench_engine)
 opbench_unite(opbench_engine ${sources})
-target_precompile_headers(opbench_engine PRIVATE
-  <algorithm> <chrono> <filesystem> <functional> <map> <set> <fmt/ranges.h> <opbench/views.hpp>)
+target_precompile_headers(opbench_engine PRIVATE ${headers})
 
 string(TOUPPER "${CMAKE_BUILD_TYPE}" type)
 string(STRIP "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${type}}" flags)

@@ -98,8 +98,7 @@ class Explorer {
     Result result = entry_of(c);
     result.backend = stated.backend;
     result.reason = stated.reason;
-    result.flags = stated.flags;
-    if (!is_open(result)) return {std::move(result), {}};
+    if (!is_unfinished(stated)) return {std::move(result), {}};
     Work work = c.op->plan(c);
     result.bytes = work.bytes;
     result.flops = work.flops;
@@ -107,7 +106,7 @@ class Explorer {
     if (lineup_->kernel_names.contains(c.name)) alone.kernel_names = {c.name};
     alone.cases = {std::move(c)};
     alone.sides = {lineup_->sides[entry]};
-    Visit visit(alone, 0, work, {&result, 1}, crew_, *settings_, 0);
+    Visit visit(alone, 0, work, {&result, 1}, {true}, crew_, *settings_);
     visit.check_only(thoroughness);
     return {std::move(result), visit.shortfall()};
   }
@@ -175,7 +174,7 @@ class Explorer {
   void check_drawn(std::size_t index, std::size_t turn) {
     std::vector<std::size_t> entries;
     for (std::size_t entry = lineup_->firsts[index]; entry < lineup_->firsts[index + 1]; ++entry) {
-      if (is_open(lineup_->results[entry]) && !failed_.contains(kernel_of(entry)) &&
+      if (is_unfinished(lineup_->results[entry]) && !failed_.contains(kernel_of(entry)) &&
           tried_[entry] < draws_) {
         entries.push_back(entry);
       }

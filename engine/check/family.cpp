@@ -171,7 +171,7 @@ std::optional<Case> Family::build(const Member& member) const {
   Case c = base_;
   c.args = member.args;
   c.threads = member.threads;
-  c.cold = false;
+  c.cache = Cache::hot;
   c.refusal.clear();
   c.params.clear();
   for (std::size_t i = 0; i < axes_.size(); ++i) c.params[axes_[i]] = member.sizes[i];

@@ -17,11 +17,10 @@ std::string identity(const Lineup& whole, const Demands& demands) {
 }
 
 void waive(Demands& demands, const Result& elsewhere) {
-  if (!is_open(elsewhere)) return;
+  if (!is_unfinished(elsewhere)) return;
   demands.something = false;
-  std::erase_if(demands.backends, [&](const std::string& name) {
-    return lower(name) == lower(without_knobs(elsewhere.backend));
-  });
+  std::erase_if(demands.backends,
+                [&](const std::string& name) { return is_on_backend(elsewhere, name); });
   std::erase_if(demands.devices,
                 [&](const std::string& name) { return parse_device(name) == elsewhere.device; });
 }

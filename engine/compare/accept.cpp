@@ -20,7 +20,7 @@ void require_benchmark(const Result& entry) {
   std::string fault;
   if (entry.status != Status::ok && entry.status != Status::skipped) fault = name_of(entry.status);
   if (entry.timing && !entry.timing->interval_ns) fault = "of one round";
-  for (const char* word : {flag::unfinished, flag::profiled}) {
+  for (const char* word : {flag::unfinished, flag::profiled, flag::quick}) {
     if (entry.flags.contains(word)) fault = word;
   }
   if (fault.empty()) return;

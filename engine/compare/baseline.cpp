@@ -9,6 +9,7 @@
 #include "engine/compare/differences.hpp"
 #include "engine/compare/join.hpp"
 #include "engine/core/error.hpp"
+#include "engine/measure/ratios.hpp"
 #include "engine/measure/statistics.hpp"
 #include "engine/result/format.hpp"
 
@@ -162,15 +163,23 @@ void require_comparable(const Standard& standard, const Results& sweep) {
 void require_intervals(const Standard& standard, const Results& sweep) {
   const Join join(standard.results, sweep, standard.any_machine);
   for (const Result& entry : sweep.results) {
+    if (entry.flags.contains(flag::quick)) {
+      throw InputError(fmt::format(
+          "the time for {} on {} is of a --quick run, which no gate takes; run it again without",
+          entry.id, entry.backend));
+    }
     const std::vector<std::size_t> matches = join.matches(entry);
     if (matches.empty()) continue;
     const Result& was = standard.results.results[matches[0]];
-    if (!was.timing || was.timing->interval_ns) continue;
+    const bool quick = was.flags.contains(flag::quick);
+    if (!was.timing || (was.timing->interval_ns && !quick)) continue;
     throw InputError(fmt::format(
         "{}: this baseline's time for {} on {} is of {}, so no gate could judge by it. Make the "
         "baseline again with more rounds, or `opbench accept` a new time for that case",
         standard.name, was.id, was.backend,
-        was.flags.contains(flag::profiled) ? "one profiled call" : "one round"));
+        quick                                ? "a --quick run"
+        : was.flags.contains(flag::profiled) ? "one profiled call"
+                                             : "one round"));
   }
 }
 
@@ -277,7 +286,7 @@ std::vector<std::size_t> suspect_pairs(const Results& sweep, double max_slowdown
   std::vector<std::size_t> suspects;
   for (std::size_t i = 0; i < sweep.results.size(); ++i) {
     const Result& r = sweep.results[i];
-    if (r.ratio && is_suspect(*r.ratio, max_slowdown) && r.rounds.size() < first_look &&
+    if (r.ratio && is_suspect(*r.ratio, max_slowdown) && r.rounds.size() < 2 * first_look &&
         standing_of(*r.ratio, max_slowdown) != Standing::slower) {
       suspects.push_back(i);
     }

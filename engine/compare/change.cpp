@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "engine/compare/limit.hpp"
+#include "engine/measure/runs.hpp"
 #include "engine/measure/statistics.hpp"
 
 namespace opbench::engine {
@@ -30,29 +31,27 @@ std::vector<Round> runs_of(const Result& result) {
 /// The logarithms of the calm runs' times, over the entry's own time and at its own pace.
 std::vector<double> calm_excesses(const Result& result, std::vector<Round> runs, double crowded) {
   const bool whole = result.flags.contains(flag::periodic);
-  const auto time_of = [&](const Round& run) { return whole ? mean_of(run) : run.best_ns; };
-  std::vector<double> excesses(runs.size());
-  std::ranges::transform(runs, excesses.begin(), time_of);
-  const double time = quantile(excesses, undisturbed);
+  const double time = result.timing.value().time_ns;
   const std::optional<double> pace = pace_of(result);
 
-  excesses.clear();
+  std::vector<double> excesses;
   if (pace) std::ranges::stable_sort(runs, {}, &Round::crowding);
   for (const Round& run : runs) {
     if (excesses.size() == most_calm_rounds) break;
     if (pace && run.crowding > crowded && excesses.size() >= fewest_calm_rounds) break;
     const double clock = pace && run.pace_ns > 0 ? run.pace_ns / *pace : 1;
-    excesses.push_back(std::log(time_of(run) / time / clock));
+    excesses.push_back(std::log(time_of(run, whole) / time / clock));
   }
   return excesses;
 }
 
 /// How the ratio of each pair of rounds departs from the ratio of the times, as logarithms. Empty
-/// if there are too few rounds.
+/// if there are too few rounds, or rounds of two speeds.
 std::vector<double> departures(const Result& was, const Result& now) {
   std::vector<Round> before = runs_of(was);
   std::vector<Round> after = runs_of(now);
   if (std::min(before.size(), after.size()) < enough_rounds) return {};
+  if (was.flags.contains(flag::bimodal) || now.flags.contains(flag::bimodal)) return {};
   std::vector<double> crowdings;
   for (const auto* runs : {&before, &after}) {
     for (const Round& run : *runs) {
@@ -66,13 +65,6 @@ std::vector<double> departures(const Result& was, const Result& now) {
     for (const double excess : earlier) all.push_back(later - excess);
   }
   return all;
-}
-
-/// The logarithm of how far a rerun's time may lie.
-std::optional<double> reach_of(const Timing& timing) {
-  if (!timing.interval_ns) return {};
-  return std::log(std::max(timing.interval_ns->high / timing.time_ns,
-                           timing.time_ns / timing.interval_ns->low));
 }
 
 /// The crowding of the rounds that count when few are calm. Nothing if none is stored.

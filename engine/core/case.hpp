@@ -82,6 +82,13 @@ struct BackendChoice {
   bool operator==(const BackendChoice&) const = default;
 };
 
+/// Where a call finds its tensors. With `weights`, only those come from memory.
+enum class Cache : std::uint8_t { hot, cold, weights };
+
+inline std::string name_of(Cache cache) {
+  return cache == Cache::hot ? "hot" : cache == Cache::cold ? "cold" : "weights";
+}
+
 struct Case {
   std::string id;
   const Op* op = nullptr;
@@ -92,7 +99,7 @@ struct Case {
   Device device = cpu;
   Pass pass = Pass::forward;
   int threads = 1;
-  bool cold = false;
+  Cache cache = Cache::hot;
   bool graph = false;
 
   // The rest does not change the work, or the id.

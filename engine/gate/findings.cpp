@@ -35,7 +35,7 @@ class Judge {
     for (const Result& r : results_->results) {
       if (is_failure(r)) add(name_of(r.status), r, failure_message(r));
     }
-    const auto open = std::ranges::count_if(results_->results, is_open);
+    const auto open = std::ranges::count_if(results_->results, is_unfinished);
     if (open == 0) return;
     add(finding::incomplete, fmt::format("the sweep stopped with {} to go; `--resume` goes on",
                                          counted(open, "result")));
@@ -98,7 +98,8 @@ class Judge {
     bool all_ran = true;
     const auto require = [&](const std::string& what, const std::string& backend, auto is_its) {
       auto own = entries | std::views::filter(is_its);
-      if (std::ranges::any_of(own, [](const Result* r) { return ran(*r) || is_open(*r); })) return;
+      if (std::ranges::any_of(own, [](const Result* r) { return ran(*r) || is_unfinished(*r); }))
+        return;
       all_ran = false;
       findings_.push_back(
           {.kind = finding::idle,
@@ -184,13 +185,13 @@ class Judge {
   }
 
   void missing(const Result& r) {
-    if (is_open(r)) return;
+    if (is_unfinished(r)) return;
     add(finding::missing, r, fmt::format("{} is missing on {}: {}", r.id, r.backend, r.reason));
   }
 
   void ratio(const Result& r, const Ratio& ratio, double limit, const char* place) {
     const Standing standing = standing_of(ratio, limit);
-    if (standing == Standing::within || is_open(r)) return;
+    if (standing == Standing::within || is_unfinished(r)) return;
     const std::string contrast = fmt::format("{} on {} {} {} {}", slower_by(ratio.value), r.backend,
                                              ratio.value >= 3 ? "as" : "than", place, ratio.to);
     if (standing == Standing::slower) return add(finding::slower, r, r.id + " is " + contrast);

@@ -25,8 +25,8 @@ struct AcceptedStep {
   double ratio = 0;  ///< 0 for a case that broke.
 };
 
-/// Removes entries that are unfinished or profiled, and returns how many. Those that only stand for
-/// a baseline's case go too, uncounted.
+/// Removes entries that are unfinished, quick or profiled, and returns how many. Those that only
+/// stand for a baseline's case go too, uncounted.
 std::size_t keep_benchmarks(Results& results);
 
 /// While another program holds the history's lock.

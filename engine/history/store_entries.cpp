@@ -298,7 +298,7 @@ std::size_t keep_benchmarks(Results& results) {
   return std::erase_if(results.results, [&](const Result& r) {
     const Values& settings = results.contexts.at(r.context).settings;
     const auto profile = settings.find("profile");
-    return is_open(r) || r.flags.contains(flag::profiled) ||
+    return is_unfinished(r) || r.flags.contains(flag::profiled) || r.flags.contains(flag::quick) ||
            (profile != settings.end() && profile->second == Value(true));
   });
 }

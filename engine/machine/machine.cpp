@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <gnu/libc-version.h>
-#include <sched.h>
 #include <sys/utsname.h>
 
 #include <algorithm>
@@ -13,24 +12,15 @@
 #include <sstream>
 
 #include "engine/core/names.hpp"
+#include "engine/machine/sysfs.hpp"
 
 namespace opbench::engine {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::string first_line(const fs::path& file) {
-  std::string line;
-  std::getline(std::ifstream(file), line);
-  return line;
-}
-
-/// The number that the text starts with, if it is positive. Cgroups say "max" or -1 for no limit.
-std::optional<double> positive(const std::string& text) {
-  double number = 0;
-  std::istringstream(text) >> number;
-  return number > 0 ? std::optional(number) : std::nullopt;
-}
+using sysfs::first_line;
+using sysfs::positive;
 
 /// What follows the first line that starts with `key`, in files such as /proc/cpuinfo.
 std::string field(const fs::path& file, const std::string& key) {
@@ -42,8 +32,6 @@ std::string field(const fs::path& file, const std::string& key) {
   }
   return "";
 }
-
-fs::path cpu_folder(int cpu) { return fmt::format("/sys/devices/system/cpu/cpu{}", cpu); }
 
 /// This process's cgroup for a controller, and its ancestors, whose limits bind it too.
 std::vector<fs::path> cgroups(const fs::path& root, const std::string& controller) {
@@ -83,47 +71,7 @@ std::string model_numbers() {
 
 Value text_or_none(const std::string& text) { return text.empty() ? Value() : Value(text); }
 
-Caches read_caches() {
-  Caches found;
-  for (int index = 0;; ++index) {
-    const fs::path folder = cpu_folder(allowed_cpus()[0]) / fmt::format("cache/index{}", index);
-    const auto kibibytes = positive(first_line(folder / "size"));
-    if (!kibibytes) return found;
-    if (first_line(folder / "type") == "Instruction") continue;
-    const auto bytes = static_cast<std::size_t>(*kibibytes) << 10;
-    const std::string level = first_line(folder / "level");
-    if (level == "1") found.l1 = bytes;
-    if (level == "2") found.l2 = bytes;
-    if (level != "1") found.last = bytes;
-  }
-}
-
 }  // namespace
-
-const Caches& caches() {
-  static const Caches sizes = read_caches();
-  return sizes;
-}
-
-const std::vector<int>& allowed_cpus() {
-  static const std::vector<int> cpus = [] {
-    cpu_set_t mask;
-    CPU_ZERO(&mask);
-    sched_getaffinity(0, sizeof mask, &mask);
-    std::map<std::string, int> threads_seen;
-    std::set<std::pair<int, int>> ranked;
-    for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
-      if (!CPU_ISSET(cpu, &mask)) continue;
-      const std::string core = first_line(cpu_folder(cpu) / "topology/thread_siblings_list");
-      ranked.emplace(threads_seen[core]++, cpu);
-    }
-    std::vector<int> ordered;
-    ordered.reserve(ranked.size());
-    for (const auto& [rank, cpu] : ranked) ordered.push_back(cpu);
-    return ordered.empty() ? std::vector{sched_getcpu()} : ordered;
-  }();
-  return cpus;
-}
 
 int usable_cpus(const fs::path& root) {
   auto cpus = static_cast<double>(allowed_cpus().size());
@@ -152,17 +100,18 @@ double free_memory(const fs::path& root) {
 }
 
 Values describe_cpu() {
-  const Caches& sizes = caches();
+  const Caches sizes = caches();
   utsname system{};
   uname(&system);
   const std::string model = field("/proc/cpuinfo", "model name");
-  const fs::path first = cpu_folder(allowed_cpus()[0]);
+  const fs::path first = sysfs::cpu_folder(allowed_cpus()[0]);
   return {
       {"model", model.empty() ? std::string(system.machine) : model},
       {"model_numbers", model_numbers()},
       {"architecture", std::string(system.machine)},
       {"kernel", std::string(system.release)},
       {"usable_cpus", std::int64_t{usable_cpus()}},
+      {"home_cpus", text_or_none(topology().home())},
       {"l1_bytes", static_cast<std::int64_t>(sizes.l1)},
       {"l2_bytes", static_cast<std::int64_t>(sizes.l2)},
       {"last_level_bytes", static_cast<std::int64_t>(sizes.last)},

@@ -4,21 +4,9 @@
 #include <filesystem>
 
 #include "engine/core/case.hpp"
+#include "engine/machine/topology.hpp"
 
 namespace opbench::engine {
-
-/// Data caches, in bytes, as one core sees them.
-struct Caches {
-  std::size_t l1 = std::size_t{32} << 10;
-  std::size_t l2 = std::size_t{1} << 20;
-  std::size_t last = std::size_t{32} << 20;
-};
-
-/// The defaults stand for levels that the system does not describe.
-const Caches& caches();
-
-/// The CPUs that this process could use when it started; separate cores come first.
-const std::vector<int>& allowed_cpus();
 
 /// The allowed CPUs, capped by the cgroups' quotas. Tests give a `root` of their own.
 int usable_cpus(const std::filesystem::path& root = "/");

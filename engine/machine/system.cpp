@@ -2,12 +2,13 @@
 
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <thread>
 
-#include "engine/machine/machine.hpp"
+#include "engine/machine/topology.hpp"
 
 namespace opbench::engine {
 namespace {
@@ -24,6 +25,22 @@ void* mapped(void* address) {
   return address;
 }
 
+/// Linux before 5.14 lacks the advice, and a page that is first touched in a run would be timed.
+void populate(std::byte* data, std::size_t bytes) {
+  if (madvise(data, bytes, MADV_POPULATE_WRITE) == 0) return;
+  for (std::size_t at = 0; at < bytes; at += 4096) {
+    volatile std::byte& first = data[at];
+    const std::byte held = first;
+    first = held;
+  }
+}
+
+double reading_of(clockid_t clock) {
+  timespec now{};
+  clock_gettime(clock, &now);
+  return (1e9 * static_cast<double>(now.tv_sec)) + static_cast<double>(now.tv_nsec);
+}
+
 }  // namespace
 
 SharedMemory::SharedMemory(int descriptor, std::size_t bytes, bool timed)
@@ -34,7 +51,7 @@ SharedMemory::SharedMemory(int descriptor, std::size_t bytes, bool timed)
   data_ = static_cast<std::byte*>(reserved_) + (whole_pages(start) - start) + huge_page;
   mapped(mmap(data_, size(), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, descriptor, 0));
   if (!timed && bytes < huge_page) {
-    madvise(data_, bytes, MADV_POPULATE_WRITE);
+    populate(data_, bytes);
     return;
   }
   bytes = size();
@@ -44,7 +61,7 @@ SharedMemory::SharedMemory(int descriptor, std::size_t bytes, bool timed)
     madvise(data_ + at, 1, MADV_POPULATE_READ);
   }
   madvise(data_, bytes, collapse);
-  madvise(data_, bytes, MADV_POPULATE_WRITE);
+  populate(data_, bytes);
 }
 
 std::size_t SharedMemory::size() const { return reserved_bytes_ - (3 * huge_page); }
@@ -54,6 +71,18 @@ SharedMemory::~SharedMemory() { munmap(reserved_, reserved_bytes_); }
 void SharedMemory::renew(int descriptor, std::size_t bytes) {
   checked(ftruncate(descriptor, 0), "ftruncate");
   checked(ftruncate(descriptor, static_cast<off_t>(whole_pages(bytes))), "ftruncate");
+}
+
+TheftWatch::Reading::Reading()
+    : off_cpu_ns(reading_of(CLOCK_MONOTONIC) - reading_of(CLOCK_THREAD_CPUTIME_ID)) {
+  rusage usage{};
+  getrusage(RUSAGE_THREAD, &usage);
+  sleeps = usage.ru_nvcsw;
+}
+
+double TheftWatch::stolen_ns() const {
+  const Reading now;
+  return now.sleeps == start_.sleeps ? std::max(now.off_cpu_ns - start_.off_cpu_ns, 0.0) : 0;
 }
 
 void pin(pid_t process, std::span<const int> cpus) {
@@ -68,7 +97,7 @@ void pin(pid_t process, std::span<const int> cpus) {
 }
 
 std::vector<int> take_cpus(int count, std::size_t turn) {
-  std::vector<int> cpus = allowed_cpus();
+  std::vector<int> cpus = topology().pool_for(count);
   pin(getpid(), {&cpus[turn % cpus.size()], 1});
   // On waking, the scheduler leaves a process where it is unless another CPU is idler.
   pin(getpid(), cpus);

@@ -60,11 +60,29 @@ class SharedMemory {
   std::byte* data_;
 };
 
+/// Tells for how long, since it was made, this thread has been kept off its CPU.
+class TheftWatch {
+ public:
+  /// Zero if the thread has slept, since that may be most of it.
+  double stolen_ns() const;
+
+ private:
+  struct Reading {
+    Reading();
+
+    long sleeps = 0;
+    double off_cpu_ns = 0;
+  };
+
+  Reading start_;
+};
+
 /// Confines every thread of a process to these CPUs.
 void pin(pid_t process, std::span<const int> cpus);
 
-/// `count` of the allowed CPUs, starting from an idle one. They change with `turn`, so that a core
-/// with a busy neighbour spoils only some rounds. Moves this process to the first.
+/// `count` of the allowed CPUs, starting from an idle one of the home CPUs. They change with
+/// `turn`, so that a core with a busy neighbour spoils only some rounds. Moves this process to the
+/// first.
 std::vector<int> take_cpus(int count, std::size_t turn);
 
 }  // namespace opbench::engine

@@ -1,19 +1,23 @@
 #include "engine/measure/conclude.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 
+#include "engine/measure/modes.hpp"
+#include "engine/measure/ratios.hpp"
+#include "engine/measure/runs.hpp"
 #include "engine/measure/statistics.hpp"
+#include "engine/measure/turns.hpp"
 
 namespace opbench::engine {
 namespace {
 
+constexpr std::size_t quick_rounds = 5;
 constexpr std::size_t most_rounds_for_a_time = 32;
 constexpr std::size_t most_rounds_when_slow = 8;
-constexpr std::int64_t few_calls = 32;
 /// An interval this many times `--precision` is noisy, even if some rounds agree.
 constexpr double wide = 10;
-/// A case ends once one back end's runs have taken this many times `--min-time`.
-constexpr double patience = 500;
 
 void set_flag(Result& result, const char* word, bool on) {
   if (on) {
@@ -26,17 +30,19 @@ void set_flag(Result& result, const char* word, bool on) {
 void conclude_time(Result& result, const Settings& settings) {
   std::vector<Round> runs = result.rounds;
   std::erase_if(runs, [](const Round& round) { return round.turns_only; });
-  const std::int64_t calls = std::ranges::max(runs, {}, &Round::iterations).iterations;
   result.status = Status::ok;
   result.reason.clear();
-  result.timing = timing_of(runs, settings);
-  const Timing& timing = *result.timing;
+  const Timing& timing = result.timing.emplace(timing_of(runs, settings));
+  const bool bimodal = !timing.modes.empty();
+  set_flag(result, flag::bimodal, bimodal);
   set_flag(result, flag::noisy,
-           timing.interval_ns &&
+           timing.interval_ns && !bimodal && !settings.quick &&
                (!timing.significant ||
                 timing.interval_ns->high > timing.time_ns * (1 + (wide * settings.precision))));
-  set_flag(result, flag::periodic, is_periodic(runs));
-  set_flag(result, flag::few_calls, calls < few_calls && !settings.profile);
+  set_flag(result, flag::periodic, is_periodic(runs, settings));
+  set_flag(result, flag::few_calls,
+           timing.consecutive_calls < many_calls && !settings.profile && !settings.quick);
+  set_flag(result, flag::quick, settings.quick);
   const auto unheld = std::ranges::count_if(runs, [](auto& run) { return run.breakdown.unheld; });
   set_flag(result, flag::unheld, 2 * unheld > std::ssize(runs));
 }
@@ -45,51 +51,107 @@ void conclude_time(Result& result, const Settings& settings) {
 bool too_slow(const Result& result, const Settings& settings) {
   Seconds timed{};
   for (const Round& round : result.rounds) timed += Seconds(round.elapsed_ns / 1e9);
-  return result.rounds.size() >= 2 && timed > patience * settings.min_time;
+  const Seconds patience(settings.quick ? 0.5 : 2.5);
+  return result.rounds.size() >= 2 && timed > std::max(patience, 500 * settings.min_time);
+}
+
+Seconds timed_in_a_round(const Result& result, bool paired, const Settings& settings) {
+  const Round& last = *last_run(result.rounds);
+  const Seconds call(result.timing.value().time_ns / 1e9);
+  const std::int64_t calls = result.flags.contains(flag::periodic) || settings.iterations
+                                 ? last.iterations
+                                 : calls_in_a_run(last.best_ns, settings);
+  return (call * (1 + (1.25 * static_cast<double>(calls)))) +
+         (paired ? std::max(call, time_in_turns(settings)) : Seconds());
+}
+
+std::optional<Comparison> compare_with(const Result& first, const Result& result,
+                                       std::size_t comparisons, const Settings& settings) {
+  const auto either = [&](const char* word) {
+    return first.flags.contains(word) || result.flags.contains(word);
+  };
+  if (either(flag::bimodal)) return compare_times(result, first, comparisons, settings);
+  return compare(result.rounds, first.backend, either(flag::periodic), comparisons, settings);
+}
+
+/// What a case's entries say together.
+struct State {
+  std::size_t rounds = 0;
+  bool paired = false;
+  bool unsettled = false;
+  bool undecided = false;
+  bool noisy = false;
+  bool slow = false;
+  std::size_t for_modes = 0;  ///< The rounds that two speeds, or a sign of them, call for.
+  double to_settle = 0;
+};
+
+/// The rounds after which the case is next judged; no more than it has, if it is done.
+std::size_t rounds_wanted(const State& state, const Settings& settings) {
+  if (settings.rounds) return usual_rounds(settings);
+  // Two rounds could not show even a doubling, and the gate would pass it.
+  if (state.slow) {
+    return state.undecided ? std::min(most_rounds_when_slow, usual_rounds(settings)) : 0;
+  }
+  if (settings.quick) return usual_rounds(settings);
+  const std::size_t least = std::max(usual_rounds(settings), state.for_modes);
+  if (!state.paired) return state.noisy && state.rounds >= least ? most_rounds_for_a_time : least;
+  // A paired case is there for its ratio.
+  const std::size_t next = state.rounds + (state.unsettled && is_look(state.rounds) ? 1 : 0);
+  return std::clamp(std::bit_ceil(next), least, last_look);
+}
+
+/// A guess, for the time left and for sharing a budget.
+double rounds_expected(const State& state, std::size_t wanted, const Settings& settings) {
+  const auto rounds = static_cast<double>(state.rounds);
+  const auto sure = static_cast<double>(wanted);
+  if (settings.rounds || settings.quick || state.slow || state.for_modes > 0) return sure;
+  if (state.paired && state.rounds >= 3) {
+    return std::clamp(1.5 * state.to_settle, sure, static_cast<double>(last_look));
+  }
+  // Most cases that go on need a few more rounds, and a few need all that they can get.
+  const double further = state.rounds >= usual_rounds(settings) ? (rounds + sure) / 2 : 1.5 * sure;
+  return std::max(further, rounds + 1);
 }
 
 }  // namespace
 
 std::size_t usual_rounds(const Settings& settings) {
-  return settings.rounds ? static_cast<std::size_t>(*settings.rounds) : first_look;
+  if (settings.rounds) return static_cast<std::size_t>(*settings.rounds);
+  return settings.quick ? quick_rounds : first_look;
 }
 
-bool conclude(std::span<Result> results, std::size_t comparisons, const Settings& settings) {
+Outlook conclude(std::span<Result> results, std::size_t comparisons, const Settings& settings) {
   const Result* first = nullptr;
-  bool paired = false;
-  bool unsettled = false;
-  bool undecided = false;
-  bool unsteady = false;
+  State state;
   for (Result& result : results) {
     if (result.rounds.empty()) continue;
     conclude_time(result, settings);
-    unsteady = unsteady || result.flags.contains(flag::noisy);
+    state.noisy = state.noisy || result.flags.contains(flag::noisy);
+    state.slow = state.slow || too_slow(result, settings);
+    if (const std::size_t proofs = twins_differed(result.rounds); proofs > 0) {
+      state.for_modes = std::max(state.for_modes, most_rounds_for_a_time / (proofs > 1 ? 1 : 2));
+    }
     result.ratio.reset();
     if (first == nullptr) {
       first = &result;
-      continue;
-    }
-    const bool periodic =
-        first->flags.contains(flag::periodic) || result.flags.contains(flag::periodic);
-    if (const auto found =
-            compare(result.rounds, first->backend, periodic, comparisons, settings)) {
+    } else if (const auto found = compare_with(*first, result, comparisons, settings)) {
       result.ratio = found->ratio;
-      paired = true;
-      undecided = undecided || found->ratio.verdict == Verdict::inconclusive;
-      unsettled = unsettled || !found->settled;
+      state.paired = true;
+      state.undecided = state.undecided || found->ratio.verdict == Verdict::inconclusive;
+      state.unsettled = state.unsettled || !found->settled;
+      state.to_settle = std::max(state.to_settle, found->rounds_to_settle);
     }
   }
-  if (first == nullptr) return false;
-  const std::size_t rounds = first->rounds.size();
-  if (settings.rounds) return rounds < usual_rounds(settings);
-  if (std::ranges::any_of(results, [&](auto& r) { return too_slow(r, settings); })) {
-    // Two rounds could not show even a doubling, and the gate would pass it.
-    return undecided && rounds < most_rounds_when_slow;
+  if (first == nullptr) return {};
+  state.rounds = first->rounds.size();
+  const std::size_t wanted = rounds_wanted(state, settings);
+  if (state.rounds >= wanted) return {.rounds = static_cast<double>(state.rounds)};
+  Outlook outlook{true, rounds_expected(state, wanted, settings)};
+  for (const Result& result : results) {
+    if (!result.rounds.empty()) outlook.timed += timed_in_a_round(result, state.paired, settings);
   }
-  if (rounds < usual_rounds(settings)) return true;
-  // A paired case is there for its ratio.
-  if (paired) return !is_look(rounds) || (unsettled && rounds < last_look);
-  return unsteady && rounds < most_rounds_for_a_time;
+  return outlook;
 }
 
 }  // namespace opbench::engine

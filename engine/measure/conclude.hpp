@@ -11,8 +11,15 @@ namespace opbench::engine {
 /// Every case gets this many rounds, unless `--rounds`, `--budget` or its own slowness say fewer.
 std::size_t usual_rounds(const Settings& settings);
 
-/// Sets the time, ratio and flags of each of one case's entries that has rounds. Returns whether
-/// more rounds would help. `comparisons` counts those of the whole sweep.
-bool conclude(std::span<Result> results, std::size_t comparisons, const Settings& settings);
+/// What a case still needs.
+struct Outlook {
+  bool wants_more = false;
+  double rounds = 0;  ///< How many it is likely to have had in the end.
+  Seconds timed{};    ///< What the calls of another round would take.
+};
+
+/// Sets the time, ratio and flags of each of one case's entries that has rounds. `comparisons`
+/// counts those of the whole sweep.
+Outlook conclude(std::span<Result> results, std::size_t comparisons, const Settings& settings);
 
 }  // namespace opbench::engine

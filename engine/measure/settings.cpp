@@ -15,6 +15,7 @@ Values values_of(const Settings& settings) {
           {"seed", static_cast<std::int64_t>(settings.seed)},
           {"ordinal", std::int64_t{settings.ordinal}},
           {"profile", settings.profile},
+          {"quick", settings.quick},
           {"strict", settings.strict},
           {"memory_limit_bytes", settings.memory_limit ? Value(*settings.memory_limit) : Value()}};
 }

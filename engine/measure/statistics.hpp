@@ -1,4 +1,4 @@
-// From a case's rounds to its time, its ratio, and how far each can be trusted.
+// From a case's rounds to its time, and how far that can be trusted.
 #pragma once
 
 #include <span>
@@ -14,33 +14,13 @@ inline constexpr double undisturbed = 0.1;
 /// Interpolates between neighbours. There must be values.
 double quantile(std::vector<double> values, double share);
 
-/// Whether batches far above the median took a real share of the run.
-bool has_slow_calls(const Round& round);
+/// Student's t lies further from 0 than this with the given chance.
+double t_quantile(double freedom, double chance);
 
-/// Whether slow calls cost the kernel a real share of every round, and so are its own.
-bool is_periodic(std::span<const Round> rounds);
+/// The logarithm of how far a rerun's time may lie.
+std::optional<double> reach_of(const Timing& timing);
 
-/// Per call, over the whole run.
-double mean_of(const Round& round);
-
-/// There must be rounds.
-Timing timing_of(std::span<const Round> rounds, const Settings& settings);
-
-struct Comparison {
-  Ratio ratio;
-  bool settled = false;  ///< More rounds would add little.
-};
-
-/// From the rounds that were paired with `to`, if any were. The chance of a false alarm is shared
-/// among the sweep's `comparisons`, and among the looks at each. `periodic` says that either side
-/// is.
-std::optional<Comparison> compare(std::span<const Round> rounds, const std::string& to,
-                                  bool periodic, std::size_t comparisons, const Settings& settings);
-
-/// Whether a ratio may be judged after this many rounds. Stopping at the first round that looks
-/// convincing would raise false alarms.
-bool is_look(std::size_t rounds);
-inline constexpr std::size_t first_look = 16;
-inline constexpr std::size_t last_look = 128;
+/// There must be runs.
+Timing timing_of(std::span<const Round> runs, const Settings& settings);
 
 }  // namespace opbench::engine

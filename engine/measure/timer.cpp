@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
+#include <cmath>
 
+#include "engine/measure/runs.hpp"
 #include "engine/measure/statistics.hpp"
 
 namespace opbench::engine {
@@ -14,15 +15,14 @@ constexpr double batch_ns = 100e3;
 constexpr double gpu_batches = 8;
 constexpr std::int64_t most_batches = 1 << 14;
 constexpr std::int64_t most_iterations = std::int64_t{1} << 40;
-constexpr std::int64_t stretch_calls = 32;
-constexpr double stretch_ns = 3e6;
-/// The first round may take this many times `--min-time` to make a stretch of calls.
-constexpr double survey_time = 100;
-constexpr std::size_t stored_parts = 32;
+/// The wall time that a survey may take for more than `survey_ns` of calls.
+constexpr Seconds longest_survey{0.5};
+/// A run of this many surveys' length holds whole periods of whatever a survey can meet.
+constexpr std::int64_t periods = 3;
+/// A run this long is not doubled again for being unsteady.
+constexpr Seconds settling{0.003};
 /// A thousand readings of a typical clock.
 constexpr double shortest_run_ns = 25e3;
-/// A batch this many times the median is a slow call or an interruption, not a slower clock.
-constexpr double spike = 1.5;
 
 Batches split(std::int64_t iterations, double call_ns) {
   const std::int64_t size = std::max(batch_size(call_ns), (iterations / most_batches));
@@ -32,47 +32,87 @@ Batches split(std::int64_t iterations, double call_ns) {
   return batches;
 }
 
-Round run(Subject& subject, std::int64_t iterations, double call_ns) {
+/// A run, and the wall time that it took.
+struct Timed {
+  Round round;
+  Seconds wall;
+};
+
+Timed run(Subject& subject, std::int64_t iterations, double call_ns) {
   const Batches batches = split(iterations, subject.on_gpu() ? call_ns / gpu_batches : call_ns);
-  Round round = summarise(batches, subject.time(batches, true));
-  round.breakdown = subject.breakdown();
-  return round;
+  const Seconds start = subject.now();
+  const std::vector<double> elapsed = subject.time(batches, true);
+  Timed timed{summarise(batches, elapsed, subject.stolen_ns()), subject.now() - start};
+  timed.round.breakdown = subject.breakdown();
+  return timed;
 }
 
-/// The count that is just long enough, so that one disturbed round doesn't lengthen the rest. A
-/// count that met slow calls stays for as long as they keep coming.
-std::int64_t starting_count(const Round& earlier, double min_time_ns) {
-  if (has_slow_calls(earlier)) return earlier.iterations;
-  const auto enough =
-      static_cast<std::uint64_t>(std::ceil(min_time_ns / std::max(earlier.best_ns, 0.1)));
-  return std::min(earlier.iterations, static_cast<std::int64_t>(std::bit_ceil(enough)));
+/// The count that is just long enough, so that one disturbed round doesn't lengthen the rest.
+std::int64_t starting_count(const Round& earlier, const Settings& settings) {
+  return std::min(earlier.iterations, calls_in_a_run(earlier.best_ns, settings));
 }
 
-Round double_until_significant(Subject& subject, const Settings& settings, const Round* earlier) {
-  const double min_time_ns = settings.min_time.count() * 1e9;
-  std::optional<double> before;
-  for (auto iterations = earlier != nullptr ? starting_count(*earlier, min_time_ns) : 1;;
+/// A core and its caches may take milliseconds to reach their speed. So the first round's run must
+/// agree with the run before it, and a later round's must be as fast as the better rounds before.
+Timed double_until_significant(Subject& subject, const Settings& settings,
+                               std::span<const Round> earlier) {
+  const Round* last_round = last_run(earlier);
+  std::vector<double> times;
+  for (const Round& round : earlier) {
+    if (!round.turns_only) times.push_back(round.best_ns);
+  }
+  const double usual_ns = times.empty() ? 0 : quantile(times, 0.25);
+  double before_ns = 0;
+  for (auto iterations = last_round != nullptr ? starting_count(*last_round, settings) : 1;;
        iterations *= 2) {
-    const Seconds start = subject.now();
-    Round round =
-        run(subject, iterations, earlier != nullptr ? earlier->best_ns : before.value_or(0));
-    const Seconds wall = subject.now() - start;
-    // Later rounds are judged against each other instead.
-    const bool steady = earlier != nullptr || !before ||
-                        std::abs(round.best_ns - *before) <= 5 * settings.precision * *before;
-    const bool long_enough = round.elapsed_ns >= min_time_ns && steady;
-    const bool out_of_time = wall >= 4 * settings.min_time;
-    if (round.elapsed_ns >= shortest_run_ns && (long_enough || out_of_time)) return round;
+    Timed last = run(subject, iterations, last_round != nullptr ? usual_ns : before_ns);
+    const auto& [round, wall] = last;
+    const double leeway = 5 * settings.precision;
+    const bool steady =
+        last_round != nullptr
+            ? round.best_ns <= (1 + std::max(leeway / 2, 0.025)) * usual_ns
+            : before_ns == 0 || std::abs(round.best_ns - before_ns) <= leeway * before_ns;
+    const bool long_enough = round.elapsed_ns >= settings.min_time.count() * 1e9;
+    const bool out_of_time = wall >= (long_enough ? settling : 4 * settings.min_time);
+    if (round.elapsed_ns >= shortest_run_ns && ((long_enough && steady) || out_of_time))
+      return last;
     if (wall >= std::max(100 * settings.min_time, Seconds(1)) || iterations >= most_iterations) {
-      return round;
+      return last;
     }
-    before = round.best_ns;
+    before_ns = round.best_ns;
   }
 }
 
-template <class T>
-T sum(std::span<const T> values) {
-  return std::accumulate(values.begin(), values.end(), T{});
+/// Judged by a run so far. The slow calls don't count towards `survey_ns`, or towards its cost.
+std::int64_t survey_calls(const Timed& so_far, const Settings& settings) {
+  const Round& round = so_far.round;
+  const double call_ns = std::max(std::min(round.best_ns, round.median_ns), 0.1);
+  const double untimed_ns = std::max((so_far.wall.count() * 1e9) - round.elapsed_ns, 0.0) /
+                            static_cast<double>(round.iterations);
+  const auto within = [&](Seconds wall) { return wall.count() * 1e9 / (call_ns + untimed_ns); };
+  const double for_time = std::min(std::ceil(survey_ns / call_ns), within(longest_survey));
+  const double affordable =
+      settings.quick ? 0 : within(std::min(longest_survey, 500 * settings.min_time));
+  const auto for_count = std::bit_floor(
+      static_cast<std::uint64_t>(std::min(static_cast<double>(many_calls), affordable)));
+  return std::max(static_cast<std::int64_t>(for_time), static_cast<std::int64_t>(for_count));
+}
+
+Round survey(Subject& subject, const Settings& settings, Timed last) {
+  const auto again = [&](std::int64_t calls) { last = run(subject, calls, last.round.median_ns); };
+  // The run that it is judged by may have been mostly a slow call, or still warming up.
+  for (int attempt = 0; attempt < 3; ++attempt) {
+    const std::int64_t calls = survey_calls(last, settings);
+    if (last.round.iterations >= calls) break;
+    again(calls + (calls > many_calls ? calls / 16 : 0) +
+          (calls < many_calls && calls > 1 ? 1 : 0));
+  }
+  // One run without slow calls shows that they were the machine's.
+  if (has_slow_calls(last.round)) again(last.round.iterations);
+  if (has_slow_calls(last.round)) {
+    again(last.round.iterations * (last.wall < longest_survey ? periods : 1));
+  }
+  return std::move(last.round);
 }
 
 }  // namespace
@@ -82,66 +122,41 @@ std::int64_t batch_size(double call_ns) {
   return static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(calls)));
 }
 
-Round summarise(std::span<const std::int64_t> calls, std::span<const double> elapsed_ns) {
-  const std::size_t count = calls.size();
-  const auto per_call = [&](std::size_t first, std::size_t length) {
-    return sum(elapsed_ns.subspan(first, length)) /
-           static_cast<double>(sum(calls.subspan(first, length)));
-  };
-  Round round{.iterations = sum(calls), .elapsed_ns = sum(elapsed_ns)};
-  std::vector<double> each(count);
-  for (std::size_t i = 0; i < count; ++i) each[i] = per_call(i, 1);
-  round.median_ns = quantile(each, 0.5);
+const Round* last_run(std::span<const Round> rounds) {
+  const auto found = std::find_if(rounds.rbegin(), rounds.rend(),
+                                  [](const Round& round) { return !round.turns_only; });
+  return found == rounds.rend() ? nullptr : &*found;
+}
 
-  const std::size_t parts = std::min(count, stored_parts);
-  for (std::size_t part = 0; part < parts; ++part) {
-    const std::size_t first = part * count / parts;
-    round.batches_ns.push_back(
-        static_cast<float>(per_call(first, ((part + 1) * count / parts) - first)));
-  }
-
-  for (std::size_t i = 0; i < count; ++i) {
-    if (each[i] <= spike * round.median_ns) continue;
-    round.spike_share +=
-        (each[i] - round.median_ns) * static_cast<double>(calls[i]) / round.elapsed_ns;
-  }
-
-  // A power of two, so that slow calls at such a period weigh the same in every stretch.
-  const double needed =
-      std::max<double>(stretch_calls, stretch_ns / std::max(round.median_ns, 0.1));
-  const std::size_t length = std::min(
-      count,
-      std::bit_ceil(static_cast<std::size_t>(std::ceil(needed / static_cast<double>(calls[0])))));
-  round.best_ns = per_call(0, count);
-  for (std::size_t first = 0; first + length <= count; first += (length + 31) / 32) {
-    round.best_ns = std::min(round.best_ns, per_call(first, length));
-  }
-  return round;
+std::int64_t calls_in_a_run(double call_ns, const Settings& settings) {
+  const double enough = std::ceil(settings.min_time.count() * 1e9 / std::max(call_ns, 0.1));
+  return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(enough)));
 }
 
 void warm_up(Subject& subject, const Settings& settings, const Round* earlier) {
-  const std::int64_t calls =
-      settings.warmup.value_or(1 + (earlier == nullptr ? 0 : earlier->iterations / 16));
+  const std::int64_t calls = settings.warmup.value_or(
+      1 + (earlier == nullptr ? 0 : starting_count(*earlier, settings) / 4));
   if (calls > 0)
     subject.time(split(calls, earlier == nullptr ? batch_ns : earlier->best_ns), false);
 }
 
-Round time_round(Subject& subject, const Settings& settings, const Round* earlier) {
-  warm_up(subject, settings, earlier);
+Round time_run(Subject& subject, const Settings& settings) {
+  warm_up(subject, settings, nullptr);
+  return double_until_significant(subject, settings, {}).round;
+}
+
+Round time_round(Subject& subject, const Settings& settings, std::span<const Round> earlier) {
+  const Round* last = last_run(earlier);
+  warm_up(subject, settings, last);
   if (settings.iterations) {
-    return run(subject, *settings.iterations,
-               earlier != nullptr ? earlier->best_ns : subject.time({1}, false).at(0));
+    const double call_ns = last != nullptr ? last->best_ns : subject.time({1}, false).at(0);
+    return run(subject, *settings.iterations, call_ns).round;
   }
-  Round round = double_until_significant(subject, settings, earlier);
-  if (earlier != nullptr) return round;
-  // Every fresh worker makes the same few calls of a slow kernel, and would never meet a cost that
-  // comes on its eighth. So the first round looks further, if that is affordable.
-  const double affordable =
-      survey_time * settings.min_time.count() * 1e9 / std::max(round.best_ns, 1.0);
-  const auto survey = static_cast<std::int64_t>(
-      std::bit_floor(static_cast<std::uint64_t>(std::min<double>(stretch_calls, affordable))));
-  if (survey > round.iterations) round = run(subject, survey, round.best_ns);
-  return round;
+  if (last == nullptr) {
+    return survey(subject, settings, double_until_significant(subject, settings, {}));
+  }
+  if (is_periodic(earlier, settings)) return run(subject, last->iterations, last->median_ns).round;
+  return double_until_significant(subject, settings, earlier).round;
 }
 
 }  // namespace opbench::engine

@@ -10,6 +10,11 @@ namespace opbench::engine {
 
 using Batches = std::vector<std::int64_t>;
 
+/// A cost that recurs within this time of ordinary calls is counted.
+inline constexpr double survey_ns = 20e6;
+/// A slow kernel's survey has this many calls, if it can afford them.
+inline constexpr std::int64_t many_calls = 32;
+
 /// What the timer drives. Tests supply a kernel and a clock of their own.
 class Subject {
  public:
@@ -20,22 +25,29 @@ class Subject {
   virtual std::vector<double> time(const Batches& batches, bool verify) = 0;
   /// Wall time, which includes all that is untimed.
   virtual Seconds now() = 0;
-  /// Of the last `time`.
+  /// These two are of the last `time`.
   virtual Breakdown breakdown() const { return {}; }
+  virtual double stolen_ns() const { return 0; }
   virtual bool on_gpu() const { return false; }
 };
+
+/// The last of a case's rounds that made a run of its own, or null.
+const Round* last_run(std::span<const Round> rounds);
+
+/// The calls that just fill `--min-time`: a power of two.
+std::int64_t calls_in_a_run(double call_ns, const Settings& settings);
 
 /// The untimed calls that open a round.
 void warm_up(Subject& subject, const Settings& settings, const Round* earlier);
 
 /// Warms up, then doubles the iterations until a run is significant. Returns only that last run.
-/// `earlier` is the case's last round, if it has had one.
-Round time_round(Subject& subject, const Settings& settings, const Round* earlier);
+Round time_run(Subject& subject, const Settings& settings);
+
+/// The same, but the first round goes on to survey the calls for rare costs, and the runs of a
+/// kernel that has them stay that long. `earlier` are the case's rounds so far.
+Round time_round(Subject& subject, const Settings& settings, std::span<const Round> earlier = {});
 
 /// A power of two: the calls that take up to 100 µs.
 std::int64_t batch_size(double call_ns);
-
-/// A run's figures, from its batches' calls and nanoseconds.
-Round summarise(std::span<const std::int64_t> calls, std::span<const double> elapsed_ns);
 
 }  // namespace opbench::engine

@@ -1,9 +1,13 @@
 #include "engine/measure/turns.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <numeric>
 
+#include "engine/measure/modes.hpp"
+#include "engine/measure/ratios.hpp"
+#include "engine/measure/runs.hpp"
 #include "engine/measure/statistics.hpp"
 
 namespace opbench::engine {
@@ -56,21 +60,47 @@ Pairing pairing_of(const Record& record, const Record& first, const std::string&
   return {name, std::exp(quantile(ratios, 0.5)), own / other};
 }
 
-const Round* last_run(const Contender& contender) {
-  const auto found = std::find_if(contender.earlier.rbegin(), contender.earlier.rend(),
-                                  [](const Round& round) { return !round.turns_only; });
-  return found == contender.earlier.rend() ? nullptr : &*found;
-}
-
-/// A periodic kernel's ratio comes from whole runs, so it never does without them.
+/// The ratio of a periodic or a bimodal kernel comes from runs, so it never does without them.
 bool needs_runs(std::span<const Contender> contenders, const Settings& settings) {
   return contenders.size() == 1 || settings.rounds ||
-         std::ranges::any_of(contenders, [](const Contender& contender) {
-           return contender.earlier.size() < first_look || is_periodic(contender.earlier);
+         std::ranges::any_of(contenders, [&](const Contender& contender) {
+           return contender.earlier.size() < first_look ||
+                  is_periodic(contender.earlier, settings) || twins_differed(contender.earlier) > 0;
          });
 }
 
 }  // namespace
+
+Seconds time_in_turns(const Settings& settings) {
+  if (settings.quick) return settings.min_time;
+  return 2 * settings.min_time * std::clamp(Settings().precision / settings.precision, 1.0, 4.0);
+}
+
+double ratio_to_twin(Subject& own, Subject& twin, const Round& round, Random& random) {
+  constexpr std::size_t glance = 3;
+  constexpr std::size_t proof = 12;
+  const double call_ns = usual_time_of(round);
+  const std::int64_t batch = batch_size(own.on_gpu() ? call_ns / 8 : call_ns);
+  std::array records{Record{call_ns, batch}, Record{call_ns, batch}};
+  const std::array subjects{&own, &twin};
+  twin.time({batch}, false);
+  std::vector<double> ratios;
+  while (ratios.size() < proof) {
+    const std::size_t first = random.below(2);
+    for (const std::size_t i : {first, 1 - first}) {
+      take_turn(*subjects.at(i), records.at(i), false, random);
+    }
+    ratios.push_back(std::max(records[0].elapsed_ns.back(), 1.0) /
+                     std::max(records[1].elapsed_ns.back(), 1.0));
+    if (ratios.size() == glance && !are_two_speeds(call_ns, call_ns / quantile(ratios, 0.5))) {
+      return 0;
+    }
+  }
+  const double ratio = quantile(ratios, 0.5);
+  const double nearest = quantile(ratios, ratio > 1 ? 0.2 : 0.8);
+  const bool agree = (nearest > 1) == (ratio > 1) && are_two_speeds(call_ns, call_ns / nearest);
+  return agree ? ratio : 0;
+}
 
 std::vector<Round> take_turns(std::span<const Contender> contenders, const Settings& settings,
                               Random& random) {
@@ -79,21 +109,22 @@ std::vector<Round> take_turns(std::span<const Contender> contenders, const Setti
   std::vector<Record> records;
   const bool with_runs = needs_runs(contenders, settings);
   for (const Contender& contender : contenders) {
-    const Round* earlier = last_run(contender);
+    const Round* earlier = last_run(contender.earlier);
     if (with_runs) {
-      rounds.push_back(time_round(*contender.subject, settings, earlier));
+      rounds.push_back(time_round(*contender.subject, settings, contender.earlier));
     } else {
       warm_up(*contender.subject, settings, earlier);
     }
     const Round& run = with_runs ? rounds.back() : *earlier;
-    records.push_back({run.best_ns, run.iterations});
+    records.push_back(
+        {run.best_ns, std::min(run.iterations, calls_in_a_run(run.best_ns, settings))});
   }
   if (contenders.size() == 1) return rounds;
   // A GPU takes far longer than a batch to change processes, so its turns are whole runs.
   if (!contenders[0].subject->on_gpu()) size_batches(records, settings);
 
   Subject& clock = *contenders[0].subject;
-  const Seconds end = clock.now() + (settings.min_time * static_cast<double>(records.size()));
+  const Seconds end = clock.now() + (time_in_turns(settings) * static_cast<double>(records.size()));
   const auto more = [&](std::size_t turns) {
     if (!settings.iterations) return turns == 0 || clock.now() < end;
     return std::ranges::min(records, {}, &Record::batch).batch * static_cast<std::int64_t>(turns) <
@@ -115,8 +146,11 @@ std::vector<Round> take_turns(std::span<const Contender> contenders, const Setti
   for (std::size_t i = 1; i < rounds.size(); ++i) {
     Pairing pairing = pairing_of(records[i], records[0], contenders[0].name);
     // A few turns may hold none of the slow calls, or too many. Whole runs hold their true share.
-    if (with_runs && (has_slow_calls(rounds[i]) || has_slow_calls(rounds[0]))) {
-      pairing.summed_ratio = mean_of(rounds[i]) / mean_of(rounds[0]);
+    const auto has_them = [&](std::size_t side) {
+      return has_slow_calls(rounds[side]) || is_periodic(contenders[side].earlier, settings);
+    };
+    if (with_runs && (has_them(i) || has_them(0))) {
+      pairing.summed_ratio = whole_time_of(rounds[i]) / whole_time_of(rounds[0]);
     }
     rounds[i].pairing = pairing;
   }

@@ -17,4 +17,11 @@ struct Contender {
 std::vector<Round> take_turns(std::span<const Contender> contenders, const Settings& settings,
                               Random& random);
 
+/// What each contender gets in a round.
+Seconds time_in_turns(const Settings& settings);
+
+/// The time of the kernel that made `round` over that of another preparation of it, if they have
+/// two speeds in nearly every turn; else 0.
+double ratio_to_twin(Subject& own, Subject& twin, const Round& round, Random& random);
+
 }  // namespace opbench::engine

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <fmt/format.h>
+#include <sched.h>
 
 #include "engine/core/error.hpp"
 #include "engine/core/names.hpp"
@@ -17,8 +18,12 @@ opbench_module load_module(const std::filesystem::path& file) {
   };
   if (!std::filesystem::exists(file)) throw refuse("no such file");
   const FloatingPointGuard guard;
+  // Under OMP_PROC_BIND, merely loading libgomp confines this thread to one CPU.
+  cpu_set_t mask;
+  const bool has_mask = sched_getaffinity(0, sizeof mask, &mask) == 0;
   // Given a bare name, dlopen would search the library path.
   void* library = dlopen(std::filesystem::absolute(file).c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (has_mask) sched_setaffinity(0, sizeof mask, &mask);
   if (library == nullptr) {
     const std::string error = dlerror();
     const std::size_t end = error.find(": cannot open shared object file: No such file");

@@ -259,6 +259,10 @@ Work Op::plan(const Case& c) const {
 
   for (Operand& output : work.signature.outputs) complete_output(output);
   take_stated_fills(c, planning.has_domain, work);
+  for (std::size_t i = work.has(OPBENCH_OP_IN_PLACE) ? 1 : 0; i < inputs.size(); ++i) {
+    const bool named = i < 64 && ((plan.weights >> i) & 1) != 0;
+    if (named || inputs[i].has(OPBENCH_TENSOR_CONSTANT)) work.weights.push_back(i);
+  }
   if (is_foreign(this)) {
     // Its results are the kernel's own, so nothing is known of their size, and nothing is relaxed.
     work.signature.op = namespace_of(c.name);

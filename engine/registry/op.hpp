@@ -34,6 +34,8 @@ struct Work {
   double least_reference = 0;
   double spike = 0;
   bool draws = false;
+  /// The inputs that the op calls weights, and those that the spec calls constant.
+  std::vector<std::size_t> weights;
 
   bool has(std::uint32_t flag) const { return (flags & flag) != 0; }
   /// Whether this input keeps its values from one `setup` to the next.

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <ostream>
 
-#include "engine/measure/statistics.hpp"
+#include "engine/measure/runs.hpp"
 #include "engine/report/exports.hpp"
 #include "engine/report/text.hpp"
 #include "engine/result/json.hpp"
@@ -18,7 +18,7 @@ std::vector<double> samples_of(const Result& r) {
   std::vector<double> samples;
   for (const Round& round : r.rounds) {
     if (round.turns_only || round.iterations <= 0) continue;
-    const double ns = r.flags.contains(flag::periodic) ? mean_of(round) : round.best_ns;
+    const double ns = time_of(round, r.flags.contains(flag::periodic));
     if (std::isfinite(ns) && ns > 0) samples.push_back(ns);
   }
   if (samples.empty()) samples.push_back(r.timing->time_ns);

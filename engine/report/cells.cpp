@@ -7,6 +7,7 @@
 #include <array>
 #include <cmath>
 
+#include "engine/core/quantity.hpp"
 #include "engine/report/text.hpp"
 #include "engine/result/json.hpp"
 
@@ -53,6 +54,15 @@ Span limit_cell(const Result& r) {
   const double percent = 100 * *r.fraction_of_limit;
   return {percent < 0.5 ? "<1%" : fmt::format("{:.0f}%", percent),
           r.flags.contains(flag::beyond_limit) ? Tone::warning : Tone::plain};
+}
+
+Span scratch_cell(const Result& r) {
+  const std::int64_t bytes = r.scratch_bytes.value_or(0);
+  return {bytes > 0 ? format_bytes(static_cast<double>(bytes)) : ""};
+}
+
+Span allocations_cell(const Result& r) {
+  return {r.allocations.value_or(0) > 0 ? std::to_string(r.allocations.value_or(0)) : ""};
 }
 
 Span error_cell(const Result& r) {

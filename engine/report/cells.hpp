@@ -12,6 +12,8 @@ Span spread_cell(const Result& r);
 Span bandwidth_cell(const Result& r);
 Span arithmetic_cell(const Result& r);
 Span limit_cell(const Result& r);
+Span scratch_cell(const Result& r);
+Span allocations_cell(const Result& r);
 Span error_cell(const Result& r);
 /// "1.052", "0.948"
 std::string factor_text(double x);

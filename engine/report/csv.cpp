@@ -135,6 +135,10 @@ CsvRow row_of(const Result& r, const Context& context, const PlacedFindings::Fin
   std::vector<std::string> reasons;
   for (const Finding* one : findings) reasons.push_back(one->kind + ": " + one->message);
   row.text("findings", fmt::format("{}", fmt::join(reasons, " | ")));
+  row.figure("scratch_bytes", r.scratch_bytes);
+  row.figure("allocations", r.allocations);
+  const bool has_calls = r.timing && r.timing->consecutive_calls > 0;
+  row.text("consecutive_calls", has_calls ? std::to_string(r.timing->consecutive_calls) : "");
   return row;
 }
 
@@ -147,7 +151,9 @@ CsvRow pytorch_row_of(const Result& r, const std::string& name) {
   row.text("tag", fmt::format("{}", fmt::join(r.tags, "_")));
   row.text("run_backward", r.pass == Pass::backward ? "True" : "False");
   row.figure("Execution Time", r.timing ? std::optional(r.timing->time_ns / 1e3) : std::nullopt);
-  row.figure("Peak Memory (KB)", std::nullopt);
+  row.figure("Peak Memory (KB)", r.scratch_bytes
+                                     ? std::optional(static_cast<double>(*r.scratch_bytes) / 1024)
+                                     : std::nullopt);
   row.figure("Memory Bandwidth (GB/s)", per_ns(r.bytes, r.timing));
   return row;
 }

@@ -68,6 +68,8 @@ std::string row_of(const NamedEntry& entry, std::size_t repetition, std::size_t 
     const double rate = time > 0 ? 1e9 * amount / time : 0;
     if (std::isnormal(rate)) row += fmt::format(R"(, "{}_per_second": {})", counter, rate);
   }
+  if (r.allocations) row += fmt::format(R"(, "allocs_per_iter": {})", *r.allocations);
+  if (r.scratch_bytes) row += fmt::format(R"(, "max_bytes_used": {})", *r.scratch_bytes);
   return row + fmt::format(R"(, "label": {}}})", json_string(backend_with_marks(r)));
 }
 

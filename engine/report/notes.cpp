@@ -75,6 +75,14 @@ void add_caveats(Document& document, const Results& results, const std::string& 
   }
 }
 
+void add_modes(Document& document, const Results& results) {
+  for (const Result& r : results.results) {
+    if (!r.timing || r.timing->modes.empty()) continue;
+    document.emplace_back(Paragraph{
+        {{fmt::format("{} on {}: {}", r.id, r.backend, modes_text(*r.timing))}}, Joint::indented});
+  }
+}
+
 }  // namespace
 
 std::string readable_time(const std::string& iso) {
@@ -94,6 +102,15 @@ std::string mismatch_text(const Result& r) {
   return text + '.';
 }
 
+std::string modes_text(const Timing& timing) {
+  std::vector<std::string> parts;
+  parts.reserve(timing.modes.size());
+  for (const Mode& mode : timing.modes) {
+    parts.push_back(fmt::format("{} in {:.0f}%", time_text(mode.time_ns), 100 * mode.share));
+  }
+  return fmt::format("{} of the rounds", fmt::join(parts, " and "));
+}
+
 std::string_view meaning_of(const std::string& word) {
   static const std::map<std::string, std::string_view> meanings{
       {flag::noisy,
@@ -103,7 +120,7 @@ std::string_view meaning_of(const std::string& word) {
       {flag::rotated,
        "a kernel ran faster on input that it had seen before, as branchy code does, so the inputs "
        "rotate."},
-      {flag::periodic, "slow calls recur in every round, so the time includes them."},
+      {flag::periodic, "slow calls recur, and the time includes them."},
       {flag::relaxed, "checked under a stated tolerance, which admits more than the op's bound."},
       {flag::finite_only,
        "right on finite values, but unlike the reference on NaN, infinities or denormals; "
@@ -121,6 +138,10 @@ std::string_view meaning_of(const std::string& word) {
        "the kernel waits for the GPU, or launches too much at once to be queued in advance, so the "
        "time includes the GPU's waits for the host."},
       {flag::incomplete, "the sweep was merged without some of its shards, so it lacks cases."},
+      {flag::bimodal,
+       "the kernel is slower after some of its preparations than after others. The time is the "
+       "mean over them."},
+      {flag::quick, "a rough time from a few rounds; no gate accepts it."},
       {flag::profiled, "the time is of one first call, and is no benchmark."},
   };
   const auto found = meanings.find(word);
@@ -196,6 +217,7 @@ void add_flag_notes(Document& document, const Results& results) {
     note.joint = std::exchange(joint, Joint::next_line);
     document.emplace_back(std::move(note));
     add_caveats(document, results, word);
+    if (word == flag::bimodal) add_modes(document, results);
   }
 }
 

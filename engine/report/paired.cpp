@@ -37,6 +37,8 @@ Table side_by_side(std::span<const CaseResults> cases, const Variety& variety) {
                                                {"±", right, 3},
                                                {"host", right, 2},
                                                {"limit", right, 2},
+                                               {"scratch", right, 2},
+                                               {"allocs", right, 2},
                                                {"error", right, 4},
                                                {"ratio", right},
                                                {"interval", right, 1},
@@ -45,9 +47,10 @@ Table side_by_side(std::span<const CaseResults> cases, const Variety& variety) {
   for (const CaseResults results : cases) {
     Row& row = table.rows.emplace_back(Row{{results[0].id}, variety.sweep_cell(results[0])});
     for (const Result& r : results) {
-      row.insert(row.end(), {r.timing ? time_cell(r) : plain_status_cell(r), spread_cell(r),
-                             host_cell(r), limit_cell(r), error_cell(r), ratio_cell(r),
-                             ratio_interval_cell(r), verdict_cell(r)});
+      row.insert(row.end(),
+                 {r.timing ? time_cell(r) : plain_status_cell(r), spread_cell(r), host_cell(r),
+                  limit_cell(r), scratch_cell(r), allocations_cell(r), error_cell(r), ratio_cell(r),
+                  ratio_interval_cell(r), verdict_cell(r)});
     }
     append(row.back(), shared_flags_cell(results));
   }
@@ -64,6 +67,8 @@ Table stacked(std::span<const CaseResults> cases, const Variety& variety) {
                {"GB/s", right, 3},
                {"GFLOP/s", right, 3},
                {"limit", right, 4},
+               {"scratch", right, 3},
+               {"allocs", right, 3},
                {"error", right, 5},
                {"ratio", right},
                {"interval", right, 1},
@@ -79,6 +84,8 @@ Table stacked(std::span<const CaseResults> cases, const Variety& variety) {
                             bandwidth_cell(r),
                             arithmetic_cell(r),
                             limit_cell(r),
+                            scratch_cell(r),
+                            allocations_cell(r),
                             error_cell(r),
                             ratio_cell(r),
                             ratio_interval_cell(r),

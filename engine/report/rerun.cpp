@@ -37,7 +37,7 @@ Arguments spelt_out(const Result& r, const Context& context) {
   for (const std::string& part : std::span(parts).subspan(2)) {
     if (part.starts_with("threads=")) {
       words.insert(words.end(), {"--threads", part.substr(part.find('=') + 1)});
-    } else if (part == "cold") {
+    } else if (part == name_of(Cache::cold) || part == name_of(Cache::weights)) {
       words.insert(words.end(), {"--cache", part});
     } else if (part == "graph") {
       words.emplace_back("--graph");

@@ -35,6 +35,8 @@ std::string rerun_command(const Result& r, const Context& context, std::vector<s
 std::string readable_time(const std::string& iso);
 /// The result must have a first bad element.
 std::string mismatch_text(const Result& r);
+/// It must have modes.
+std::string modes_text(const Timing& timing);
 /// Of a flag, with code between backticks.
 std::string_view meaning_of(const std::string& word);
 void add_heading(Document& document, const Results& results);

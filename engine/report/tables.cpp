@@ -32,6 +32,8 @@ Table alone(std::span<const Result* const> results, const Variety& variety) {
                {"GB/s", right, 1},
                {"GFLOP/s", right, 1},
                {"limit", right, 3},
+               {"scratch", right, 2},
+               {"allocs", right, 2},
                {"error", right, 2},
                {"status"}}};
   for (const Result* r : results) {
@@ -44,6 +46,8 @@ Table alone(std::span<const Result* const> results, const Variety& variety) {
                           bandwidth_cell(*r),
                           arithmetic_cell(*r),
                           limit_cell(*r),
+                          scratch_cell(*r),
+                          allocations_cell(*r),
                           error_cell(*r),
                           outcome_cell(*r)});
   }

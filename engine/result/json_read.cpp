@@ -178,6 +178,8 @@ Round round_of(const Field& field) {
               .crowding = field["crowding"].figure_or_zero()};
   round.turns_only = field["turns_only"] && field["turns_only"].truth();
   round.breakdown = breakdown_of(field);
+  round.cycle_ns = field["cycle_ns"].figure_or_zero();
+  round.twin_ratio = field["twin_ratio"].figure_or_zero();
   round.batches_ns = field["batches_ns"].floats();
   if (const Field pairing = field["pairing"]) {
     round.pairing = Pairing{.to = pairing["to"].text(),
@@ -217,12 +219,18 @@ Check check_of(const Field& field) {
 }
 
 Timing timing_of(const Field& entry) {
+  std::vector<Mode> modes;
+  for (const Field& mode : entry["modes"].items()) {
+    modes.push_back({mode["time_ns"].figure(), mode["share"].figure()});
+  }
   return {.time_ns = entry["time_ns"].figure(),
           .interval_ns = interval_of(entry["interval_ns"]),
           .significant = entry["significant"] && entry["significant"].truth(),
           .mean_ns = entry["mean_ns"].figure_or_zero(),
           .median_ns = entry["median_ns"].figure_or_zero(),
-          .breakdown = breakdown_of(entry)};
+          .breakdown = breakdown_of(entry),
+          .modes = std::move(modes),
+          .consecutive_calls = entry["consecutive_calls"].whole_or_zero()};
 }
 
 Ratio ratio_of(const Field& field) {
@@ -283,6 +291,8 @@ Result result_of(const Field& entry) {
   if (entry["time_ns"]) result.timing = timing_of(entry);
   result.setup_ns = entry["setup_ns"].figure_or_zero();
   for (const Field& round : entry["rounds"].items()) result.rounds.push_back(round_of(round));
+  if (const Field bytes = entry["scratch_bytes"]) result.scratch_bytes = bytes.whole();
+  if (const Field count = entry["allocations"]) result.allocations = count.whole();
   result.bytes = entry["bytes"].figure_or_zero();
   result.flops = entry["flops"].figure_or_zero();
   result.fraction_of_limit = entry["fraction_of_limit"].figure_if_any();

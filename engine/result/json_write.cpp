@@ -62,7 +62,12 @@ void add_timing(Json& json, const std::optional<Timing>& timing) {
   json["significant"] = timing && timing->significant;
   json["mean_ns"] = timing ? figure(timing->mean_ns) : Json();
   json["median_ns"] = timing ? figure(timing->median_ns) : Json();
-  if (timing) add_breakdown(json, timing->breakdown);
+  if (!timing) return;
+  add_breakdown(json, timing->breakdown);
+  if (timing->consecutive_calls > 0) json["consecutive_calls"] = timing->consecutive_calls;
+  for (const Mode& mode : timing->modes) {
+    json["modes"].push_back(Json{{"time_ns", figure(mode.time_ns)}, {"share", figure(mode.share)}});
+  }
 }
 
 template <class Entry>
@@ -103,7 +108,7 @@ Json to_json(const Values& values) {
 }
 
 Json to_json(const Round& round) {
-  Json json = object_with_room(8);
+  Json json = object_with_room(14);
   json["iterations"] = round.iterations;
   json["elapsed_ns"] = figure(round.elapsed_ns);
   json["best_ns"] = figure(round.best_ns);
@@ -112,6 +117,8 @@ Json to_json(const Round& round) {
   json["at_s"] = figure(round.at_s);
   if (round.pace_ns > 0) json["pace_ns"] = short_figure(static_cast<float>(round.pace_ns));
   if (round.crowding > 0) json["crowding"] = short_figure(static_cast<float>(round.crowding));
+  if (round.cycle_ns > 0) json["cycle_ns"] = figure(round.cycle_ns);
+  if (round.twin_ratio > 0) json["twin_ratio"] = figure(round.twin_ratio);
   if (round.turns_only) json["turns_only"] = true;
   add_breakdown(json, round.breakdown);
   if (round.pairing) {
@@ -157,7 +164,7 @@ Json to_json(const Change& change) {
 }
 
 Json to_json(const Result& result) {
-  Json json = object_with_room(32);
+  Json json = object_with_room(40);
   json["id"] = result.id;
   json["op"] = result.op;
   json["backend"] = result.backend;
@@ -177,6 +184,8 @@ Json to_json(const Result& result) {
   json["flags"] = result.flags;
   add_timing(json, result.timing);
   json["setup_ns"] = figure(result.setup_ns);
+  if (result.scratch_bytes) json["scratch_bytes"] = *result.scratch_bytes;
+  if (result.allocations) json["allocations"] = *result.allocations;
   json["bytes"] = count(result.bytes);
   json["flops"] = count(result.flops);
   json["fraction_of_limit"] = figure_or_null(result.fraction_of_limit);

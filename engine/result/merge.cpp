@@ -30,7 +30,7 @@ std::vector<Part> parts_of(NamedResults& file) {
     }
   }
   for (Result& entry : file.results.results) {
-    if (is_open(entry)) {
+    if (is_unfinished(entry)) {
       throw InputError(file.name + ": this sweep was interrupted; finish it with --resume first");
     }
     parts.at(entry.context).entries.push_back(std::move(entry));

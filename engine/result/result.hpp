@@ -27,6 +27,8 @@ inline constexpr const char* profiled = "profiled";  // one first call, for a pr
 inline constexpr const char* finite_only = "finite-only";      // wrong on NaN, inf or denormals
 inline constexpr const char* limited_range = "limited-range";  // wrong at extreme magnitudes
 inline constexpr const char* weak = "weak";                    // the bound admits gross errors
+inline constexpr const char* bimodal = "bimodal";  // preparations give the kernel two speeds
+inline constexpr const char* quick = "quick";      // a rough time, which no gate accepts
 }  // namespace flag
 
 struct Interval {
@@ -80,6 +82,9 @@ struct Round {
   /// The figures are of its turns, and count towards no time.
   bool turns_only = false;
   Breakdown breakdown{};
+  double cycle_ns = 0;  ///< Per call, over whole periods of its slow calls; 0 if it has none.
+  /// Its time over that of another preparation, if they took turns and differed; else 0.
+  double twin_ratio = 0;
 
   bool operator==(const Round&) const = default;
 };
@@ -113,13 +118,21 @@ struct Check {
   std::optional<Range> range{};  ///< With `limited-range`: the magnitudes at which it was right.
 };
 
+/// One of a bimodal kernel's speeds.
+struct Mode {
+  double time_ns = 0;
+  double share = 0;  ///< Of the rounds.
+};
+
 struct Timing {
   double time_ns = 0;
   std::optional<Interval> interval_ns{};  ///< Unknown from one round.
   bool significant = false;
   double mean_ns = 0;
   double median_ns = 0;
-  Breakdown breakdown{};  ///< Its phases add up to `time_ns`.
+  Breakdown breakdown{};               ///< Its phases add up to `time_ns`.
+  std::vector<Mode> modes{};           ///< None, or the fast one and the slow one.
+  std::int64_t consecutive_calls = 0;  ///< In the longest run; 0 if unknown.
 };
 
 struct Ratio {
@@ -170,9 +183,11 @@ struct Result {
   std::optional<Ratio> ratio;
   std::optional<Change> baseline;
   std::optional<double> break_even_calls;  ///< In the compile pass. May be infinite.
+  std::optional<std::int64_t> scratch_bytes;
+  std::optional<std::int64_t> allocations;
 };
 
-inline bool is_open(const Result& result) { return result.flags.contains(flag::unfinished); }
+inline bool is_unfinished(const Result& result) { return result.flags.contains(flag::unfinished); }
 
 inline bool ran(const Result& result) { return result.status != Status::skipped; }
 

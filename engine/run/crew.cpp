@@ -9,6 +9,17 @@
 #include "engine/registry/level.hpp"
 
 namespace opbench::engine {
+namespace {
+
+/// A plain plugin starts in a few milliseconds, and a framework in hundreds.
+constexpr Seconds cheap_start{0.05};
+constexpr int passes_a_worker = 3;
+/// Starting dearer workers may take this share of a sweep.
+constexpr double start_share = 0.05;
+
+std::string twin_label(const Side& side) { return side.label + "\ntwin"; }
+
+}  // namespace
 
 std::string hash_of_file(const std::filesystem::path& file) {
   std::ostringstream bytes;
@@ -16,35 +27,55 @@ std::string hash_of_file(const std::filesystem::path& file) {
   return fmt::format("{:016x}", fixed_hash(bytes.view()));
 }
 
-Worker& Crew::hire(const std::string& label, const std::filesystem::path& file) {
-  return workers_.try_emplace(label, *workshop_, file).first->second;
-}
-
-Worker& Crew::worker(const Side& side) {
+Worker& Crew::hire(const std::string& label, const Side& side) {
   // What a kernel leaked must not count against a later case.
-  const auto old = workers_.find(side.label);
+  const auto old = workers_.find(label);
   if (old != workers_.end() &&
-      old->second.private_bytes() > std::min(workshop_->memory_limit / 4, 1e9)) {
+      old->second.worker.private_bytes() > std::min(workshop_->memory_limit / 4, 1e9)) {
     workers_.erase(old);
   }
-  // Fresh workers would otherwise mix the rounds of two builds.
+  // The rounds would otherwise be of two builds.
   std::error_code missing;
-  if (!workers_.contains(side.label) &&
-      std::filesystem::last_write_time(side.file, missing) != side.written &&
+  if (std::filesystem::last_write_time(side.file, missing) != side.written &&
       hash_of_file(side.file) != side.hash) {
     throw Fault(Status::failed,
                 fmt::format("{} changed during the sweep; run it again", side.file.string()));
   }
-  return hire(side.label, side.file);
+  return workers_.try_emplace(label, *workshop_, side.file).first->second.worker;
 }
 
+Worker& Crew::worker(const Side& side) { return hire(side.label, side); }
+
+Worker& Crew::twin(const Side& side) { return hire(twin_label(side), side); }
+
 Worker& Crew::probe_worker() {
-  return hire("", level_folder(workshop_->module_folder) / "internal" / "probe.so");
+  const auto file = level_folder(workshop_->module_folder) / "internal" / "probe.so";
+  return workers_.try_emplace("", *workshop_, file).first->second.worker;
 }
 
 std::string Crew::dismiss(const Side& side) {
-  const auto node = workers_.extract(side.label);
-  return node ? node.mapped().output() : "";
+  std::string output;
+  for (const std::string& label : {side.label, twin_label(side)}) {
+    if (const auto node = workers_.extract(label)) output += node.mapped().worker.output();
+  }
+  return output;
+}
+
+void Crew::dismiss_if_laden(const Side& side) {
+  const auto found = workers_.find(side.label);
+  if (found == workers_.end()) return;
+  const Worker& worker = found->second.worker;
+  if (worker.keeps_memory() && worker.start_cost() < cheap_start) dismiss(side);
+}
+
+void Crew::renew(const Side& side, Renewal renewal) {
+  const auto found = workers_.find(side.label);
+  if (found == workers_.end()) return;
+  auto& [worker, passes] = found->second;
+  const bool due = ++passes >= passes_a_worker || renewal != Renewal::now_and_then;
+  const bool affordable = renewal == Renewal::each_pass ||
+                          worker.start_cost() < std::max(cheap_start, start_share * worker.age());
+  if (due && affordable) dismiss(side);
 }
 
 std::unique_ptr<SharedMemory> Crew::fresh_memory(std::size_t bytes, bool timed) const {

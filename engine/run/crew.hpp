@@ -1,4 +1,5 @@
-// A sweep's workers: one for each back end, started when it is first needed.
+// A sweep's workers: one for each back end, started when it is first needed, and kept through many
+// rounds.
 #pragma once
 
 #include <memory>
@@ -19,7 +20,12 @@ struct Side {
 /// Of the file's bytes, in hex.
 std::string hash_of_file(const std::filesystem::path& file);
 
-inline Seconds wall_time() { return std::chrono::steady_clock::now().time_since_epoch(); }
+/// Where a worker's code and stack lie can change a time by a few percent.
+enum class Renewal : std::uint8_t {
+  now_and_then,
+  each_pass_if_cheap,  ///< For a ratio near 1, whose rounds must not share that luck.
+  each_pass
+};
 
 class Crew {
  public:
@@ -29,19 +35,32 @@ class Crew {
 
   /// Throws Fault if the module is no longer the file that the sweep began with.
   Worker& worker(const Side& side);
+  /// A second worker for the side.
+  Worker& twin(const Side& side);
   Worker& probe_worker();
-  /// Ends the side's worker, and returns the last of what it printed.
+  /// Ends the side's worker and its twin, and returns the last of what they printed.
   std::string dismiss(const Side& side);
+  /// Does so if it is cheap, and memory kept from earlier cases would hide what the next one needs.
+  void dismiss_if_laden(const Side& side);
+  /// After a pass: ends the side's worker if it is due.
+  void renew(const Side& side, Renewal renewal);
   void dismiss_all() { workers_.clear(); }
 
   /// The memory that workers map when they prepare. It replaces what was handed out before.
   std::unique_ptr<SharedMemory> fresh_memory(std::size_t bytes, bool timed = true) const;
 
  private:
-  Worker& hire(const std::string& label, const std::filesystem::path& file);
+  struct Hand {
+    Hand(const Workshop& workshop, const std::filesystem::path& file) : worker(workshop, file) {}
+
+    Worker worker;
+    int passes = 0;
+  };
+
+  Worker& hire(const std::string& label, const Side& side);
 
   const Workshop* workshop_;
-  std::map<std::string, Worker> workers_;
+  std::map<std::string, Hand> workers_;
 };
 
 }  // namespace opbench::engine

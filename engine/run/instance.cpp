@@ -20,15 +20,16 @@ void Instance::restore() {
 }
 
 void Instance::evict() const {
-  const volatile std::byte* zone = shared() + placement().ring_end();
+  const volatile std::byte* zone = shared() + placement().copies_end();
   for (std::size_t at = 0; at < placement().eviction_bytes; at += 64) {
     [[maybe_unused]] const std::byte read = zone[at];
   }
 }
 
 /// A batch is timed in laps if anything untimed must happen between its calls.
-double Instance::time_batch(std::int64_t calls) {
+double Instance::time_batch(std::int64_t calls, bool timed) {
   const Placement& where = placement();
+  const bool on_copies = timed && where.copies > 0;
   double elapsed = 0;
   for (auto left = static_cast<std::size_t>(calls); left > 0;) {
     std::size_t lap = left;
@@ -36,12 +37,12 @@ double Instance::time_batch(std::int64_t calls) {
       restore();
       lap = std::min(lap, where.lap);
     }
-    if (where.eviction_bytes > 0) {
+    if (where.eviction_bytes > 0 && timed) {
       if (next_ == 0) evict();
-      lap = std::min(lap, where.sets - next_);
+      lap = std::min(lap, turn() - next_);
     }
-    elapsed += run(next_, lap);
-    next_ = (next_ + lap) % where.sets;
+    elapsed += run(next_, lap, on_copies);
+    next_ = (next_ + lap) % turn();
     if (where.master_bytes > 0) used_ = lap;
     left -= lap;
     beat();
@@ -51,17 +52,19 @@ double Instance::time_batch(std::int64_t calls) {
 
 std::vector<double> Instance::call(const Calls& calls) {
   set_breakdown({});
-  next_ = calls.first % placement().sets;
+  next_ = calls.first % turn();
   // Another worker may have made the calls before these.
   used_ = placement().master_bytes > 0 ? placement().lap : 0;
   std::vector<Poke> pokes = calls.pokes;
   std::vector<double> elapsed(calls.batches.size());
   for (std::size_t i = 0; i < elapsed.size(); ++i) {
-    if (i + 1 == elapsed.size()) {
+    const bool last = i + 1 == elapsed.size();
+    if (last) {
       restore();
       swap_in(pokes);
     }
-    elapsed[i] = time_batch(calls.batches[i]);
+    elapsed[i] = time_batch(calls.batches[i],
+                            calls.timed && !(last && calls.collect && placement().copies > 0));
   }
   if (calls.collect) elapsed.push_back(time_collect(std::move(pokes)));
   return elapsed;

@@ -15,7 +15,9 @@ class Instance final : public Kernel {
  private:
   void restore();
   void evict() const;
-  double time_batch(std::int64_t calls);
+  double time_batch(std::int64_t calls, bool timed);
+  /// The calls after which the same buffers come again.
+  std::size_t turn() const { return std::max(placement().sets, placement().copies); }
 
   std::size_t next_ = 0;
   std::size_t used_ = 0;  ///< How many sets before the next one may need restoring.

@@ -8,6 +8,7 @@
 
 #include "engine/registry/abi_reading.hpp"
 #include "engine/registry/manifest.hpp"
+#include "engine/run/heap.hpp"
 
 namespace opbench::engine {
 namespace {
@@ -75,7 +76,10 @@ double Kernel::net_since(Clock::time_point start) {
 
 Kernel::Kernel(const opbench_module& module, const Job& job, std::byte* shared, std::byte* tensors,
                void* stream)
-    : placement_(job.placement), shared_(shared), problem_(job.signature, job.knobs, job.seed) {
+    : placement_(job.placement),
+      shared_(shared),
+      problem_(job.signature, job.knobs, job.seed),
+      metered_(job.checking) {
   const Signature& signature = job.signature;
   for (opbench_tensor& tensor : problem_.tensors()) {
     tensor.dl.device.device_id = signature.device == cpu ? 0 : job.ordinal;
@@ -92,6 +96,9 @@ Kernel::Kernel(const opbench_module& module, const Job& job, std::byte* shared, 
            .message = &message_};
   for (std::size_t i = 0; i < placement_.sets; ++i) {
     ring_.push_back({tensors + placement_.set_at(i)});
+  }
+  for (std::size_t i = 0; i < placement_.copies; ++i) {
+    ring_.push_back({tensors + placement_.set_at(i), tensors + placement_.copy_at(i)});
   }
   if (job.compile) {
     problem_.raw().engine = this;
@@ -132,7 +139,9 @@ double Kernel::prepare() {
   const auto start = Clock::now();
   phase_start_ = start;
   if (kernel_.prepare != nullptr) {
-    status = kernel_.prepare(kernel_.user, &problem_.raw(), &call_.state, &message_);
+    status = heap::meter(metered_, [&] {
+      return kernel_.prepare(kernel_.user, &problem_.raw(), &call_.state, &message_);
+    });
   }
   const double elapsed = net_since(start);
   phase_start_.reset();
@@ -143,7 +152,8 @@ double Kernel::prepare() {
 
 void Kernel::release() {
   teardown();
-  if (std::exchange(prepared_, false) && kernel_.release != nullptr) kernel_.release(call_.state);
+  if (!std::exchange(prepared_, false) || kernel_.release == nullptr) return;
+  heap::meter(metered_, [&] { kernel_.release(call_.state); });
 }
 
 void Kernel::end_phase(std::string_view name) {
@@ -196,6 +206,11 @@ void Kernel::aim(const Set& set) {
   for (std::size_t i = 0; i < tensors_.size(); ++i) {
     tensors_[i].dl.data = set.base + placement_.offsets[i];
   }
+  if (set.weights != nullptr) {
+    for (const auto& [input, offset] : placement_.copied) {
+      tensors_[input].dl.data = set.weights + offset;
+    }
+  }
   call_.set_state = set.state;
 }
 
@@ -206,7 +221,7 @@ double Kernel::setup() {
   for (Set& set : ring_) {
     set.state = nullptr;
     aim(set);
-    require(kernel_.setup(&call_, &set.state));
+    require(heap::meter(metered_, [&] { return kernel_.setup(&call_, &set.state); }));
     ++set_up_;
     beat();
   }
@@ -215,25 +230,32 @@ double Kernel::setup() {
 }
 
 void Kernel::teardown() {
-  while (set_up_ > 0 && kernel_.teardown != nullptr) kernel_.teardown(ring_[--set_up_].state);
+  while (set_up_ > 0 && kernel_.teardown != nullptr) {
+    heap::meter(metered_, [&] { kernel_.teardown(ring_[--set_up_].state); });
+  }
   set_up_ = 0;
 }
 
-double Kernel::run(std::size_t set, std::size_t calls) {
+double Kernel::run(std::size_t first, std::size_t calls, bool on_copies) {
+  const std::span<const Set> all = ring_;
+  const auto ring = on_copies ? all.subspan(placement_.sets) : all.first(placement_.sets);
   const auto call = kernel_.run;
   opbench_status status = OPBENCH_OK;
-  aim(ring_[set]);
-  const auto start = Clock::now();
-  if (ring_.size() == 1) {
-    for (; calls > 0 && status == OPBENCH_OK; --calls) status = call(&call_);
-  } else {
-    for (; calls > 0 && status == OPBENCH_OK; --calls) {
-      aim(ring_[set]);
-      status = call(&call_);
-      if (++set == ring_.size()) set = 0;
+  std::size_t set = first % ring.size();
+  aim(ring[set]);
+  const double elapsed = heap::meter(metered_, [&] {
+    const auto start = Clock::now();
+    if (ring.size() == 1) {
+      for (; calls > 0 && status == OPBENCH_OK; --calls) status = call(&call_);
+    } else {
+      for (; calls > 0 && status == OPBENCH_OK; --calls) {
+        aim(ring[set]);
+        status = call(&call_);
+        if (++set == ring.size()) set = 0;
+      }
     }
-  }
-  const double elapsed = net_since(start);
+    return net_since(start);
+  });
   require(status);
   return elapsed;
 }
@@ -252,7 +274,7 @@ bool Kernel::collects() const {
 }
 
 void Kernel::collect() {
-  if (collects()) require(kernel_.collect(&call_));
+  if (collects()) require(heap::meter(metered_, [&] { return kernel_.collect(&call_); }));
 }
 
 double Kernel::time_collect(std::vector<Poke> pokes) {

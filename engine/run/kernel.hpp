@@ -42,6 +42,9 @@ class Kernel : public Caller {
   /// Of the last `call` or `compile`, or else of the first preparation.
   const Breakdown& breakdown() const { return breakdown_; }
 
+  /// Whether what it allocates from now on is counted. A job that is `checking` starts so.
+  void meter(bool on) { metered_ = on; }
+
   double setup() override;
   /// Releases the kernel, untimed, and prepares it again, once for each of the batches' calls.
   /// Returns each batch's nanoseconds. The last preparation stays, and needs its `setup`.
@@ -63,8 +66,9 @@ class Kernel : public Caller {
   /// These elements of the shared memory have just changed.
   virtual void poked(std::span<const Poke> /*pokes*/) {}
 
-  /// Calls on successive sets of the ring. Returns the nanoseconds that this process spent.
-  double run(std::size_t set, std::size_t calls);
+  /// Calls on successive sets of the ring, and perhaps with successive copies of the weights.
+  /// Returns the nanoseconds that this process spent.
+  double run(std::size_t first, std::size_t calls, bool on_copies = false);
   /// Leaves the old values in the pokes.
   void swap_in(std::span<Poke> pokes);
   /// Has the last call's results copied out, if the kernel keeps them elsewhere.
@@ -76,7 +80,7 @@ class Kernel : public Caller {
 
   bool synchronises() const { return (kernel_.flags & OPBENCH_KERNEL_SYNCHRONISES) != 0; }
   /// The tensors of the set at this place in the order of use.
-  std::byte* base_of(std::size_t set) const { return ring_[set % ring_.size()].base; }
+  std::byte* base_of(std::size_t set) const { return ring_[set % placement_.sets].base; }
   const Placement& placement() const { return placement_; }
   std::byte* shared() const { return shared_; }
   void set_breakdown(Breakdown breakdown) { breakdown_ = std::move(breakdown); }
@@ -84,6 +88,7 @@ class Kernel : public Caller {
  private:
   struct Set {
     std::byte* base = nullptr;
+    std::byte* weights = nullptr;  ///< A copy, in place of its own.
     void* state = nullptr;
   };
 
@@ -100,11 +105,12 @@ class Kernel : public Caller {
   Placement placement_;
   std::byte* shared_;
   AbiProblem problem_;
+  bool metered_;
   std::vector<opbench_tensor> tensors_;
   opbench_kernel kernel_{};
   opbench_call call_{};
   opbench_message message_{};
-  std::vector<Set> ring_;  ///< In the order of use.
+  std::vector<Set> ring_;  ///< In the order of use: the sets, then each copy with its set.
   std::size_t set_up_ = 0;
   bool prepared_ = false;
   std::string note_;

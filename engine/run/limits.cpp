@@ -13,7 +13,8 @@ using Loop = Probe::Loop;
 
 /// Below this, a probe would measure the cost of a call.
 constexpr double smallest_probe = 16 << 10;
-constexpr std::size_t probed_turns = 16;
+/// Probes are plain loops that a good kernel may beat, but not by this much.
+constexpr double beyond_limit = 2;
 constexpr double arithmetic_flops = 1 << 23;
 
 class Unchecked final : public Subject {
@@ -21,7 +22,7 @@ class Unchecked final : public Subject {
   explicit Unchecked(Worker& worker) : worker_(&worker) {}
 
   std::vector<double> time(const Batches& batches, bool /*verify*/) override {
-    const Calls calls{calls_, batches};
+    const Calls calls{.first = calls_, .batches = batches, .timed = true};
     for (const std::int64_t count : batches) calls_ += static_cast<std::uint64_t>(count);
     return worker_->call(calls);
   }
@@ -64,7 +65,7 @@ Job job_for(const Probe& probe, const Workshop& workshop) {
                    .outputs = {writes ? large : small},
                    .attributes = {{"flops", arithmetic_flops}}};
   job.placement = place(job.signature, probe.loop == Loop::update ? OPBENCH_OP_IN_PLACE : 0,
-                        probe.cold, caches());
+                        probe.cold, caches(probe.threads));
   job.probe = probe.device != cpu;
   if (job.probe) workshop.choose_gpu(job);
   return job;
@@ -77,17 +78,33 @@ std::size_t working_set(double bytes, std::size_t cache) {
   return static_cast<std::size_t>(std::floor(bytes / step) * step);
 }
 
-/// The loop that moves memory as the work does, on a working set that is no larger.
-Probe probe_like(const Work& work, bool cold) {
-  const double read = work.has(OPBENCH_OP_IGNORES_INPUT) ? 0 : bytes_of(work.signature.inputs);
-  const double written = bytes_of(work.signature.outputs);
-  const bool update = work.has(OPBENCH_OP_IN_PLACE) && read > 0;
-  Loop loop = update ? Loop::update : Loop::copy;
-  if (read > 4 * written) loop = Loop::read;
-  if (written > 4 * read) loop = Loop::fill;
+/// Doing less takes no longer, so each part alone is a floor: copying what is both read and
+/// written, and reading or writing whichever is more.
+void add_moving(Limits::Demand& demand, const Work& work, Cache cache) {
+  const int threads = work.signature.threads;
+  const std::size_t last = caches(threads).last;
   // An op may touch less than its tensors hold, as a lookup in a table does.
-  const double bytes = std::min(update ? read : read + written, work.bytes);
-  return {loop, working_set(bytes, caches().last), work.signature.threads, cold};
+  const double written = std::min(bytes_of(work.signature.outputs), work.bytes);
+  const double read = work.bytes - written;
+  const double both = std::min(read, written);
+  const bool in_place = work.has(OPBENCH_OP_IN_PLACE);
+  const auto add = [&](Loop loop, double amount) {
+    const std::size_t bytes = working_set(work.bytes - (in_place ? both : 0), last);
+    demand.parts.push_back({.probe = {loop, bytes, threads, cache == Cache::cold},
+                            .amount = amount,
+                            .is_whole = amount > 0.9 * work.bytes});
+  };
+  if (8 * both > work.bytes) add(in_place ? Loop::update : Loop::copy, 2 * both);
+  if (read > 1.1 * written) add(Loop::read, read);
+  if (written > 1.1 * read) add(Loop::fill, written);
+  if (cache != Cache::weights) return;
+  double weights = 0;
+  for (const std::size_t input : work.weights) weights += bytes_of({work.signature.inputs[input]});
+  weights = std::min(weights, read);
+  if (weights == 0) return;
+  demand.parts.push_back({.probe = {Loop::read, 4 * last, threads},
+                          .amount = weights,
+                          .is_whole = weights > 0.9 * work.bytes});
 }
 
 }  // namespace
@@ -97,15 +114,13 @@ double run_probe(Crew& crew, const Probe& probe, std::size_t turn) {
   const std::vector<int> cpus = take_cpus(probe.threads, turn);
   const auto memory = crew.fresh_memory(job.placement.bytes());
   std::memset(memory->data(), 0x3c, job.placement.bytes());  // Some CPUs skip stores of zeros.
-  Settings settings;
-  settings.min_time = Seconds(0.001);
   double best_ns = INFINITY;
   Worker& worker = crew.probe_worker();
   for (const std::string& kernel : kernels_for(probe)) {
     job.signature.op = kernel;
     worker.prepare(job, cpus, memory->data());
     Unchecked subject(worker);
-    best_ns = std::min(best_ns, time_round(subject, settings, nullptr).best_ns);
+    best_ns = std::min(best_ns, time_run(subject, {.min_time = Seconds(0.002)}).best_ns);
     worker.release();
   }
   if (probe.loop == Loop::arithmetic) {
@@ -114,53 +129,97 @@ double run_probe(Crew& crew, const Probe& probe, std::size_t turn) {
   return static_cast<double>(probe.bytes) * (probe.loop == Loop::update ? 2 : 1) / best_ns;
 }
 
-double Limits::rate_of(Crew& crew, Probe probe, std::size_t turn) {
-  Best& best = best_[probe];
-  if (!best.turn || (best.turn != turn && turn < probed_turns && best.spent < Seconds(0.5))) {
-    best.turn = turn;
-    const Seconds start = wall_time();
-    try {
-      best.rate = std::max(best.rate, run_probe(crew, probe, turn));
-    } catch (const Fault& fault) {
-      if (fault.status != Status::skipped || probe.loop != Loop::arithmetic) throw;
-      best.rate = INFINITY;  // The device cannot measure it, so bandwidth alone sets the limit.
-    }
-    best.spent += wall_time() - start;
-  }
-  // On a small working set, one thread beats several.
-  if (std::exchange(probe.threads, 1) == 1) return best.rate;
-  return std::max(best.rate, rate_of(crew, probe, turn));
-}
-
-Limits::Floor Limits::cpu_floor(Crew& crew, const Work& work, bool cold, std::size_t turn) {
-  const double moving = work.bytes / rate_of(crew, probe_like(work, cold), turn);
+Limits::Demand Limits::demand_of(const Work& work, Cache cache) const {
+  Demand demand;
   const DType dtype = work.signature.dtype;
-  const double computing = work.flops * (dtype == f64 ? 2 : 1) /
-                           rate_of(crew, {Loop::arithmetic, 0, work.signature.threads}, turn);
-  const double time_ns = std::max(moving, computing);
-  return {time_ns, dtype == f32 || dtype == f64 ? time_ns : moving};
-}
-
-Limits::Floor Limits::gpu_floor(Crew& crew, const Work& work, bool cold, std::size_t turn) {
-  const std::size_t cache = crew.workshop().gpu.value().cache_bytes;
-  const Probe copy{Loop::copy, working_set(work.bytes, cache), 1, cold, cuda};
-  const double moving = work.bytes / rate_of(crew, copy, turn);
-  const DType dtype = floats.contains(work.signature.dtype) ? work.signature.dtype : f32;
-  const double computing =
-      work.flops / rate_of(crew, {Loop::arithmetic, 0, 1, false, cuda, dtype}, turn);
+  if (work.signature.device == cpu) {
+    add_moving(demand, work, cache);
+    demand.parts.push_back({{Loop::arithmetic, 0, work.signature.threads},
+                            work.flops * (dtype == f64 ? 2 : 1),
+                            dtype == f32 || dtype == f64});
+    return demand;
+  }
   // Within the cache a kernel may well beat the copy, and tensor cores may do any arithmetic.
-  return {std::max(moving, computing), copy.bytes > 2 * cache ? moving : 0};
+  const std::size_t size = crew_->workshop().gpu.value().cache_bytes;
+  const bool cold = cache == Cache::cold || (cache == Cache::weights && !work.weights.empty());
+  const Probe copy{Loop::copy, working_set(work.bytes, size), 1, cold, cuda};
+  const Probe arithmetic{Loop::arithmetic, 0, 1, false, cuda, floats.contains(dtype) ? dtype : f32};
+  return {{{copy, work.bytes, copy.bytes > 2 * size}, {arithmetic, work.flops, false}}};
 }
 
-std::optional<Limits::Floor> Limits::floor_of(Crew& crew, const Work& work, bool cold,
-                                              std::size_t turn) {
+void Limits::run(const Probe& probe, std::size_t turn, bool beaten) {
+  constexpr std::size_t second_try = 5;
+  Best& best = best_[probe];
+  const bool due = beaten || turn == second_try;
+  if (best.turn && (*best.turn >= turn || !due || best.spent > Seconds(0.25))) return;
+  best.turn = turn;
+  const Seconds start = wall_time();
   try {
-    const Floor floor = work.signature.device == cpu ? cpu_floor(crew, work, cold, turn)
-                                                     : gpu_floor(crew, work, cold, turn);
-    return std::isfinite(floor.time_ns) ? std::optional(floor) : std::nullopt;
-  } catch (const std::runtime_error&) {
-    crew.dismiss_all();
-    return {};
+    best.rate = std::max(best.rate, run_probe(*crew_, probe, turn));
+  } catch (const Fault& fault) {
+    if (fault.status != Status::skipped) crew_->dismiss_all();
+    // The device cannot measure it, so bandwidth alone sets the limit.
+    if (fault.status == Status::skipped && probe.loop == Loop::arithmetic) best.rate = INFINITY;
+  } catch (const std::system_error&) {
+    crew_->dismiss_all();
+  }
+  best.spent += wall_time() - start;
+}
+
+/// On a small working set, one thread beats several.
+double Limits::rate_of(Probe probe, bool with_kernels) const {
+  double rate = 0;
+  for (const int threads : {probe.threads, 1}) {
+    probe.threads = threads;
+    if (const auto found = best_.find(probe); found != best_.end()) {
+      rate = std::max({rate, found->second.rate, with_kernels ? found->second.by_kernels : 0});
+    }
+  }
+  return rate;
+}
+
+void Limits::probe(const Demand& demand, std::span<const Result> results) {
+  double time_ns = INFINITY;
+  std::size_t turn = 0;
+  for (const Result& result : results) {
+    if (!result.timing) continue;
+    time_ns = std::min(time_ns, result.timing->time_ns);
+    turn = result.rounds.size() - 1;
+  }
+  for (const Demand::Part& part : demand.parts) {
+    const double rate = part.amount / time_ns;
+    Probe one = part.probe;
+    for (const int threads : {part.probe.threads, 1}) {
+      one.threads = threads;
+      run(one, turn, part.certain && rate > rate_of(part.probe, false));
+    }
+  }
+}
+
+void Limits::admit(const Demand& demand, std::span<const Result> results) {
+  for (const Result& result : results) {
+    if (!result.timing || is_unfinished(result)) continue;
+    for (const Demand::Part& part : demand.parts) {
+      const double rate = part.amount / result.timing->time_ns;
+      if (!part.is_whole || rate > beyond_limit * rate_of(part.probe, false)) continue;
+      best_[part.probe].by_kernels = std::max(best_[part.probe].by_kernels, rate);
+    }
+  }
+}
+
+void Limits::judge(const Demand& demand, std::span<Result> results) const {
+  double floor_ns = 0;
+  double certain_ns = 0;
+  for (const Demand::Part& part : demand.parts) {
+    floor_ns = std::max(floor_ns, part.amount / rate_of(part.probe, true));
+    if (part.certain) certain_ns = std::max(certain_ns, part.amount / rate_of(part.probe, false));
+  }
+  if (!std::isfinite(floor_ns)) return;
+  for (Result& result : results) {
+    if (!result.timing || result.timing->time_ns <= 0) continue;
+    result.fraction_of_limit = floor_ns / result.timing->time_ns;
+    result.flags.erase(flag::beyond_limit);
+    if (certain_ns > beyond_limit * result.timing->time_ns) result.flags.insert(flag::beyond_limit);
   }
 }
 

@@ -24,26 +24,41 @@ double run_probe(Crew& crew, const Probe& probe, std::size_t turn);
 
 class Limits {
  public:
-  struct Floor {
-    double time_ns = 0;
-    double certain_ns = 0;  ///< Leaves out arithmetic that special units may do faster.
+  /// What a case must do at the least.
+  struct Demand {
+    struct Part {
+      Probe probe;
+      double amount = 0;      ///< Bytes or operations.
+      bool certain = true;    ///< No special unit may do it faster.
+      bool is_whole = false;  ///< The case moves just the memory that the probe does.
+    };
+
+    std::vector<Part> parts;
   };
 
-  /// The least time that the work could take. Runs each probe that it needs once in each early
-  /// `turn`, and keeps the best. Nothing if they fail.
-  std::optional<Floor> floor_of(Crew& crew, const Work& work, bool cold, std::size_t turn);
+  explicit Limits(Crew& crew) : crew_(&crew) {}
+
+  Demand demand_of(const Work& work, Cache cache) const;
+  /// After a round of these entries. Runs each probe in two of the early passes, and again
+  /// whenever a kernel has beaten it.
+  void probe(const Demand& demand, std::span<const Result> results);
+  /// Takes the finished entries' rates for proof of what the machine can do.
+  void admit(const Demand& demand, std::span<const Result> results);
+  /// Sets their `fraction_of_limit`, and `beyond-limit`, by the best rates so far.
+  void judge(const Demand& demand, std::span<Result> results) const;
 
  private:
   struct Best {
-    double rate = 0;
+    double rate = 0;        ///< Of the probe; 0 if it has failed.
+    double by_kernels = 0;  ///< Of checked kernels that did the same, and did it better.
     std::optional<std::size_t> turn{};
     Seconds spent{};
   };
 
-  Floor cpu_floor(Crew& crew, const Work& work, bool cold, std::size_t turn);
-  Floor gpu_floor(Crew& crew, const Work& work, bool cold, std::size_t turn);
-  double rate_of(Crew& crew, Probe probe, std::size_t turn);
+  void run(const Probe& probe, std::size_t turn, bool beaten);
+  double rate_of(Probe probe, bool with_kernels) const;
 
+  Crew* crew_;
   std::map<Probe, Best> best_;
 };
 

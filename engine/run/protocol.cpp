@@ -22,14 +22,17 @@ auto fields(T& x) {
                     x.name);
   } else if constexpr (std::is_same_v<U, Placement>) {
     return std::tie(x.offsets, x.set_bytes, x.sets, x.step, x.in_place, x.master_offset,
-                    x.master_bytes, x.lap, x.eviction_bytes, x.cools, x.fenced);
+                    x.master_bytes, x.lap, x.eviction_bytes, x.cools, x.fenced, x.copies,
+                    x.copy_bytes, x.copy_step, x.copied);
   } else if constexpr (std::is_same_v<U, Job>) {
     return std::tie(x.signature, x.placement, x.knobs, x.seed, x.kernel_name, x.compile, x.ordinal,
                     x.device_module, x.graph, x.profile, x.probe, x.checking);
   } else if constexpr (std::is_same_v<U, Poke>) {
     return std::tie(x.offset, x.size, x.bits, x.input);
   } else if constexpr (std::is_same_v<U, Calls>) {
-    return std::tie(x.first, x.batches, x.pokes, x.collect, x.watch);
+    return std::tie(x.first, x.batches, x.pokes, x.collect, x.watch, x.timed, x.metered);
+  } else if constexpr (std::is_same_v<U, Usage>) {
+    return std::tie(x.metered, x.peak_bytes, x.held_bytes, x.allocations, x.stolen_ns);
   } else if constexpr (std::is_same_v<U, Extent>) {
     return std::tie(x.begin, x.end);
   } else if constexpr (std::is_same_v<U, Phase>) {
@@ -148,7 +151,7 @@ bool send(int socket, const Reply& reply) {
       socket, Wire::array({reply.status, reply.text, reply.elapsed_ns,
                            reply.manifest ? Wire(*reply.manifest) : Wire(),
                            breakdown.host_ns ? Wire(*breakdown.host_ns) : Wire(), breakdown.unheld,
-                           breakdown.phases, reply.survey, reply.has_setup}));
+                           breakdown.phases, reply.survey, reply.has_setup, reply.usage}));
 }
 
 std::optional<Request> receive_request(int socket) {
@@ -175,6 +178,7 @@ std::optional<Reply> receive_reply(int socket) {
     wire.at(6).get_to(reply.breakdown.phases);
     wire.at(7).get_to(reply.survey);
     wire.at(8).get_to(reply.has_setup);
+    wire.at(9).get_to(reply.usage);
   });
 }
 

@@ -35,6 +35,15 @@ struct Request {
   int ordinal = -1;
 };
 
+/// What a kernel has taken of the process.
+struct Usage {
+  bool metered = false;          ///< Whether this worker can see its heap.
+  std::int64_t peak_bytes = 0;   ///< Since the preparation began.
+  std::int64_t held_bytes = 0;   ///< Now, likewise.
+  std::int64_t allocations = 0;  ///< In this request.
+  double stolen_ns = 0;          ///< For how long in this request others had its CPU.
+};
+
 struct Reply {
   Status status = Status::ok;
   std::string text;  ///< The reason for a fault, a prepared kernel's note, or the schemas.
@@ -43,6 +52,7 @@ struct Reply {
   Breakdown breakdown;
   Survey survey;
   bool has_setup = false;  ///< Of the prepared kernel.
+  Usage usage;
 };
 
 /// These return false, or nothing, if the other end has gone or talks nonsense.

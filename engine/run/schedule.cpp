@@ -1,15 +1,33 @@
 #include "engine/run/schedule.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <queue>
 #include <utility>
 
 namespace opbench::engine {
+namespace {
 
-Schedule::Schedule(std::size_t cases, std::size_t rounds, std::optional<Seconds> budget)
-    : entries_(cases),
-      usual_rounds_(rounds),
-      budget_(budget),
-      unvisited_(static_cast<double>(cases)) {}
+constexpr double overrun = 1.05;
+
+/// By how much a case's next round shrinks the variance of the sweep's weighted answer, for each
+/// second that it takes. A few rounds may agree or differ by chance, so their word has its bounds.
+double gain_of(const Schedule::Standing& standing, double share, std::size_t rounds, Seconds cost) {
+  const double scatter =
+      std::clamp(standing.error * std::sqrt(static_cast<double>(standing.rounds)), 0.03, 0.3);
+  const auto n = static_cast<double>(rounds);
+  return std::pow(share * scatter, 2) / (n * (n + 1)) / std::max(cost.count(), 1e-6);
+}
+
+}  // namespace
+
+Schedule::Schedule(std::size_t cases, std::optional<Seconds> budget)
+    : entries_(cases), budget_(budget), unvisited_(static_cast<double>(cases)) {}
+
+double Schedule::Entry::rounds_left() const {
+  const double last = std::min(standing.expected, quota ? static_cast<double>(*quota) : INFINITY);
+  return std::max(last - static_cast<double>(standing.rounds), 1.0);
+}
 
 void Schedule::count(const Entry& entry, double sign) {
   if (!entry.open) return;
@@ -17,23 +35,25 @@ void Schedule::count(const Entry& entry, double sign) {
     unvisited_ += sign;
     return;
   }
-  const auto left = static_cast<double>(std::max(usual_rounds_, entry.rounds + 1) - entry.rounds);
-  one_more_visit_ += sign * (entry.cost->round + entry.cost->check);
-  expected_ += sign * ((left * entry.cost->round) + entry.cost->check);
+  open_.one_round += sign * entry.cost->round;
+  open_.all_rounds += sign * entry.rounds_left() * entry.cost->round;
+  open_.the_rest += sign * entry.cost->check;
 }
 
-void Schedule::update(std::size_t index, std::size_t rounds, Cost cost) {
+void Schedule::update(std::size_t index, const Standing& standing, Cost cost) {
   Entry& entry = entries_[index];
   count(entry, -1);
   if (entry.cost) {
     cost.check = std::max(cost.check, entry.cost->check);
+    cost.round = (cost.round + entry.cost->round) / 2;
   } else {
-    ++visited_;
-    first_visits_.round += cost.round;
-    first_visits_.first_checks += cost.first_checks;
-    first_visits_.check += cost.check;
+    ++first_visits_.cases;
+    first_visits_.one_round += cost.round;
+    first_visits_.all_rounds +=
+        std::max(standing.expected - static_cast<double>(standing.rounds), 0.0) * cost.round;
+    first_visits_.the_rest += cost.round + cost.once + cost.check;
   }
-  entry.rounds = rounds;
+  entry.standing = standing;
   entry.cost = cost;
   count(entry, 1);
 }
@@ -47,21 +67,99 @@ void Schedule::reopen(std::size_t index) {
   if (!std::exchange(entries_[index].open, true)) count(entries_[index], 1);
 }
 
-Seconds Schedule::unvisited_cost(double rounds) const {
-  return unvisited_ / std::max(visited_, 1.0) *
-         ((rounds * first_visits_.round) + first_visits_.first_checks + first_visits_.check);
+void Schedule::lift_quota(std::size_t index) {
+  count(entries_[index], -1);
+  entries_[index].quota = SIZE_MAX;
+  count(entries_[index], 1);
 }
 
-bool Schedule::affords_another(Seconds elapsed) const {
-  constexpr double safety = 1.05;
-  return !budget_ || elapsed + (safety * (one_more_visit_ + unvisited_cost(1))) <= *budget_;
+std::vector<std::size_t> Schedule::plan(Seconds elapsed) {
+  if (!budget_ || unvisited_ > 0) return {};
+  double model = 0;
+  double in_model = 0;
+  for (const Entry& entry : entries_) {
+    model += entry.standing.weight;
+    in_model += entry.standing.weight > 0 ? 1 : 0;
+  }
+  // One round gives no interval at all, so second rounds come first.
+  std::priority_queue<std::tuple<bool, double, std::size_t>> offers;
+  std::vector<std::size_t> quotas(entries_.size());
+  const auto price_of = [&](std::size_t index) {
+    const Entry& entry = entries_[index];
+    const bool reopens = !entry.open && quotas[index] == entry.standing.rounds;
+    return entry.cost.value().round + (reopens ? entry.cost.value().check : Seconds());
+  };
+  const auto offer = [&](std::size_t index) {
+    const Standing& standing = entries_[index].standing;
+    if (static_cast<double>(quotas[index]) >= standing.expected) return;
+    const double share = standing.weight > 0 ? standing.weight / model * in_model : 1;
+    offers.emplace(quotas[index] < 2, gain_of(standing, share, quotas[index], price_of(index)),
+                   index);
+  };
+  for (std::size_t index = 0; index < entries_.size(); ++index) {
+    quotas[index] = entries_[index].standing.rounds + (entries_[index].open ? 1 : 0);
+    offer(index);
+  }
+  for (Seconds left = ((*budget_ - elapsed) / overrun) - open_.one_round - open_.the_rest;
+       !offers.empty();) {
+    const std::size_t index = std::get<2>(offers.top());
+    offers.pop();
+    if (price_of(index) > left) continue;
+    left -= price_of(index);
+    ++quotas[index];
+    offer(index);
+  }
+  std::vector<std::size_t> reopened;
+  for (std::size_t index = 0; index < entries_.size(); ++index) {
+    Entry& entry = entries_[index];
+    count(entry, -1);
+    const bool has_all = static_cast<double>(quotas[index]) >= entry.standing.expected;
+    entry.quota = has_all ? SIZE_MAX : quotas[index];
+    count(entry, 1);
+    if (!entry.open && quotas[index] > entry.standing.rounds) reopened.push_back(index);
+  }
+  return reopened;
+}
+
+/// Before there is a plan, cases stay open only if that clearly leaves it something to share.
+bool Schedule::grants(std::size_t index, Seconds elapsed) const {
+  const Entry& entry = entries_[index];
+  if (!entry.quota) return affords(2, elapsed);
+  return entry.standing.rounds < *entry.quota && affords(1, elapsed);
+}
+
+Schedule::Sums Schedule::still_open() const {
+  const double scale = unvisited_ / std::max(first_visits_.cases, 1.0);
+  return {.one_round = open_.one_round + (scale * first_visits_.one_round),
+          .all_rounds = open_.all_rounds + (scale * first_visits_.all_rounds),
+          .the_rest = open_.the_rest + (scale * first_visits_.the_rest)};
+}
+
+bool Schedule::affords(double visits, Seconds elapsed) const {
+  const Sums sums = still_open();
+  return !budget_ || elapsed + (visits * sums.one_round) + sums.the_rest <= *budget_;
+}
+
+bool Schedule::has_slack(Seconds elapsed) const {
+  const Sums sums = still_open();
+  return !budget_ || elapsed + (overrun * (sums.all_rounds + sums.the_rest)) < *budget_;
 }
 
 std::optional<Seconds> Schedule::remaining(Seconds elapsed) const {
-  if (visited_ == 0) return {};
-  const Seconds wanted = expected_ + unvisited_cost(static_cast<double>(usual_rounds_));
+  if (first_visits_.cases == 0) return {};
+  const Sums sums = still_open();
+  const Seconds wanted = sums.all_rounds + sums.the_rest;
   if (!budget_) return wanted;
-  return std::max(std::min(wanted, *budget_ - elapsed), one_more_visit_ + unvisited_cost(1));
+  // Cases that were closed for want of a plan may yet be opened again.
+  const bool short_of_time = !affords(2, elapsed) && unvisited_ > 0;
+  return std::max(short_of_time ? *budget_ - elapsed : std::min(wanted, *budget_ - elapsed),
+                  sums.the_rest);
+}
+
+std::size_t Schedule::cut_short() const {
+  return static_cast<std::size_t>(std::ranges::count_if(entries_, [](const Entry& entry) {
+    return static_cast<double>(entry.standing.rounds) < entry.standing.expected;
+  }));
 }
 
 }  // namespace opbench::engine

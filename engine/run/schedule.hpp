@@ -7,47 +7,72 @@
 
 namespace opbench::engine {
 
-/// Every operation takes constant time, however many cases there are.
+/// Only `plan` takes longer the more cases there are.
 class Schedule {
  public:
-  /// What one visit to a case took.
   struct Cost {
-    Seconds round{};
-    Seconds first_checks{};  ///< All that comes before its first round.
-    Seconds check{};         ///< One full check; the last is expected to take as long as the first.
+    Seconds round{};  ///< What its next visit should take.
+    Seconds once{};   ///< What a first visit took beyond that.
+    Seconds check{};  ///< One full check; the last is expected to take as long as the first.
   };
 
-  /// `rounds` is how many a case usually needs.
-  Schedule(std::size_t cases, std::size_t rounds, std::optional<Seconds> budget);
+  /// How a case stands after a visit.
+  struct Standing {
+    std::size_t rounds = 0;
+    double expected = 0;  ///< The rounds that it would like in the end.
+    double weight = 0;    ///< Its time in a model; 0 if it is in none.
+    double error = 0;     ///< Of its answer, as a share of it; 0 if unknown.
+  };
 
-  /// The case has had `rounds` rounds.
-  void update(std::size_t index, std::size_t rounds, Cost cost);
+  Schedule(std::size_t cases, std::optional<Seconds> budget);
+
+  void update(std::size_t index, const Standing& standing, Cost cost);
   void close(std::size_t index);
   void reopen(std::size_t index);
+  /// The plan no longer binds the case, though the budget does.
+  void lift_quota(std::size_t index);
+  bool is_open(std::size_t index) const { return entries_[index].open; }
 
-  /// Whether the budget has room for one more visit to every open case, last checks included.
-  bool affords_another(Seconds elapsed) const;
+  /// Before each pass: shares what is left of the budget among the rounds that would most narrow
+  /// the answer. Returns the closed cases that should have more.
+  std::vector<std::size_t> plan(Seconds elapsed);
+  /// Whether the budget lets the case stay open.
+  bool grants(std::size_t index, Seconds elapsed) const;
+  /// Whether the budget has room for so many more visits to every open case, and the last checks.
+  bool affords(double visits, Seconds elapsed) const;
+  /// Whether it has time to spare after all the rounds that are expected.
+  bool has_slack(Seconds elapsed) const;
   /// Unknown until a case has been visited.
   std::optional<Seconds> remaining(Seconds elapsed) const;
+  /// The cases that would have liked more rounds.
+  std::size_t cut_short() const;
 
  private:
   struct Entry {
     bool open = true;
-    std::size_t rounds = 0;
+    Standing standing{};
     std::optional<Cost> cost{};
+    std::optional<std::size_t> quota{};
+
+    double rounds_left() const;
+  };
+
+  /// What some cases still take.
+  struct Sums {
+    double cases = 0;
+    Seconds one_round{};
+    Seconds all_rounds{};
+    Seconds the_rest{};
   };
 
   void count(const Entry& entry, double sign);
-  Seconds unvisited_cost(double rounds) const;
+  Sums still_open() const;
 
   std::vector<Entry> entries_;
-  std::size_t usual_rounds_;
   std::optional<Seconds> budget_;
-  Seconds one_more_visit_{};
-  Seconds expected_{};
+  Sums open_;          ///< Of the open cases that have been visited.
+  Sums first_visits_;  ///< What each case took or promised at its first, to judge the rest by.
   double unvisited_ = 0;
-  double visited_ = 0;
-  Cost first_visits_{};
 };
 
 }  // namespace opbench::engine

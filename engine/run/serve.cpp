@@ -12,6 +12,7 @@
 #include "engine/run/fences.hpp"
 #include "engine/run/gpu_instance.hpp"
 #include "engine/run/gpu_probes.hpp"
+#include "engine/run/heap.hpp"
 #include "engine/run/instance.hpp"
 #include "engine/run/protocol.hpp"
 
@@ -26,6 +27,7 @@ class Server {
     Reply reply;
     try {
       if (!module_) module_ = load_module(file_);
+      heap::allocations = 0;
       act(request, *module_, reply);
     } catch (const Fault& fault) {
       reply.status = fault.status;
@@ -34,6 +36,8 @@ class Server {
       reply.status = Status::failed;
       reply.text = error.what();
     }
+    reply.usage = {heap::installed, heap::peak, heap::held, heap::allocations,
+                   reply.usage.stolen_ns};
     return reply;
   }
 
@@ -85,13 +89,22 @@ class Server {
         if (request.job.checking && request.job.device_module.empty()) {
           fences_.emplace(request.job, std::span(memory_->data(), memory_->size()));
         }
+        heap::held = heap::peak = 0;
+        checking_ = request.job.checking;
         instance_ = bind(module, request.job);
         reply.text = instance_->note();
         reply.elapsed_ns = {instance_->prepare_ns()};
         reply.has_setup = instance_->has_setup();
         break;
       case Request::Kind::setup: reply.elapsed_ns = {instance_->setup()}; break;
-      case Request::Kind::call: reply.elapsed_ns = instance_->call(request.calls); break;
+      case Request::Kind::call: {
+        const TheftWatch watch;
+        instance_->meter(checking_ || request.calls.metered);
+        reply.elapsed_ns = instance_->call(request.calls);
+        instance_->meter(checking_);
+        reply.usage.stolen_ns = watch.stolen_ns();
+        break;
+      }
       case Request::Kind::compile:
         reply.elapsed_ns = instance_->compile(request.calls.batches);
         break;
@@ -116,6 +129,7 @@ class Server {
   std::unique_ptr<SharedMemory> memory_;
   std::optional<Fences> fences_;
   std::unique_ptr<Kernel> instance_;
+  bool checking_ = false;
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-// Visits every case once, then again with fresh workers, until each has had its rounds.
+// Visits every case once, then again and again, until each has had its rounds.
 #pragma once
 
 #include "engine/run/lineup.hpp"
@@ -17,6 +17,7 @@ struct SweepHooks {
   std::function<void(std::size_t first, std::span<const Result> entries)> after_visit;
   /// Once every case is closed: the cases that should have more rounds. It is asked a few times.
   std::function<std::vector<std::size_t>()> suspects{};
+  bool gates_pairs = false;  ///< Whether they are suspected for their ratios to each other.
 };
 
 struct SweepSummary {
@@ -24,7 +25,8 @@ struct SweepSummary {
   std::size_t cut_short = 0;  ///< Cases to which the budget denied rounds.
 };
 
-/// Closes every open entry. If it throws Interrupted, the visit in progress has left no trace.
+/// Finishes every unfinished entry. If it throws Interrupted, the visit in progress has left no
+/// trace.
 SweepSummary sweep(Lineup& lineup, const Settings& settings, const Workshop& workshop,
                    const SweepHooks& hooks);
 

@@ -2,9 +2,12 @@
 #pragma once
 
 #include "engine/run/lineup.hpp"
+#include "engine/run/method.hpp"
 #include "engine/verify/checker.hpp"
 
 namespace opbench::engine {
+
+class Player;
 
 struct Thoroughness {
   int repeats = Checker::usual_repeats;
@@ -14,13 +17,16 @@ struct Thoroughness {
   Shortfall least{};
 };
 
+/// The most that any of a case's entries has.
+std::size_t rounds_of(std::span<const Result> results);
+
 /// A back end that fails gets its status and reason, and the others go on without it.
 class Visit {
  public:
-  /// `results` stand for the entries of the lineup's case `index`. `turn` counts its earlier
-  /// rounds. A foreign op's back ends complete its `work`.
-  Visit(const Lineup& lineup, std::size_t index, Work& work, std::span<Result> results, Crew& crew,
-        const Settings& settings, std::size_t turn);
+  /// `results` stand for the entries of the lineup's case `index`, and `open` says which
+  /// of them take part. A foreign op's back ends complete its `work`.
+  Visit(const Lineup& lineup, std::size_t index, Work& work, std::span<Result> results,
+        std::vector<bool> open, Crew& crew, const Settings& settings);
   Visit(const Visit&) = delete;
   Visit& operator=(const Visit&) = delete;
   ~Visit();
@@ -39,13 +45,17 @@ class Visit {
   void check_only(const Thoroughness& thoroughness);
   void release();
 
+  const Method& method() const { return method_; }
+  bool is_open(std::size_t entry) const { return open_[entry]; }
+  bool any_open() const { return std::ranges::count(open_, true) > 0; }
   /// What one full check of every back end took in `check_before`.
   Seconds full_check() const { return full_check_; }
+  /// What `measure` spent on the round's calls, and on the search for shortcuts.
+  Seconds measuring() const { return measuring_; }
   /// What a tolerance must admit of the last wrong kernel. Infinite, if none would.
   Shortfall shortfall() const { return thoroughness_.least; }
 
  private:
-  class Player;
   struct Bench;
 
   template <class Step>
@@ -58,7 +68,10 @@ class Visit {
   void place_buffers();
   void require_room() const;
   void build_bench();
+  std::unique_ptr<Player> seat(std::size_t entry, Worker& worker, Bench& bench);
   void time(Seconds at);
+  void try_twins();
+  double ratio_to_twins(Bench& bench, Player& player, int twins);
   static void require_intact(Bench& bench);
   /// Returns whether the inputs must rotate.
   bool find_shortcuts();
@@ -67,17 +80,19 @@ class Visit {
 
   const Work* work_;
   std::span<Result> results_;
+  std::vector<bool> open_;
   std::span<const Side* const> sides_;
   Crew* crew_;
   const Settings* settings_;
-  std::size_t turn_;
-  bool cold_;
+  Method method_;
+  std::size_t turn_;  ///< How many rounds the case has had.
   std::uint64_t seed_;
+  Random random_;
   Seconds patience_;  ///< For the search for races.
   Thoroughness thoroughness_;
   Seconds full_check_{};
-  Job job_{};            ///< Without a back end's knobs.
-  bool checked_ = true;  ///< A kernel can be compiled for a GPU that is absent, but not called.
+  Seconds measuring_{};
+  Job job_{};  ///< Without a back end's knobs.
   std::unique_ptr<Bench> bench_;
   /// Shared buffers were damaged, so they are inspected after every turn to find by whom.
   bool damaged_ = false;

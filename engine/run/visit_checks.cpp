@@ -1,5 +1,4 @@
 // The checks that need buffers of their own, and what is said of a kernel that fails one.
-#include "engine/registry/foreign.hpp"
 #include "engine/run/bench.hpp"
 #include "engine/verify/dump.hpp"
 
@@ -10,9 +9,9 @@ void Visit::check_on(Placement placement, const std::function<void(Bench&, Playe
   job_.checking = true;
   std::set<std::size_t> done;
   with_bench([&](Bench& bench) {
-    for (Player& player : bench.players) {
-      if (!done.contains(player.entry)) check(bench, player);
-      done.insert(player.entry);
+    for (Player& player : bench.players()) {
+      if (!done.contains(player.entry())) check(bench, player);
+      done.insert(player.entry());
     }
   });
   release();
@@ -29,22 +28,25 @@ void Visit::check_fully(const Placement& placement) {
   };
   std::map<std::size_t, Begun> progress;
   check_on(placement, [&](Bench& bench, Player& player) {
-    Result& result = results_[player.entry];
+    Result& result = results_[player.entry()];
     if (result.check) return;
     Checker checker(*work_, bench.buffers, mix(seed_, 4), settings_->strict);
     player.alone([&](Worker& worker) {
-      if (progress.contains(player.entry)) {
+      if (progress.contains(player.entry())) {
         checker.first_call(worker);
       } else {
         Check check = checker.before_timing(worker);
+        if (worker.usage().metered && !method_.on_gpu) {
+          result.scratch_bytes = worker.usage().peak_bytes;
+        }
         checker.find_races(worker, thoroughness_.repeats, patience_, check);
         if (checker.is_weak()) result.flags.insert(flag::weak);
         full_check_ += checker.first_check();
-        progress[player.entry] = {std::move(check)};
+        progress[player.entry()] = {std::move(check)};
       }
-      auto& [check, tried] = progress[player.entry];
+      auto& [check, tried] = progress[player.entry()];
       while (tried < fringes.size()) {
-        if (!checker.try_fringe(worker, fringes.at(tried++), check)) throw Spoilt{player.entry};
+        if (!checker.try_fringe(worker, fringes.at(tried++), check)) throw Spoilt{player.entry()};
       }
       record(result, check);
     });
@@ -52,19 +54,22 @@ void Visit::check_fully(const Placement& placement) {
 }
 
 void Visit::check_before() {
-  const auto is_due = [&](const Result& result) {
-    return is_open(result) && (is_foreign(work_->op) ? result.rounds.empty() : !result.check);
-  };
-  if (checked_ && std::ranges::any_of(results_, is_due)) {
-    check_fully(place_apart(work_->signature, work_->flags));
+  if (turn_ > 0 || method_.checked == Method::Checked::never) return;
+  for (std::size_t entry = 0; entry < results_.size(); ++entry) {
+    if (open_[entry]) crew_->dismiss_if_laden(*sides_[entry]);
   }
+  if (any_open()) check_fully(place_apart(work_->signature, work_->flags));
 }
 
 void Visit::check_only(const Thoroughness& thoroughness) {
   thoroughness_ = thoroughness;
-  if (!checked_) return fail_all({Status::skipped, "there is no GPU to check it on"});
-  if (is_foreign(work_->op)) return fail_all({Status::skipped, "the op has no reference"});
-  if (std::ranges::none_of(results_, is_open)) return;
+  switch (method_.checked) {
+    case Method::Checked::never:
+      return fail_all({Status::skipped, "there is no GPU to check it on"});
+    case Method::Checked::for_harm: return fail_all({Status::skipped, "the op has no reference"});
+    case Method::Checked::fully: break;
+  }
+  if (!any_open()) return;
   const bool on_cpu = work_->signature.device == cpu;
   const auto fenced = [&](Flush flush) {
     Placement placement =
@@ -78,8 +83,11 @@ void Visit::check_only(const Thoroughness& thoroughness) {
       player.alone([&](Worker& worker) { bench.checker.first_call(worker); });
     });
   }
-  for (Result& result : results_) {
-    if (result.flags.erase(flag::unfinished) == 0) continue;
+  for (std::size_t entry = 0; entry < results_.size(); ++entry) {
+    if (!open_[entry]) continue;
+    open_[entry] = false;
+    Result& result = results_[entry];
+    result.scratch_bytes.reset();  // Its workers are not renewed for the sake of this figure.
     result.status = Status::ok;
     result.reason.clear();
     if (work_->tolerance) result.flags.insert(flag::relaxed);
@@ -88,7 +96,8 @@ void Visit::check_only(const Thoroughness& thoroughness) {
 
 /// The wrong call is still in the buffers, and its worker still lives.
 void Visit::convict(std::size_t entry, Fault fault) {
-  if (fault.status != Status::wrong || !thoroughness_.explains || is_foreign(work_->op)) {
+  if (fault.status != Status::wrong || !thoroughness_.explains ||
+      method_.checked != Method::Checked::fully) {
     if (fault.shortfall) thoroughness_.least = *fault.shortfall;
     return fail(entry, fault);
   }
@@ -108,7 +117,7 @@ void Visit::convict(std::size_t entry, Fault fault) {
     Shortfall& worst = thoroughness_.least;
     worst = {std::max(own->ulp, worst.ulp), std::max(own->abs, worst.abs)};
     const Checker checker(*work_, bench_->buffers, mix(seed_, 4), settings_->strict);
-    Player& player = *std::ranges::find(bench_->players, entry, &Player::entry);
+    Player& player = **std::ranges::find(bench_->seated, entry, &Player::entry);
     try {
       const bool hard = !fault.check->pattern.empty();
       const auto tolerance =

@@ -114,6 +114,7 @@ Worker::~Worker() {
 Manifest Worker::inspect(int ordinal) {
   Reply reply = ask({.kind = Request::Kind::inspect, .ordinal = ordinal}, "while loading");
   loaded_ = true;
+  start_cost_ = age();
   return std::move(reply.manifest).value_or(Manifest());
 }
 
@@ -171,6 +172,8 @@ void Worker::release() {
   stays_running_ = false;
   check_memory();
   ask({Request::Kind::release}, "while releasing its state");
+  constexpr std::int64_t trifle = 1024;
+  keeps_memory_ = keeps_memory_ || usage_.held_bytes > trifle;
 }
 
 Reply Worker::ask(const Request& request, const char* doing) {
@@ -184,6 +187,7 @@ Reply Worker::ask(const Request& request, const char* doing) {
   if (!running_) kill(-process_, SIGSTOP);
   if (reply->status != Status::ok) throw Fault(reply->status, reply->text);
   breakdown_ = std::move(reply->breakdown);
+  usage_ = reply->usage;
   return *std::move(reply);
 }
 

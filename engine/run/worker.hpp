@@ -11,6 +11,8 @@
 
 namespace opbench::engine {
 
+inline Seconds wall_time() { return std::chrono::steady_clock::now().time_since_epoch(); }
+
 /// What all of a sweep's workers share.
 struct Workshop {
   Workshop(std::filesystem::path folder, Seconds limit);
@@ -64,6 +66,13 @@ class Worker final : public Caller {
 
   /// Of the last `prepare`, `call` or `compile`.
   const Breakdown& breakdown() const { return breakdown_; }
+  /// Of the last request.
+  const Usage& usage() const { return usage_; }
+  /// Whether kernels that it has released have left memory of their own behind, as a cache does.
+  bool keeps_memory() const { return keeps_memory_; }
+  /// What it took to start and to load its module.
+  Seconds start_cost() const { return start_cost_; }
+  Seconds age() const { return wall_time() - born_; }
   double private_bytes() const;
   /// The end of what it has printed since `prepare`.
   const std::string& output() const { return output_; }
@@ -87,6 +96,10 @@ class Worker final : public Caller {
   bool running_ = false;
   bool stays_running_ = false;  ///< Nothing is timed, and it needs no threads that might spin.
   Breakdown breakdown_;
+  Usage usage_;
+  bool keeps_memory_ = false;
+  Seconds born_ = wall_time();
+  Seconds start_cost_{};
   std::vector<int> repin_;
   const std::byte* memory_ = nullptr;
   double shared_bytes_ = 0;

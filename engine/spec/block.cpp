@@ -135,7 +135,7 @@ void read_variants(const Keys& keys, int usable_cpus, Block& block) {
   if (const Node* n = keys["devices"]) block.devices = read_distinct(*n, "a device", read_device);
   if (const Node* n = keys["passes"]) block.passes = read_distinct(*n, "a pass", read_pass);
   if (const Node* n = keys["threads"]) block.threads = read_threads(*n, usable_cpus);
-  if (const Node* n = keys["cache"]) block.cold = read_cache(*n);
+  if (const Node* n = keys["cache"]) block.cache = read_cache(*n);
 }
 
 template <class Keys>
@@ -231,7 +231,7 @@ Block BlockReader::read_block(const Keys& keys, const std::vector<Subject>& subj
   Block block{&keys.node(), Space(keys["rows"], keys["grid"]), subjects};
   read_variants(keys, context_->usable_cpus, block);
   if (!overrides_.threads.empty()) block.threads = overrides_.threads;
-  if (!overrides_.cold.empty()) block.cold = overrides_.cold;
+  if (!overrides_.cache.empty()) block.cache = overrides_.cache;
   block.shared = read_shared(keys, *context_);
   if (overrides_.tolerance) block.shared.tolerance = overrides_.tolerance;
 

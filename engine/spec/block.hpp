@@ -42,7 +42,7 @@ struct Block {
   std::vector<Device> devices{cpu};
   std::vector<Pass> passes{Pass::forward};
   std::vector<int> threads{1};
-  std::vector<bool> cold{false};
+  std::vector<Cache> cache{Cache::hot};
   /// What all of its cases share: tags, calls, tolerance, back ends, params, graph and source.
   Case shared{};
 };

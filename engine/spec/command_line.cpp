@@ -146,7 +146,7 @@ Overrides::Overrides(const SpecContext& context) {
   if (!context.threads.empty()) {
     threads = read_threads(*list_option("--threads", context.threads).root(), context.usable_cpus);
   }
-  if (!context.cache.empty()) cold = read_cache(*list_option("--cache", context.cache).root());
+  if (!context.cache.empty()) cache = read_cache(*list_option("--cache", context.cache).root());
   for (const std::string& setting : context.set) {
     Document& document = documents.emplace_back("--set " + setting);
     const Place place = document.place(0, 0);

@@ -148,7 +148,7 @@ void drop_repeats(std::vector<T>& items, Key key) {
 void Tally::add(const Block& block) {
   const auto variants =
       static_cast<double>(block.dtypes.size() * block.devices.size() * block.passes.size() *
-                          block.threads.size() * block.cold.size());
+                          block.threads.size() * block.cache.size());
   const double cases = block.space.size() * variants * static_cast<double>(block.subjects.size());
   cases_ += cases;
   if (cases_ > limit::cases) {
@@ -227,11 +227,11 @@ void Expansion::add_variants(Case c, const Block& block, const Subject& subject,
       if (block.outputs && c.refusal.empty()) check_outputs(c, *block.outputs, point);
       for (const Pass pass : block.passes) {
         for (const int threads : block.threads) {
-          for (const bool cold : block.cold) {
+          for (const Cache cache : block.cache) {
             Case variant = c;
             variant.pass = pass;
             variant.threads = threads;
-            variant.cold = cold;
+            variant.cache = cache;
             add_case(std::move(variant), block, subject, point, origin);
           }
         }

@@ -144,7 +144,7 @@ std::string compose(const Case& c, Digest digest) {
   id += '/' + name_of(c.dtype) + '/' + name_of(c.device);
   if (c.pass != Pass::forward) id += '/' + name_of(c.pass);
   if (c.threads != 1) id += "/threads=" + std::to_string(c.threads);
-  if (c.cold) id += "/cold";
+  if (c.cache != Cache::hot) id += "/" + name_of(c.cache);
   if (c.graph) id += "/graph";
   return id;
 }

@@ -51,9 +51,9 @@ std::vector<int> read_threads(const Node& list, int usable_cpus) {
   });
 }
 
-std::vector<bool> read_cache(const Node& list) {
-  return read_distinct(list, "hot or cold", [](const Node& item) {
-    return read_choice(item, "cache state", {"hot", "cold"}) == 1;
+std::vector<Cache> read_cache(const Node& list) {
+  return read_distinct(list, "hot, cold or weights", [](const Node& item) {
+    return static_cast<Cache>(read_choice(item, "cache state", {"hot", "cold", "weights"}));
   });
 }
 

@@ -20,8 +20,7 @@ auto read_distinct(const Node& list, std::string_view what, Read read) {
 }
 
 std::vector<int> read_threads(const Node& list, int usable_cpus);
-/// True for cold.
-std::vector<bool> read_cache(const Node& list);
+std::vector<Cache> read_cache(const Node& list);
 std::vector<std::string> read_tags(const Node& list);
 Tolerance read_tolerance(const Node& map);
 std::vector<BackendChoice> read_backends(const Node& list, const SpecContext& context);
@@ -37,7 +36,7 @@ struct Overrides {
   std::vector<Document> documents;
   std::vector<Axis> axes;
   std::vector<int> threads;
-  std::vector<bool> cold;
+  std::vector<Cache> cache;
   std::optional<Tolerance> tolerance;
 };
 

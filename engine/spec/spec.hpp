@@ -24,7 +24,7 @@ struct SpecContext {
   int usable_cpus = 1;                 ///< What `threads: all` means.
   std::vector<std::string> set{};      ///< "AXIS=VALUE"
   std::vector<std::string> threads{};  ///< Numbers or "all"; replaces the specs' if not empty.
-  std::vector<std::string> cache{};    ///< "hot" or "cold"; likewise.
+  std::vector<std::string> cache{};    ///< Names of a Cache; likewise.
   bool graph = false;
   std::vector<std::string> tolerance{};  ///< "32ulp", "abs=1e-3"; likewise.
   bool plans = true;                     ///< Whether to ask each op if it takes its cases.

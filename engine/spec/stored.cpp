@@ -244,7 +244,7 @@ std::string spec_entry(const Case& c) {
   entry["devices"].push_back(name_of(c.device));
   entry["passes"].push_back(name_of(c.pass));
   if (c.threads != 1) entry["threads"].push_back(c.threads);
-  if (c.cold) entry["cache"].push_back("cold");
+  if (c.cache != Cache::hot) entry["cache"].push_back(name_of(c.cache));
   if (c.graph) entry["graph"] = true;
   if (!c.params.empty()) entry["params"] = spec::values_json(c.params);
   if (!c.tags.empty()) entry["tags"] = c.tags;

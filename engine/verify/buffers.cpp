@@ -93,6 +93,19 @@ Buffers::Buffers(const Work& work, Placement placement, std::byte* memory, std::
     }
     fill_set(set, mix(seed, call));
   }
+  copy_weights(mix(seed, placement_.sets));
+}
+
+/// Their values are not the sets', so that a kernel which packs every copy into one place is wrong.
+void Buffers::copy_weights(std::uint64_t seed) {
+  if (placement_.copies == 0) return;
+  std::byte* first = shared_ + placement_.copy_at(0);
+  for (const auto& [input, offset] : placement_.copied) {
+    fill_tensor(first + offset, geometry(input), work_->fills[input], mix(seed, input));
+  }
+  for (std::size_t copy = 1; copy < placement_.copies; ++copy) {
+    std::memcpy(shared_ + placement_.copy_at(copy), first, placement_.copy_bytes);
+  }
 }
 
 const Geometry& Buffers::geometry(std::size_t tensor) const {

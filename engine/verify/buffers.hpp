@@ -29,6 +29,8 @@ class Buffers {
 
   /// Brings the caller's mirror up to date, and makes it the one that is judged.
   void turn_to(Caller& caller);
+  /// Its mirror is gone.
+  void forget(const Caller& caller) { stale_.erase(&caller); }
   double setup(Caller& caller);
   /// Makes the calls, starting on the current set.
   std::vector<double> call(Caller& caller, Calls calls);
@@ -73,6 +75,7 @@ class Buffers {
   std::byte* original(std::size_t set, std::size_t input) const;
   std::size_t place_of(std::size_t tensor, std::int64_t index) const;
   void fill_set(std::size_t set, std::uint64_t seed, bool held_too = true);
+  void copy_weights(std::uint64_t seed);
   void publish(std::size_t set, std::size_t input);
   void poison_set(std::size_t set);
   void changed(std::size_t begin, std::size_t bytes, const Caller* except = nullptr);

@@ -70,6 +70,8 @@ struct Calls {
   std::vector<Poke> pokes{};
   bool collect = false;  ///< Whether the last call's outputs will be read.
   Watch watch = Watch::nothing;
+  bool timed = false;    ///< They use the copies of the weights, but for a last one that is read.
+  bool metered = false;  ///< Their allocations are counted.
   double timeout_s = INFINITY;  ///< If less than the sweep's own. The worker never sees it.
 };
 

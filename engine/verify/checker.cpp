@@ -193,7 +193,9 @@ std::vector<double> Checker::spot(Caller& caller, std::vector<std::int64_t> batc
 /// Never both: new inputs would wake a kernel that watches its input, and poison one that watches
 /// its output.
 std::vector<double> Checker::spot(Caller& caller, std::vector<std::int64_t> batches, bool poison) {
-  if (is_foreign(work_->op)) return buffers_->call(caller, {.batches = std::move(batches)});
+  if (is_foreign(work_->op)) {
+    return buffers_->call(caller, {.batches = std::move(batches), .timed = true});
+  }
   const std::uint64_t last =
       buffers_->calls() + static_cast<std::uint64_t>(std::reduce(batches.begin(), batches.end())) -
       1;
@@ -202,8 +204,10 @@ std::vector<double> Checker::spot(Caller& caller, std::vector<std::int64_t> batc
   if (changes.pokes.empty()) changes = poison_outputs(last);
   if (changes.pokes.empty()) changes = change_inputs(last, changed_elements);
   const opbench_op& op = work_->op->raw();
-  std::vector<double> elapsed = buffers_->call(
-      caller, {.batches = std::move(batches), .pokes = std::move(changes.pokes), .collect = true});
+  std::vector<double> elapsed = buffers_->call(caller, {.batches = std::move(batches),
+                                                        .pokes = std::move(changes.pokes),
+                                                        .collect = true,
+                                                        .timed = true});
   elapsed.pop_back();
   during("in a spot check", [&] {
     const bool reads_all = op.cdf == nullptr && !costly && op.reference == nullptr;

@@ -123,6 +123,32 @@ Placement place(const Signature& signature, std::uint32_t op_flags, bool cold,
   return placement;
 }
 
+void rotate_weights(Placement& placement, const Work& work, const Caches& caches) {
+  Allocator allocator(line);
+  std::vector<std::pair<std::size_t, std::size_t>> copied;
+  for (const std::size_t input : work.weights) {
+    const std::size_t bytes = work.signature.inputs[input].geometry.span_bytes();
+    if (bytes == 0 || input < restored_inputs(work.signature, work.flags)) continue;
+    copied.emplace_back(input, allocator.take(bytes, false));
+  }
+  if (copied.empty()) return;
+  placement.cools = work.signature.device != cpu;
+  const std::size_t enough = 2 * caches.last;
+  // A lookup reads a few rows of its table.
+  const std::size_t touched =
+      work.bytes > 0 ? std::min(allocator.touched(), static_cast<std::size_t>(work.bytes))
+                     : allocator.touched();
+  if (placement.cools || touched >= enough) return;
+  if (allocator.touched() < enough) {
+    const std::size_t wanted = std::min(divide_up(enough, allocator.touched()) + 1, most_sets);
+    placement.copies = divide_up(wanted, placement.sets) * placement.sets;
+    placement.copy_bytes = allocator.set_bytes();
+    placement.copy_step = scattering_step(placement.copies);
+    placement.copied = std::move(copied);
+  }
+  if (placement.copies * touched < enough) placement.eviction_bytes = enough;
+}
+
 Placement place_apart(const Signature& signature, std::uint32_t op_flags, Flush flush,
                       bool aligned) {
   constexpr std::size_t most_apart = 256;

@@ -29,6 +29,13 @@ struct Placement {
   std::size_t master_bytes = 0;
   std::size_t lap = 1;
 
+  /// Under `cache: weights`, timed calls take the weights from a second ring, which follows the
+  /// first. Its length is a multiple of `sets`. Checked calls use their set's own weights.
+  std::size_t copies = 0;
+  std::size_t copy_bytes = 0;
+  std::size_t copy_step = 1;
+  std::vector<std::pair<std::size_t, std::size_t>> copied;  ///< Inputs, and offsets in a copy.
+
   /// A ring too small to empty the caches is helped by reading this much more at each turn of it.
   std::size_t eviction_bytes = 0;
   /// A GPU needs no ring for that: it empties its cache before each call.
@@ -42,7 +49,15 @@ struct Placement {
     return header_bytes + (call % sets * step % sets * set_bytes);
   }
   std::size_t ring_end() const { return header_bytes + (sets * set_bytes); }
-  std::size_t bytes() const { return ring_end() + eviction_bytes; }
+  /// Likewise, of the copy of the weights.
+  std::size_t copy_at(std::uint64_t call) const {
+    const std::size_t first = (ring_end() + header_bytes - 1) / header_bytes * header_bytes;
+    return first + (call % copies * copy_step % copies * copy_bytes);
+  }
+  std::size_t copies_end() const {
+    return copies == 0 ? ring_end() : copy_at(0) + (copies * copy_bytes);
+  }
+  std::size_t bytes() const { return copies_end() + eviction_bytes; }
 };
 
 /// A GPU's one cache stands for every level.
@@ -53,6 +68,9 @@ inline Caches caches_of(const Gpu& gpu) {
 /// `op_flags` are OPBENCH_OP_ flags. Throws Unsupported if the size would overflow.
 Placement place(const Signature& signature, std::uint32_t op_flags, bool cold,
                 const Caches& caches);
+
+/// Makes a hot placement's calls find the work's weights in memory.
+void rotate_weights(Placement& placement, const Work& work, const Caches& caches);
 
 /// Which end of each tensor meets the edge of a page.
 enum class Flush : std::uint8_t { end, start };

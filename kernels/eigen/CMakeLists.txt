@@ -8,8 +8,10 @@ function(add_eigen target folder)
   # The old kind of search path also finds what one bundled library needs of another.
   target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)
 
-  # Not packet.hpp, which would lose the pragmas that quieten g++ 12's optimiser.
-  target_precompile_headers(${target} PRIVATE <complex> <opbench/kernel.hpp>)
+  target_precompile_headers(${target} PRIVATE <opbench/kernel.hpp> <Eigen/Core>)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)  # A precompiled header loses packet.hpp's pragmas.
+    target_compile_options(${target} PRIVATE -Wno-uninitialized -Wno-maybe-uninitialized)
+  endif()
 
   set(flags ${ARGN} -fno-math-errno)
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)

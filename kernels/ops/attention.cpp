@@ -77,6 +77,10 @@ void plan_attention(const Problem& problem, Plan& plan) {
   const Tensor v = problem.input(2);
   const Shape scores = with_last(q.shape(), from_end(v, 2));
   if (has_mask(problem)) plan_mask(problem, scores, plan);
+  if (from_end(q, 2) < from_end(v, 2)) {  // The keys and values are then a cache of earlier steps'.
+    plan.weight(1);
+    plan.weight(2);
+  }
   plan.output(problem.dtype(), with_last(q.shape(), from_end(v, 1)));
   // Scores then spread by 1.3, so that the weights are neither level nor all on one key.
   plan.uniform(0, -2, 2);

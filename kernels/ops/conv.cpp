@@ -148,6 +148,17 @@ void plan_convolution(const Problem& problem, const Convolution& conv, Plan& pla
     }
   }
   plan.flops(flops);
+  plan.weight(1);
+  plan.weight(bias_input);
+  if (!conv.transposed && problem.pass() != Pass::backward) {
+    double share = 1;
+    for (const Axis& axis : conv.axes) {
+      share *= share_read(axis.sizes[fine], axis.sizes[coarse], axis.sizes[filter], axis.stride,
+                          axis.dilation);
+    }
+    plan.bytes((share * bytes_in(problem.input(0))) + bytes_in(problem.input(1)) +
+               (bias ? bytes_in(*bias) : 0) + bytes_in(problem, outputs));
+  }
   Domain values = values_for(problem, 2);
   set_domains(problem, plan, values);
   values.flags = 0;  // Whether an infinite tap makes NaN of the padding depends on the method.

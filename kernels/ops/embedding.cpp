@@ -16,6 +16,7 @@ Split table_of(const Problem& problem) {
 
 void plan_embedding(const Problem& problem, Plan& plan) {
   require_indexed(problem, 1, "weight and indices");
+  plan.weight(0);
   const Split table = table_of(problem);
   const Tensor indices = problem.input(1);
   const auto padding = problem.optional_attribute<std::int64_t>("padding_idx");
@@ -36,6 +37,7 @@ void embedding(const Problem& problem, std::size_t /*output*/, Sizes indices,
 
 void plan_embedding_bag(const Problem& problem, Plan& plan) {
   require_indexed(problem, 2, "weight, indices and offsets");
+  plan.weight(0);
   const Split table = table_of(problem);
   const Tensor indices = problem.input(1);
   const Tensor offsets = problem.input(2);

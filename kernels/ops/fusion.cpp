@@ -66,6 +66,10 @@ void plan_fused(const fusion::Graph& graph, const Problem& problem, Plan& plan) 
   double least = 0;
   for (const fusion::Step& step : graph.steps) {
     flops += step.figures.flops;
+    for (std::size_t i = 0; i < std::min<std::size_t>(step.inputs.size(), 64); ++i) {
+      const std::size_t node = step.inputs[i].node;
+      if (((step.figures.weights >> i) & 1) != 0 && node < problem.input_count()) plan.weight(node);
+    }
     if (!step.pointwise()) least += fusion::least_probe(graph, step);
   }
   plan.flops(flops);

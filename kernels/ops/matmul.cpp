@@ -155,6 +155,11 @@ void plan_product(const Problem& problem, Plan& plan) {
   }
   set_domains(problem, plan, values_for(problem, 2));
   plan.summed_input(product.inputs[left]);
+  // A batch of right factors is some layer's result, and so is an addend that is not a bias.
+  if (problem.input(product.inputs[right]).rank() == 2) plan.weight(product.inputs[right]);
+  if (product.has_addend && problem.input(product.inputs[addend]).rank() == 1) {
+    plan.weight(product.inputs[addend]);
+  }
   plan.bound(product.bound(problem).ulps());
 }
 

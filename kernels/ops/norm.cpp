@@ -39,6 +39,8 @@ void plan_norm(const Problem& problem, Plan& plan, Sizes parameters, double flop
   const double elements = count_of(problem.input(x_input).shape());
   const bool backward = problem.pass() == Pass::backward;
   plan.uniform(weight_input, 0.5, 1.5);
+  plan.weight(weight_input);
+  plan.weight(bias_input);
   // The usual gradient has the cube of rstd, and the weight.
   Domain domain = values_for(problem, backward ? 4 : 2);
   set_domains(problem, plan, domain);

@@ -46,6 +46,9 @@ struct Side {
   double width() const {
     return adaptive ? std::ceil(ratio(size, windows)) : ratio(std::min(kernel, size), 1);
   }
+  double share() const {
+    return adaptive ? 1 : share_read(size, windows, kernel, stride, dilation);
+  }
   double overlap() const { return std::ceil(width() * ratio(windows, size)); }
   static double ratio(std::int64_t a, std::int64_t b) {
     return static_cast<double>(a) / static_cast<double>(b);
@@ -125,7 +128,8 @@ class Pooling {
     const double window = rows_.width() * columns_.width();
     plan.flops(count_of(shape) * (backward && max_ ? 1 : window));
     const double saved = max_ ? count_of(shape) : 0;  // A byte a window can say which was largest.
-    if (backward) plan.bytes(bytes_in(x) + bytes_in(problem_, count_of(shape)) + saved);
+    const double read = backward ? 1 : rows_.share() * columns_.share();
+    plan.bytes((read * bytes_in(x)) + bytes_in(problem_, count_of(shape)) + (backward ? saved : 0));
     if (!backward && !max_) {
       plan.sum_terms(static_cast<std::int64_t>(window));
       plan.sum_bound(2);

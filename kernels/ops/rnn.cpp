@@ -28,6 +28,7 @@ void plan_lstm(const Problem& problem, Plan& plan) {
     require(!input.in_list() && !input.absent() && input.dtype() == problem.dtype(), problem,
             "single tensors in the case's dtype");
   }
+  for (std::size_t i = weight_ih; i < count; ++i) plan.weight(i);
   const Sizes x = problem.input(sequence).shape();
   const Sizes state = problem.input(h0).shape();
   require(

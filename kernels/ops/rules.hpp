@@ -131,6 +131,15 @@ inline double count_of(Sizes shape) {
   return count;
 }
 
+/// At most this share of a side's places is under some tap of its windows.
+inline double share_read(std::int64_t size, std::int64_t windows, std::int64_t taps,
+                         std::int64_t stride, std::int64_t dilation) {
+  const std::int64_t spaced = ((size - 1) / std::gcd(stride, dilation)) + 1;
+  return std::min(static_cast<double>(windows) * static_cast<double>(taps),
+                  static_cast<double>(spaced)) /
+         static_cast<double>(size);
+}
+
 inline double bytes_in(const Problem& problem, double elements) {
   return elements * static_cast<double>(size_of(problem.dtype()));
 }

@@ -84,7 +84,7 @@ TEST_CASE_METHOD(Nightly, "run gives a suspect more rounds, and misses only what
   REQUIRE(results.size() == 3);
   CHECK(results[0].baseline.value().verdict == Verdict::slower);
   CHECK(results[0].rounds.size() >= 64);
-  CHECK_FALSE(is_open(results[0]));
+  CHECK_FALSE(is_unfinished(results[0]));
   CHECK(results[1].baseline.value().verdict == Verdict::faster);
   CHECK(results[1].rounds.size() <= 32);
   CHECK(results[2].baseline.value().verdict == Verdict::missing);

@@ -69,19 +69,19 @@ TEST_CASE("making nights slower, from the one that opened a regression on, never
     Random random(seed);
     const std::uint32_t count = 4 + random.below(36);
     History history = eventful(random, 1 + random.below(4), count);
-    const auto is_open = [&](std::uint32_t after) {
+    const auto is_unfinished = [&](std::uint32_t after) {
       return !analyse(until(history, after), limit).courses[0].open.empty();
     };
-    if (!is_open(count)) continue;
+    if (!is_unfinished(count)) continue;
     std::uint32_t opened = count - 1;
-    while (is_open(opened)) --opened;
+    while (is_unfinished(opened)) --opened;
     for (int change = 0; change < 12; ++change) {
       Measurement& m = history.records[0].measurements[opened + random.below(count - opened)];
       const auto factor = static_cast<float>(1 + std::pow(random.unit(), 3) * 3);
       m.time_ns *= factor;
       m.high_ns *= factor;
       INFO("seed " << seed << ", night " << m.run << " times " << factor);
-      REQUIRE(is_open(count));
+      REQUIRE(is_unfinished(count));
       ++tried;
     }
   }

@@ -1,1 +1,1 @@
-opbench_test(measure timer_test.cpp paired_test.cpp)
+opbench_test(measure timer_test.cpp paired_test.cpp hidden_costs_test.cpp schedule_test.cpp)

@@ -4,6 +4,9 @@
 #include <functional>
 
 #include "engine/measure/conclude.hpp"
+#include "engine/measure/modes.hpp"
+#include "engine/measure/ratios.hpp"
+#include "engine/measure/runs.hpp"
 #include "engine/measure/statistics.hpp"
 #include "engine/measure/turns.hpp"
 #include "tests/support/catch.hpp"
@@ -18,7 +21,7 @@ struct FakeClock {
 
 class Fake final : public Subject {
  public:
-  /// The nanoseconds of a kernel's nth call.
+  /// The nanoseconds of a kernel's nth call since it was prepared. Each preparation has a copy.
   using Cost = std::function<double(std::int64_t n)>;
 
   Fake(FakeClock& clock, Cost cost) : clock_(&clock), cost_(std::move(cost)) {}
@@ -55,6 +58,11 @@ inline Fake::Cost steady(double ns) {
 
 inline double every_eighth_slow(std::int64_t n) { return n % 8 == 7 ? 480e3 : 80e3; }
 
+inline Fake::Cost with_rare_cost(double ns, double extra_ns, std::int64_t every,
+                                 std::int64_t phase = 0) {
+  return [=](std::int64_t n) { return ns + ((n + phase + 1) % every == 0 ? extra_ns : 0); };
+}
+
 inline Settings with_min_time(double seconds) {
   Settings settings;
   settings.min_time = Seconds(seconds);
@@ -80,9 +88,14 @@ inline std::vector<Result> measure(FakeClock& clock, const std::vector<Fake::Cos
     for (std::size_t i = 0; i < costs.size(); ++i) {
       rounds[i].at_s = clock.ns / 1e9;
       results[i].rounds.push_back(rounds[i]);
+      Round& round = results[i].rounds.back();
+      for (int left = twins_to_try(results[i].rounds); left > 0 && round.twin_ratio == 0; --left) {
+        Fake twin(clock, costs[i]);
+        round.twin_ratio = ratio_to_twin(kernels[i], twin, round, random);
+      }
     }
     clock.ns += 2e8;
-  } while (conclude(results, comparisons, settings));
+  } while (conclude(results, comparisons, settings).wants_more);
   return results;
 }
 

@@ -25,8 +25,9 @@ TEST_CASE("back ends on a GPU take turns run by run") {
   const std::vector<Round> rounds = take_turns(contenders, {}, random);
   CHECK(rounds[1].pairing.value().median_ratio == Approx(4));
   for (std::size_t i = 0; i < kernels.size(); ++i) {
-    CHECK(kernels.at(i).runs.back() > rounds[i].iterations);  // With the calls that open a turn.
-    CHECK(kernels.at(i).unverified.size() == 1);              // Only the round's warm-up.
+    // With the calls that open a turn.
+    CHECK(kernels.at(i).runs.back() > calls_in_a_run(rounds[i].best_ns, {}));
+    CHECK(kernels.at(i).unverified.size() <= 2);  // The round's warm-up, and perhaps a turn.
   }
 }
 
@@ -78,18 +79,23 @@ TEST_CASE("a difference under 0.5% is `same`, however certain") {
   CHECK(measure(clock, {steady(1e5), steady(1.004e5)})[1].ratio->verdict == Verdict::same);
 }
 
+TEST_CASE("a finer --precision tells smaller differences") {
+  FakeClock clock;
+  const auto results = measure(clock, {steady(1e5), steady(1.004e5)}, {.precision = 0.0025});
+  CHECK(results[1].ratio->verdict == Verdict::slower);
+}
+
 TEST_CASE("an unsettled ratio gets more rounds, at fixed looks") {
   FakeClock clock;
-  CHECK(measure(clock, {steady(1e5), steady(2e5)})[1].rounds.size() == 16);
+  CHECK(measure(clock, {steady(1e5), steady(2e5)})[1].rounds.size() == 8);
   // Each fresh worker is off by up to 10%, one way or the other.
   Random random(5);
-  double luck = 1;
-  const auto results = measure(clock, {steady(1e5), [&](std::int64_t n) {
+  const auto results = measure(clock, {steady(1e5), [&, luck = 1.0](std::int64_t n) mutable {
                                          if (n == 0) luck = 0.9 + (0.2 * random.unit());
                                          return 1e5 * luck;
                                        }});
   CHECK(results[1].rounds.size() == 128);
-  CHECK(std::ranges::count(results[1].rounds, false, &Round::turns_only) == 16);
+  CHECK(std::ranges::count(results[1].rounds, false, &Round::turns_only) == 8);
   CHECK(results[1].ratio->verdict == Verdict::inconclusive);
 }
 
@@ -101,7 +107,7 @@ TEST_CASE("a sweep of 1,000 unchanged cases is silent") {
       const double ratio = std::exp(0.05 * (random.unit() + random.unit() + random.unit() - 1.5));
       round.pairing = {"first", ratio, ratio};
     }
-    for (const std::size_t look : {16, 32, 64, 128}) {
+    for (const std::size_t look : {8, 16, 32, 64, 128}) {
       const Verdict verdict =
           compare(std::span(rounds).first(look), "first", false, 1000, {})->ratio.verdict;
       if (verdict == Verdict::slower || verdict == Verdict::faster) FAIL("case " << i);

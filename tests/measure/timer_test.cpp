@@ -1,4 +1,3 @@
-#include "engine/run/schedule.hpp"
 #include "tests/measure/fake.hpp"
 
 namespace opbench::test {
@@ -8,7 +7,7 @@ TEST_CASE("iterations double, and only the last run counts") {
   FakeClock clock;
   // One warm-up call; then runs of 1 to 32 calls at 102 µs, and of 64 at 100 µs.
   Fake kernel(clock, [](std::int64_t n) { return n < 64 ? 102e3 : 100e3; });
-  const Round round = time_round(kernel, with_min_time(0.005), nullptr);
+  const Round round = time_run(kernel, with_min_time(0.005));
   CHECK(kernel.unverified == Batches{1});
   CHECK(kernel.runs == Batches{1, 2, 4, 8, 16, 32, 64});
   CHECK(round.iterations == 64);
@@ -18,8 +17,15 @@ TEST_CASE("iterations double, and only the last run counts") {
 
 TEST_CASE("a run that disagrees with the one before is not the last") {
   FakeClock clock;
-  Fake kernel(clock, [](std::int64_t n) { return n < 64 ? 150e3 : 100e3; });
-  CHECK(time_round(kernel, with_min_time(0.005), nullptr).iterations == 128);
+  Fake kernel(clock, [](std::int64_t n) { return n < 16 ? 110e3 : 100e3; });
+  CHECK(time_run(kernel, {}).iterations == 32);
+}
+
+TEST_CASE("every round outlasts a core that takes 2 ms to reach its speed") {
+  FakeClock clock;
+  const Result result = measure(clock, {[](std::int64_t n) { return n < 50 ? 40e3 : 27e3; }}).at(0);
+  for (const Round& round : result.rounds) CHECK(round.best_ns == Approx(27e3).epsilon(0.025));
+  CHECK(result.flags.empty());
 }
 
 TEST_CASE("a slow kernel's first round has 32 calls, and the rest no more than they need") {
@@ -33,7 +39,7 @@ TEST_CASE("a slow kernel's first round has 32 calls, and the rest no more than t
 TEST_CASE("a slow first call sets neither the iteration count nor the time") {
   FakeClock clock;
   Fake kernel(clock, [](std::int64_t n) { return n == 0 ? 1e8 : 1e5; });
-  const Round round = time_round(kernel, with_min_time(0.01), nullptr);
+  const Round round = time_run(kernel, with_min_time(0.01));
   CHECK(round.iterations == 128);
   CHECK(round.best_ns == 1e5);
 }
@@ -42,14 +48,14 @@ TEST_CASE("a later round starts from the count already found") {
   FakeClock clock;
   Fake kernel(clock, steady(1e5));
   const Round earlier{.iterations = 512, .best_ns = 1e5};
-  time_round(kernel, with_min_time(0.01), &earlier);
+  time_round(kernel, with_min_time(0.01), {&earlier, 1});
   CHECK(kernel.runs == Batches{128});
 }
 
 TEST_CASE("a call of 1 ns and a call of 20 s both end in bounded wall time") {
   FakeClock clock;
   Fake quick(clock, steady(1));
-  CHECK(time_round(quick, with_min_time(0.001), nullptr).best_ns == 1);
+  CHECK(time_run(quick, {}).best_ns == 1);
   CHECK(clock.ns < 3e6);
 
   clock = {};
@@ -64,8 +70,8 @@ TEST_CASE("wall time is capped when what is untimed costs 100 times the op") {
   FakeClock clock;
   Fake kernel(clock, steady(1e3));
   kernel.untimed_ns = 1e5;
-  CHECK(time_round(kernel, with_min_time(0.01), nullptr).best_ns == 1e3);
-  CHECK(clock.ns < 16 * 10e6);
+  CHECK(time_round(kernel, with_min_time(0.01)).best_ns == 1e3);
+  CHECK(clock.ns < 0.75e9);
 }
 
 TEST_CASE("slow calls that recur are the kernel's own") {
@@ -96,7 +102,7 @@ TEST_CASE("a neighbour's bursts are not") {
 
 TEST_CASE("only a case whose best rounds disagree gets more of them, up to a cap") {
   FakeClock clock;
-  CHECK(measure(clock, {steady(1e4)}).at(0).rounds.size() == 16);
+  CHECK(measure(clock, {steady(1e4)}).at(0).rounds.size() == 8);
   clock = {};
   const Result drifting =
       measure(clock, {[&](std::int64_t) { return 1e4 * (1 + (clock.ns / 1e9)); }}).at(0);
@@ -112,20 +118,39 @@ TEST_CASE("rounds that agree only back to back are not significant") {
   CHECK(timing_of(rounds, {}).significant);
 }
 
-TEST_CASE(
-    "the interval is narrow on a steady machine, and wider for a brief run on an unsteady one") {
-  const auto margin = [](double jitter, double gap_s) {
+TEST_CASE("the interval holds about nine reruns in ten, whatever the shape of the noise") {
+  Random random(4);
+  const double size = GENERATE(0.01, 0.1);
+  const int shape = GENERATE(0, 1, 2);
+  const std::size_t count = GENERATE(8, 32);
+  const auto sweep = [&] {
     std::vector<Round> rounds;
-    for (int i = 0; i < 16; ++i) {
-      const double ns = 100 * (1 + (jitter * i));
-      rounds.push_back({.iterations = 1, .elapsed_ns = ns, .best_ns = ns, .at_s = gap_s * i});
+    while (rounds.size() < count) {
+      const double u = random.unit();
+      const std::array noises{u, -std::log1p(-u), u + random.unit() + random.unit()};
+      const double ns = 100 * (1 + (size * noises.at(shape)));
+      rounds.push_back({.iterations = 1, .elapsed_ns = ns, .best_ns = ns});
     }
-    const Timing timing = timing_of(rounds, {});
-    return (timing.interval_ns->high / timing.time_ns) - 1;
+    return timing_of(rounds, {});
   };
-  CHECK(margin(0, 0.2) == Approx(0.005));
-  CHECK(margin(0.01, 2) > 0.05);
-  CHECK(margin(0.01, 0.2) > 2 * margin(0.01, 2));
+  int inside = 0;
+  for (int i = 0; i < 1000; ++i) {
+    const auto [low, high] = sweep().interval_ns.value();
+    const double rerun = sweep().time_ns;
+    inside += low <= rerun && rerun <= high ? 1 : 0;
+  }
+  CAPTURE(size, shape, count);
+  CHECK(inside >= 850);
+  CHECK(inside < 1000);
+}
+
+TEST_CASE("--quick takes few rounds, and says so") {
+  FakeClock clock;
+  const auto results =
+      measure(clock, {steady(1e5), with_rare_cost(1e5, 1e7, 100)}, {.quick = true});
+  CHECK(results[0].rounds.size() == 5);
+  CHECK(results[0].flags == std::set<std::string>{flag::quick});
+  CHECK(results[1].ratio->value == Approx(2));
 }
 
 TEST_CASE("--rounds, --iterations and --warmup are exact, and one round has no spread") {
@@ -135,39 +160,12 @@ TEST_CASE("--rounds, --iterations and --warmup are exact, and one round has no s
   settings.iterations = 1001;
   settings.warmup = 7;
   Fake kernel(clock, steady(1e3));
-  CHECK(time_round(kernel, settings, nullptr).iterations == 1001);
+  CHECK(time_round(kernel, settings).iterations == 1001);
   CHECK(kernel.unverified.at(0) == 7);
   const Result result = measure(clock, {steady(1e3)}, settings).at(0);
   CHECK(result.rounds.size() == 1);
   CHECK_FALSE(result.timing->interval_ns);
   CHECK_FALSE(result.timing->significant);
-}
-
-TEST_CASE("a budget is spent, not passed, and is shared evenly") {
-  const double budget = GENERATE(5.0, 12.0, 30.0);
-  constexpr std::size_t cases = 100;
-  Schedule schedule(cases, 16, Seconds(budget));
-  CHECK_FALSE(schedule.remaining({}));
-  std::vector<std::size_t> rounds(cases);
-  std::vector<bool> closed(cases);
-  Seconds elapsed{};
-  while (std::ranges::count(closed, false) > 0) {
-    for (std::size_t i = 0; i < cases; ++i) {
-      if (closed[i]) continue;
-      const Schedule::Cost cost{Seconds(i % 2 == 0 ? 0.01 : 0.03),
-                                Seconds(rounds[i] == 0 ? 0.008 : 0),
-                                Seconds(rounds[i] == 0 ? 0.005 : 0)};
-      elapsed += cost.round + cost.first_checks;
-      schedule.update(i, ++rounds[i], cost);
-      if (schedule.affords_another(elapsed)) continue;
-      elapsed += Seconds(0.005);
-      schedule.close(i);
-      closed[i] = true;
-    }
-  }
-  CHECK(elapsed.count() <= budget + 0.05);
-  CHECK(elapsed.count() >= 0.9 * budget);
-  CHECK(std::ranges::max(rounds) - std::ranges::min(rounds) <= 2);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 test_plugin(gallery gallery.cpp wrong.cpp sums.cpp faults.cpp)
 target_link_libraries(plugin_gallery PRIVATE OpenMP::OpenMP_CXX)
+test_plugin(costs costs.cpp)
 
 foreach(kind other_abi no_entry dies_loading misspelt)
   test_plugin(${kind} unusable.c)

@@ -36,7 +36,7 @@ class Generator {
     maybe(text, {"dtypes: [f64, bf16]", "dtypes: i64"});
     maybe(text, {"devices: [cpu, cuda], graph: true", "devices: cuda"});
     maybe(text, {"passes: [forward, backward]", "passes: compile"});
-    maybe(text, {"threads: [1, all]", "cache: [hot, cold]"});
+    maybe(text, {"threads: [1, all]", "cache: [hot, cold, weights]"});
     maybe(text, {"tags: ['=1+1', 'a,b', \u00e9, 'null', 007]", "tags: short"});
     maybe(text, {"calls: 12", "calls: 1e12"});
     maybe(text, {"tolerance: {abs: 1e-3, ulp: 4}", "tolerance: {rel: 0.1}"});

@@ -10,7 +10,7 @@ namespace {
 
 bool same_work(const Case& a, const Case& b) {
   const auto work = [](const Case& c) {
-    return std::tie(c.op, c.name, c.inputs, c.args, c.dtype, c.device, c.pass, c.threads, c.cold,
+    return std::tie(c.op, c.name, c.inputs, c.args, c.dtype, c.device, c.pass, c.threads, c.cache,
                     c.graph);
   };
   return work(a) == work(b);

@@ -130,6 +130,8 @@ void put_timing(Json& json, const Timing& timing) {
   put(json, "interval", ends_of(timing.interval_ns));
   put(json, "mean", figure(timing.mean_ns));
   put(json, "median", figure(timing.median_ns));
+  if (!timing.modes.empty()) put(json, "modes", text(modes_text(timing)));
+  if (timing.consecutive_calls > 0) put(json, "consecutive", timing.consecutive_calls);
   put(json, "host", figure(timing.breakdown.host_ns));
   put(json, "phases", list_of(timing.breakdown.phases, [](const Phase& phase) {
         return pair_of(text(phase.name), figure(phase.time_ns));
@@ -167,7 +169,7 @@ void put_comparisons(Json& json, const Result& r) {
 }
 
 Json result_json(const Result& r, const Context& context, const ReportOptions& options) {
-  Json json = object_with_room(36);
+  Json json = object_with_room(40);
   json["id"] = text(r.id);
   json["op"] = text(r.op);
   json["backend"] = text(r.backend);
@@ -187,6 +189,8 @@ Json result_json(const Result& r, const Context& context, const ReportOptions& o
   put(json, "flops", figure(r.flops));
   put(json, "limit", figure(r.fraction_of_limit));
   if (r.calls) put(json, "calls", *r.calls);
+  if (r.scratch_bytes > 0) put(json, "scratch", r.scratch_bytes.value_or(0));
+  if (r.allocations > 0) put(json, "allocations", r.allocations.value_or(0));
   if (r.setup_ns > 0) put(json, "setup", figure(r.setup_ns));
   if (r.timing) put_timing(json, *r.timing);
   if (r.check && r.check->elements > 0) put(json, "check", text(check_text(*r.check)));

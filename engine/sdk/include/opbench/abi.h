@@ -227,6 +227,7 @@ typedef struct opbench_plan {
   double spike;
   int32_t draws; /* output 0 is random, and all but certain to differ from call to call */
   void (*set_domain)(struct opbench_plan* plan, size_t input, const opbench_domain* domain);
+  uint64_t weights; /* bit i: a running model reads input i from memory, as it does a weight */
 } opbench_plan;
 
 typedef struct opbench_expected {

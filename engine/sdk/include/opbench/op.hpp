@@ -50,6 +50,7 @@ class Plan {
     raw_->set_domain(raw_, input, &raw);
   }
   void no_grad(std::size_t input) { raw_->set_no_grad(raw_, input); }
+  void weight(std::size_t input) { raw_->weights |= input < 64 ? std::uint64_t{1} << input : 0; }
   void bytes(double count) { raw_->bytes = count; }
   void flops(double count) { raw_->flops = count; }
   void bound(double ulps) { raw_->bound = ulps; }

@@ -107,3 +107,6 @@ function historyOf({history}) {
   const [times, levels] = [history.times, history.levels].map(unpackFigures);
   return unpackWhole(history.runs).map((run, i) => ({run, time: times[i], level: levels[i]}));
 }
+
+/** 'cold', 'weights', or '' for a hot case. */
+const cacheOf = r => r.id.match(/\/(cold|weights)(\/graph)?$/)?.[1] ?? '';

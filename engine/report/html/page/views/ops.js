@@ -69,7 +69,7 @@ function scalingCharts(rows) {
     r.device,
     r.pass,
     threadsOf(r) > 1 ? `${threadsOf(r)} threads` : '',
-    r.id.includes('/cold') ? 'cold' : '',
+    cacheOf(r),
     r.id.endsWith('/graph') ? 'graph' : '',
     r.machine,
   ]);

@@ -68,7 +68,7 @@ function rooflineChart(group, height) {
   const roofLayers = slopes.map(({r, bandwidth}, i) => {
     const end = peak ? peak / bandwidth : most;
     return {
-      name: `${rateText(bandwidth)} GB/s, on ${bytesText(r.bytes)}${r.id.includes('/cold') ? ', cold' : ''}`,
+      name: `${rateText(bandwidth)} GB/s, on ${bytesText(r.bytes)}${cacheOf(r) && `, ${cacheOf(r)}`}`,
       colour: 'ink',
       mark: i === 0 ? 'line' : 'dashes',
       points: [Math.min(least, end), end].map(x => ({x, y: x * bandwidth})),

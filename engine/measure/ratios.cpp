@@ -1,0 +1,123 @@
+#include "engine/measure/ratios.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <numeric>
+
+#include "engine/measure/statistics.hpp"
+
+namespace opbench::engine {
+namespace {
+
+/// The chance that a whole sweep of identical kernels calls any of them different.
+constexpr double false_alarm = 0.01;
+constexpr double looks = 5;
+
+/// A ratio nearer to 1 than this is never `faster` or `slower`.
+double least_difference(const Settings& settings) {
+  return std::min(0.005, settings.precision / 2);
+}
+
+double chance_for_each(std::size_t comparisons) {
+  return false_alarm / looks / static_cast<double>(comparisons);
+}
+
+/// A trimmed mean with Yuen's standard error: a few spoilt rounds move neither.
+struct Location {
+  explicit Location(std::vector<double> values) {
+    std::ranges::sort(values);
+    // Where a fresh worker's addresses fall can cost it several percent. Most rounds escape that,
+    // so the middle ones say most, once there are enough of them.
+    const std::size_t cut = values.size() / (values.size() > 2 * first_look ? 3 : 5);
+    const auto kept = static_cast<double>(values.size() - (2 * cut));
+    centre = std::accumulate(values.begin() + cut, values.end() - cut, 0.0) / kept;
+    freedom = kept - 1;
+    const double low = values[cut];
+    const double high = values[values.size() - 1 - cut];
+    for (double& x : values) x = std::clamp(x, low, high);
+    const double mean =
+        std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+    double squares = 0;
+    for (const double x : values) squares += (x - mean) * (x - mean);
+    error = freedom > 0 ? std::sqrt(squares / (kept * freedom)) : NAN;
+  }
+
+  /// Half of the interval that misses the truth with this chance.
+  double margin(double chance) const { return error * t_quantile(freedom, chance); }
+
+  double centre;
+  double freedom;
+  double error;
+};
+
+/// The median of the turns' ratios hides a kernel's occasional slow calls; their sum does not.
+bool sums_disagree(const std::vector<double>& medians, const std::vector<double>& sums) {
+  constexpr double least_gap = 0.005;
+  if (medians.size() < 3) return false;
+  std::vector<double> gaps(medians.size());
+  std::ranges::transform(sums, medians, gaps.begin(), std::minus());
+  const Location gap(std::move(gaps));
+  return std::abs(gap.centre) > std::max(least_gap, gap.margin(0.01));
+}
+
+void judge(Ratio& ratio, double margin, const Settings& settings) {
+  const double reach = std::exp(std::min(margin, 20.0));
+  const auto [low, high] =
+      ratio.interval.emplace(Interval{ratio.value / reach, ratio.value * reach});
+  if (low > 1 && ratio.value > 1 + least_difference(settings)) {
+    ratio.verdict = Verdict::slower;
+  } else if (high < 1 && ratio.value < 1 - least_difference(settings)) {
+    ratio.verdict = Verdict::faster;
+  } else if (low >= 1 - settings.precision && high <= 1 + settings.precision) {
+    ratio.verdict = Verdict::same;
+  }
+}
+
+}  // namespace
+
+std::optional<Comparison> compare(std::span<const Round> rounds, const std::string& to,
+                                  bool periodic, std::size_t comparisons,
+                                  const Settings& settings) {
+  std::vector<double> medians;
+  std::vector<double> sums;
+  for (const Round& round : rounds) {
+    if (!round.pairing || round.pairing->to != to) continue;
+    medians.push_back(std::log(round.pairing->median_ratio));
+    sums.push_back(std::log(round.pairing->summed_ratio));
+  }
+  if (medians.empty()) return {};
+  const Location location(periodic || sums_disagree(medians, sums) ? sums : medians);
+  Comparison comparison{{.to = to, .value = std::exp(location.centre)}};
+  if (location.freedom < 1) return comparison;
+
+  judge(comparison.ratio, location.margin(chance_for_each(comparisons)), settings);
+  const double size = std::abs(location.centre);
+  const double wanted = std::max(settings.precision / 2, size / 20);
+  comparison.settled =
+      comparison.ratio.verdict != Verdict::inconclusive && location.margin(0.1) <= wanted;
+  const double decisive = std::max(size, settings.precision - size);
+  const double excess = std::max(t_quantile(last_look, 0.1) / wanted,
+                                 t_quantile(last_look, chance_for_each(comparisons)) / decisive);
+  comparison.rounds_to_settle =
+      static_cast<double>(medians.size()) * std::pow(excess * location.error, 2);
+  return comparison;
+}
+
+Comparison compare_times(const Result& result, const Result& first, std::size_t comparisons,
+                         const Settings& settings) {
+  const Timing& own = result.timing.value();
+  const Timing& other = first.timing.value();
+  Comparison comparison{{.to = first.backend, .value = own.time_ns / other.time_ns}, true};
+  if (!own.interval_ns || !other.interval_ns) return comparison;
+  const auto freedom = static_cast<double>(result.rounds.size() - 1);
+  // A rerun differs by two errors, and the truth by one.
+  const double error = std::hypot(reach_of(own).value(), reach_of(other).value()) / std::sqrt(2) /
+                       t_quantile(freedom, 0.1);
+  judge(comparison.ratio, error * t_quantile(freedom, chance_for_each(comparisons)), settings);
+  return comparison;
+}
+
+bool is_look(std::size_t rounds) { return rounds >= first_look && std::has_single_bit(rounds); }
+
+}  // namespace opbench::engine

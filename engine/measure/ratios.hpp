@@ -1,0 +1,33 @@
+// From paired rounds to a ratio, and how far it can be trusted.
+#pragma once
+
+#include <span>
+
+#include "engine/measure/settings.hpp"
+#include "engine/result/result.hpp"
+
+namespace opbench::engine {
+
+struct Comparison {
+  Ratio ratio;
+  bool settled = false;         ///< More rounds would add little.
+  double rounds_to_settle = 0;  ///< In all, if the rounds go on as they have; 0 if unknown.
+};
+
+/// From the rounds that were paired with `to`, if any were. The chance of a false alarm is shared
+/// among the sweep's `comparisons`, and among the looks at each. `periodic` says that either side
+/// is.
+std::optional<Comparison> compare(std::span<const Round> rounds, const std::string& to,
+                                  bool periodic, std::size_t comparisons, const Settings& settings);
+
+/// From the two times instead, for a side whose rounds have two speeds. Both must be timed.
+Comparison compare_times(const Result& result, const Result& first, std::size_t comparisons,
+                         const Settings& settings);
+
+/// Whether a ratio may be judged after this many rounds. Stopping at the first round that looks
+/// convincing would raise false alarms.
+bool is_look(std::size_t rounds);
+inline constexpr std::size_t first_look = 8;
+inline constexpr std::size_t last_look = 128;
+
+}  // namespace opbench::engine

@@ -1,0 +1,33 @@
+// How a case is checked and timed. It is chosen once, and a visit follows it.
+#pragma once
+
+#include "engine/registry/foreign.hpp"
+
+namespace opbench::engine {
+
+struct Method {
+  enum class Timed : std::uint8_t { calls, preparations };
+  enum class Checked : std::uint8_t {
+    fully,
+    for_harm,  ///< A foreign op has no reference.
+    never      ///< A kernel can be compiled for a GPU that is absent, but not called.
+  };
+
+  Method(const Case& c, bool has_gpu)
+      : timed(c.pass == Pass::compile ? Timed::preparations : Timed::calls),
+        checked(c.device != cpu && !has_gpu ? Checked::never
+                : is_foreign(c.op)          ? Checked::for_harm
+                                            : Checked::fully),
+        cache(timed == Timed::calls ? c.cache : Cache::hot),
+        on_gpu(c.device != cpu && has_gpu) {}
+
+  /// Whether the machine's limits say anything of its time.
+  bool has_limit() const { return timed == Timed::calls && checked == Checked::fully; }
+
+  Timed timed;
+  Checked checked;
+  Cache cache;
+  bool on_gpu;  ///< Each back end then has memory of its own.
+};
+
+}  // namespace opbench::engine

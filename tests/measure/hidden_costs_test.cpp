@@ -1,0 +1,95 @@
+// Costs that a short run would miss: rare slow calls, and slow preparations.
+#include "tests/measure/fake.hpp"
+
+namespace opbench::test {
+namespace {
+
+Fake::Cost sometimes_slow(Random& random, double ns, double factor, double share) {
+  return [=, &random, slow = false](std::int64_t n) mutable {
+    if (n == 0) slow = random.unit() < share;
+    return slow ? factor * ns : ns;
+  };
+}
+
+TEST_CASE("a cost that recurs within 20 ms of calls is counted, at any phase and any size") {
+  Random random(7);
+  for (int i = 0; i < 200; ++i) {
+    const double ns = 2e3 * std::pow(5e3, random.unit());
+    const auto every = 2 + static_cast<std::int64_t>(random.unit() * ((20e6 / ns) - 2));
+    const double share = 0.05 * std::pow(100, random.unit());
+    const double extra_ns = std::max(share * ns * static_cast<double>(every), ns);
+    const auto phase = static_cast<std::int64_t>(random.below(every));
+    CAPTURE(ns, every, extra_ns, phase);
+    FakeClock clock;
+    const auto results = measure(clock, {steady(ns), with_rare_cost(ns, extra_ns, every, phase)});
+    const double truth = ns + (extra_ns / static_cast<double>(every));
+    CHECK(results[1].timing->time_ns == Approx(truth).epsilon(0.03));
+    CHECK(results[1].ratio->value == Approx(truth / ns).epsilon(0.03));
+    CHECK(results[1].ratio->verdict == Verdict::slower);
+    CHECK(static_cast<double>(results[0].timing->consecutive_calls) * ns >= 20e6);
+  }
+}
+
+TEST_CASE("one round is enough to count it") {
+  FakeClock clock;
+  const Result result = measure(clock, {with_rare_cost(1e4, 1e7, 1000)}, {.rounds = 1}).at(0);
+  CHECK(result.timing->time_ns == Approx(2e4).epsilon(0.01));
+  CHECK(result.flags.contains(flag::periodic));
+}
+
+TEST_CASE("an interruption in the survey is not the kernel's") {
+  FakeClock clock;
+  bool due = true;
+  const auto cost = [&](std::int64_t n) {
+    return n == 100 && std::exchange(due, false) ? 5e6 : 1e5;
+  };
+  const Result result = measure(clock, {cost}).at(0);
+  CHECK(result.timing->time_ns == 1e5);
+  CHECK(result.flags.empty());
+}
+
+TEST_CASE("time that the system gave to others is not the kernel's") {
+  std::vector<double> elapsed(200, 1e5);
+  elapsed[50] = elapsed[150] = 4.1e6;
+  CHECK(has_slow_calls(summarise(Batches(200, 1), elapsed)));
+  CHECK_FALSE(has_slow_calls(summarise(Batches(200, 1), elapsed, 8e6)));
+}
+
+TEST_CASE("a kernel that is slower after half of its preparations is bimodal") {
+  Random random(GENERATE(1, 2, 3, 4, 5));
+  FakeClock clock;
+  const auto results = measure(clock, {steady(1e5), sometimes_slow(random, 1e5, 3, 0.5)});
+  const Timing& timing = results[1].timing.value();
+  CHECK(results[0].flags.empty());
+  CHECK(results[1].flags == std::set<std::string>{flag::bimodal});
+  REQUIRE(timing.modes.size() == 2);
+  CHECK(timing.modes[0].time_ns == 1e5);
+  CHECK(timing.modes[1].time_ns == 3e5);
+  CHECK(timing.modes[0].share + timing.modes[1].share == Approx(1));
+  CHECK(timing.time_ns == Approx(1e5 + (2e5 * timing.modes[1].share)));
+  CHECK(timing.time_ns == Approx(2e5).epsilon(0.25));
+  CHECK(results[1].ratio->verdict == Verdict::slower);
+}
+
+TEST_CASE("two copies of a bimodal kernel are not called different") {
+  Random random(9);
+  for (int i = 0; i < 20; ++i) {
+    FakeClock clock;
+    const Fake::Cost cost = sometimes_slow(random, 1e5, 3, 0.5);
+    CHECK(measure(clock, {cost, cost})[1].ratio->verdict == Verdict::inconclusive);
+  }
+}
+
+TEST_CASE("a machine with two speeds makes no kernel bimodal") {
+  const double stays_ns = GENERATE(3e6, 3e7, 5e8);
+  FakeClock clock;
+  for (int i = 0; i < 20; ++i) {
+    const auto cost = [&](std::int64_t) {
+      return mix(1, static_cast<std::uint64_t>(clock.ns / stays_ns)) % 2 == 0 ? 1e5 : 3e5;
+    };
+    CHECK_FALSE(measure(clock, {cost}).at(0).flags.contains(flag::bimodal));
+  }
+}
+
+}  // namespace
+}  // namespace opbench::test

@@ -1,0 +1,88 @@
+// A relu whose costs, in time and in memory, are whatever its knobs say.
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <cstdio>
+#include <opbench/kernel.hpp>
+#include <random>
+#include <set>
+
+namespace {
+
+using opbench::Call;
+using opbench::Problem;
+
+void relu(const Call& call) {
+  std::ranges::transform(call.input<float>(0), call.output<float>(0).begin(),
+                         [](float x) { return x < 0 ? 0 : x; });
+}
+
+void use(const void* block) { asm volatile("" : : "r"(block) : "memory"); }
+
+auto prepare_relu(const Problem& problem) {
+  const auto size = [&](const char* name) { return problem.knob<std::size_t>(name); };
+  static std::mt19937 random(std::random_device{}());
+  const bool slow = std::bernoulli_distribution(problem.knob<double>("slow_share"))(random);
+  if (problem.knob<bool>("tells_its_pid")) std::printf("pid %d\n", getpid());
+  return [held = std::vector<char>(size("held")), each = size("each"), mapped = size("mapped"),
+          kept = size("kept_an_element"), us = size("us") * (slow ? 3 : 1), rare = size("rare_us"),
+          every = size("every"), calls = std::size_t{0}](const Call& call) mutable {
+    const auto end = std::chrono::steady_clock::now() +
+                     std::chrono::microseconds(us + (++calls % every == 0 ? rare : 0));
+    static std::vector<char> cache;
+    cache.reserve(kept * call.input<float>(0).size());
+    use(std::vector<char>(each).data());
+    if (mapped > 0) {
+      munmap(mmap(nullptr, mapped, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), mapped);
+    }
+    relu(call);
+    while (std::chrono::steady_clock::now() < end) {
+    }
+  };
+}
+
+/// Adds its two inputs, and says when it is released at how many places it met each.
+struct Sum {
+  struct Seen {
+    ~Seen() { std::printf("%zu activations, %zu weights\n", places[0].size(), places[1].size()); }
+
+    std::array<std::set<const float*>, 2> places;
+  };
+
+  /// With `packs_once`, it has one place for the weights of every set of buffers.
+  bool setup(const Call& call) const {
+    if (packs_once) packed->assign(call.input<float>(1).begin(), call.input<float>(1).end());
+    return packs_once;
+  }
+
+  void operator()(const Call& call, bool is_packed) const {
+    for (const std::size_t i : {0, 1}) seen->places.at(i).insert(call.input<float>(i).data());
+    std::ranges::transform(call.input<float>(0),
+                           is_packed ? std::span<const float>(*packed) : call.input<float>(1),
+                           call.output<float>(0).begin(), std::plus());
+  }
+
+  bool packs_once;
+  std::shared_ptr<Seen> seen = std::make_shared<Seen>();
+  std::shared_ptr<std::vector<float>> packed = std::make_shared<std::vector<float>>();
+};
+
+}  // namespace
+
+OPBENCH_BACKEND(costs, backend) {
+  for (const char* name : {"us", "rare_us", "held", "each", "mapped", "kept_an_element"}) {
+    backend.knob({name, std::int64_t{0}});
+  }
+  backend.knob({"every", std::int64_t{1}});
+  backend.knob({"slow_share", 0.0});
+  backend.knob({"tells_its_pid", false});
+  backend.knob({"packs_once", false});
+  backend.add("relu", opbench::cpu, opbench::f32, prepare_relu);
+  backend.add("abs", opbench::cpu, opbench::f32, [](const Call& call) {
+    std::ranges::transform(call.input<float>(0), call.output<float>(0).begin(),
+                           [](float x) { return std::abs(x); });
+  });
+  backend.add("add", opbench::cpu, opbench::f32,
+              [](const Problem& problem) { return Sum{problem.knob<bool>("packs_once")}; });
+}
