@@ -35,15 +35,6 @@ double unfollowed_of(std::span<const Shift> shifts) {
 
 }  // namespace
 
-std::optional<double> pace_of(const Result& result) {
-  if (result.device != cpu && result.pass != Pass::compile) return {};
-  std::vector<double> paces;
-  for (const Round& round : result.rounds) {
-    if (round.pace_ns > 0 && !round.turns_only) paces.push_back(round.pace_ns);
-  }
-  return paces.empty() ? std::nullopt : std::optional(quantile(paces, undisturbed));
-}
-
 ClockCorrection correct_for_clock(const std::map<std::string, std::vector<Reading>>& by_backend) {
   ClockCorrection correction;
   for (const auto& [backend, readings] : by_backend) {

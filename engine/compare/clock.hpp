@@ -8,10 +8,6 @@
 
 namespace opbench::engine {
 
-/// The clock's pace that goes with the entry's time. Nothing for a GPU's time, or if none is
-/// stored.
-std::optional<double> pace_of(const Result& result);
-
 /// One case against its own past, as logarithms of ratios.
 struct Reading {
   double quotient = 0;            ///< Of the times.

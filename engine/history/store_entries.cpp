@@ -11,6 +11,7 @@
 #include "engine/compare/differences.hpp"
 #include "engine/core/names.hpp"
 #include "engine/history/database.hpp"
+#include "engine/measure/statistics.hpp"
 #include "engine/report/text.hpp"
 #include "engine/result/json.hpp"
 

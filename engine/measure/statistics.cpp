@@ -18,11 +18,19 @@ struct Estimate {
   double reach = 0;
 };
 
+/// The interval assumes no shape of the noise: it reaches to a higher quantile of the rounds. The
+/// step is the sampling error of the difference of two quantiles, counting two rounds as one, since
+/// they share workers and moments. A rerun meets other minutes, so more rounds shorten it only so
+/// far.
 Estimate estimate_of(const std::vector<double>& times, bool periodic) {
   // Slow calls that come at random are as often too few in a run as too many.
   const double time_ns = quantile(times, periodic ? 0.5 : undisturbed);
-  if (times.size() < 2 || time_ns <= 0) return {time_ns};
-  return {time_ns, std::log(quantile(times, periodic ? 0.9 : 0.5) / time_ns)};
+  if (times.size() < 2 || quantile(times, 0) <= 0) return {time_ns};
+  const auto freedom = static_cast<double>(times.size() - 1);
+  const double step = std::max(t_quantile(freedom, missed) / std::sqrt(freedom), 0.5 - undisturbed);
+  const double within = std::min(step, 1 - undisturbed);
+  const double gap = std::log(quantile(times, undisturbed + within) / quantile(times, undisturbed));
+  return {time_ns, gap * step / within};
 }
 
 /// The mean over preparations, which is what a user of the kernel can expect.
@@ -82,6 +90,34 @@ std::optional<double> reach_of(const Timing& timing) {
   if (!timing.interval_ns) return {};
   return std::log(std::max(timing.interval_ns->high / timing.time_ns,
                            timing.time_ns / timing.interval_ns->low));
+}
+
+std::optional<double> pace_of(const Result& result) {
+  if (result.device != cpu && result.pass != Pass::compile) return {};
+  std::vector<double> paces;
+  for (const Round& round : result.rounds) {
+    if (round.pace_ns > 0 && !round.turns_only) paces.push_back(round.pace_ns);
+  }
+  return paces.empty() ? std::nullopt : std::optional(quantile(paces, undisturbed));
+}
+
+void allow_for_clock(std::span<Result> sweep) {
+  std::vector<double> paces;
+  for (const Result& result : sweep) {
+    for (const Round& round : result.rounds) {
+      if (round.pace_ns > 0) paces.push_back(round.pace_ns);
+    }
+  }
+  if (paces.empty()) return;
+  const Interval seen{quantile(paces, missed / 2), quantile(paces, 1 - (missed / 2))};
+  for (Result& result : sweep) {
+    const std::optional<double> pace = pace_of(result);
+    if (!pace || !result.timing || !result.timing->interval_ns) continue;
+    const double time_ns = result.timing->time_ns;
+    auto& [low, high] = *result.timing->interval_ns;
+    low = std::min(low, time_ns * seen.low / *pace);
+    high = std::max(high, time_ns * seen.high / *pace);
+  }
 }
 
 Timing timing_of(std::span<const Round> runs, const Settings& settings) {

@@ -20,6 +20,13 @@ double t_quantile(double freedom, double chance);
 /// The logarithm of how far a rerun's time may lie.
 std::optional<double> reach_of(const Timing& timing);
 
+/// The clock's pace in its undisturbed rounds. Nothing if none is stored, or the time is a GPU's.
+std::optional<double> pace_of(const Result& result);
+
+/// Widens each interval to the times that the case would take at the other paces that the sweep
+/// met.
+void allow_for_clock(std::span<Result> sweep);
+
 /// There must be runs.
 Timing timing_of(std::span<const Round> runs, const Settings& settings);
 

@@ -132,13 +132,13 @@ CsvRow row_of(const Result& r, const Context& context, const PlacedFindings::Fin
                change ? change->interval : std::nullopt);
   row.text("baseline_verdict", change ? name_of(change->verdict) : "");
   row.text("baseline_trips", change ? fmt::format("{}", change->trips) : "");
-  std::vector<std::string> reasons;
-  for (const Finding* one : findings) reasons.push_back(one->kind + ": " + one->message);
-  row.text("findings", fmt::format("{}", fmt::join(reasons, " | ")));
   row.figure("scratch_bytes", r.scratch_bytes);
   row.figure("allocations", r.allocations);
   const bool has_calls = r.timing && r.timing->consecutive_calls > 0;
   row.text("consecutive_calls", has_calls ? std::to_string(r.timing->consecutive_calls) : "");
+  std::vector<std::string> reasons;
+  for (const Finding* one : findings) reasons.push_back(one->kind + ": " + one->message);
+  row.text("findings", fmt::format("{}", fmt::join(reasons, " | ")));
   return row;
 }
 

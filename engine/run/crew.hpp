@@ -23,7 +23,7 @@ std::string hash_of_file(const std::filesystem::path& file);
 /// Where a worker's code and stack lie can change a time by a few percent.
 enum class Renewal : std::uint8_t {
   now_and_then,
-  each_pass_if_cheap,  ///< For a ratio near 1, whose rounds must not share that luck.
+  each_pass_if_cheap,  ///< For rounds that must not share that luck.
   each_pass
 };
 

@@ -8,13 +8,15 @@ namespace opbench::engine {
 void Instance::restore() {
   // Given a large block, memcpy would write around the caches.
   constexpr std::size_t piece = 1536;
+  // Knowing that size, g++ would use a string instruction that some CPUs run at a third the speed.
+  static const volatile auto copy = &std::memcpy;
   const Placement& where = placement();
   const std::size_t bytes = where.master_bytes;
   for (; used_ > 0; --used_) {
     std::byte* base = base_of(next_ + where.sets - used_);
     for (std::size_t at = 0; at < bytes; at += piece) {
-      std::memcpy(base + where.offsets[0] + at, base + where.master_offset + at,
-                  std::min(piece, bytes - at));
+      copy(base + where.offsets[0] + at, base + where.master_offset + at,
+           std::min(piece, bytes - at));
     }
   }
 }

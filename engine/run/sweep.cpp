@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "engine/measure/conclude.hpp"
+#include "engine/measure/modes.hpp"
 #include "engine/measure/ratios.hpp"
 #include "engine/measure/statistics.hpp"
 #include "engine/run/limits.hpp"
@@ -22,8 +23,17 @@ constexpr std::size_t fewest_for_a_gate = 2;  // One round gives no interval.
 /// A worker's luck could decide a ratio this near to 1.
 constexpr double near = 1.1;
 
-bool is_near(const Result& result) {
-  return result.ratio && result.ratio->value < near && result.ratio->value > 1 / near;
+/// What the case asks of its workers, so that its rounds don't share their luck.
+Renewal renewal_for(std::span<const Result> results, bool gates_pairs) {
+  Renewal most = Renewal::now_and_then;
+  for (const Result& result : results) {
+    if (result.rounds.empty()) continue;
+    const bool is_near =
+        result.ratio && result.ratio->value < near && result.ratio->value > 1 / near;
+    if ((is_near && gates_pairs) || result.rounds.back().twin_ratio > 0) return Renewal::each_pass;
+    if (is_near || twins_differed(result.rounds) > 0) most = Renewal::each_pass_if_cheap;
+  }
+  return most;
 }
 
 Schedule::Standing standing_of(std::span<const Result> results, const Outlook& outlook) {
@@ -66,6 +76,7 @@ class Sweep {
     }
     for (const auto& [index, demand] : demands_) limits_.admit(demand, lineup_->results_of(index));
     for (const auto& [index, demand] : demands_) limits_.judge(demand, lineup_->results_of(index));
+    allow_for_clock(lineup_->results);
     return {elapsed(), cut_short};
   }
 
@@ -128,10 +139,10 @@ class Sweep {
     std::map<const Side*, Renewal> renewals;
     for (const auto& [label, side] : lineup_->sides_by_label) renewals[&side] = usually;
     for (const std::size_t index : open_cases()) {
-      if (std::ranges::none_of(lineup_->results_of(index), is_near)) continue;
+      const Renewal asked = renewal_for(lineup_->results_of(index), hooks_->gates_pairs);
       for (std::size_t at = lineup_->firsts[index]; at < lineup_->firsts[index + 1]; ++at) {
-        renewals[lineup_->sides[at]] =
-            hooks_->gates_pairs ? Renewal::each_pass : Renewal::each_pass_if_cheap;
+        Renewal& renewal = renewals[lineup_->sides[at]];
+        renewal = std::max(renewal, asked);
       }
     }
     for (const auto& [side, renewal] : renewals) crew_.renew(*side, renewal);

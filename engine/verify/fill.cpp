@@ -39,17 +39,38 @@ template <class T, class Draw>
 void generate_within(std::byte* data, const Geometry& geometry, std::uint64_t seed, double low,
                      double high, Draw draw) {
   const double smallest = format_of(geometry.dtype).least();
-  generate<T>(data, geometry, [&](std::uint64_t index) {
+  const auto is_fit = [=](T value) {
+    const double held = to_double(value);
+    return held >= low && held < high && (std::abs(held) >= smallest || held == 0);
+  };
+  const auto make = [=](std::uint64_t index) {
     std::uint64_t bits = mix(seed, index);
     for (int attempt = 0;; ++attempt, bits = mix(bits, 0)) {
       const T value = narrow<T>(draw(bits));
-      const double held = to_double(value);
-      const bool normal = std::abs(held) >= smallest || held == 0;
-      if ((held >= low && held < high && normal) || attempt == 8) [[likely]] {
-        return value;
+      if (is_fit(value) || attempt == 8) return value;
+    }
+  };
+  if (!std::is_floating_point_v<T> || !geometry.contiguous()) {
+    return generate<T>(data, geometry, make);
+  }
+  // The same values, from loops with no branch in them. Nearly every block needs no second draw.
+  if constexpr (std::is_floating_point_v<T>) {
+    constexpr std::size_t block = 512;
+    const T least = static_cast<T>(smallest);
+    const T above = static_cast<T>(std::max<double>(low, std::numeric_limits<T>::lowest()));
+    const T below = static_cast<T>(std::min<double>(high, std::numeric_limits<T>::max()));
+    const auto count = static_cast<std::size_t>(geometry.elements());
+    for (std::size_t first = 0; first < count; first += block) {
+      const std::span part(reinterpret_cast<T*>(data) + first, std::min(block, count - first));
+      for (std::size_t i = 0; i < part.size(); ++i) part[i] = narrow<T>(draw(mix(seed, first + i)));
+      unsigned sure = 1;
+      for (const T x : part)
+        sure &= unsigned{x > above} & unsigned{x < below} & unsigned{std::abs(x) >= least};
+      for (std::size_t i = 0; sure == 0 && i < part.size(); ++i) {
+        if (!is_fit(part[i])) part[i] = make(first + i);
       }
     }
-  });
+  }
 }
 
 double standard_normal(std::uint64_t bits) {
@@ -95,13 +116,13 @@ void fill_as(std::byte* data, const Geometry& geometry, const Fill& fill, std::u
     });
   } else if (fill.kind == Fill::Kind::normal) {
     generate_within<T>(data, geometry, seed, -DBL_MAX, DBL_MAX,
-                       [&](std::uint64_t bits) { return a + (b * standard_normal(bits)); });
+                       [=](std::uint64_t bits) { return a + (b * standard_normal(bits)); });
   } else if (fill.kind == Fill::Kind::randint || std::is_integral_v<T>) {
-    generate_within<T>(data, geometry, seed, a, b, [&](std::uint64_t bits) {
+    generate_within<T>(data, geometry, seed, a, b, [=](std::uint64_t bits) {
       return std::floor(a + ((b - a) * to_unit(bits)));
     });
   } else {
-    generate_within<T>(data, geometry, seed, a, b, [&](std::uint64_t bits) {
+    generate_within<T>(data, geometry, seed, a, b, [=](std::uint64_t bits) {
       const double u = to_unit(bits);
       return (a * (1 - u)) + (b * u);  // b - a may overflow.
     });

@@ -1,6 +1,6 @@
 # Nothing here runs as a test. `cmake --build build --target benchmarks` builds what the scripts need.
 add_custom_target(benchmarks)
-add_dependencies(benchmarks product example_relu)
+add_dependencies(benchmarks product example_relu plugin_costs)
 
 separate_arguments(arch UNIX_COMMAND "${OPBENCH_ARCH}")
 opbench_module(benchmark_known "${PROJECT_BINARY_DIR}/tests/benchmarks/known" known.cpp)

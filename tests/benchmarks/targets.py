@@ -4,17 +4,15 @@
 
 import argparse
 import contextlib
-import itertools
 import json
-import math
 import os
 import resource
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -33,10 +31,10 @@ def output_of(*command: object) -> str:
     ).stdout.decode()
 
 
-def run(*arguments: object) -> tuple[list[Result], float]:
+def run(*arguments: object, program: Path = OPBENCH) -> tuple[list[Result], float]:
     """The timed results, and the wall time."""
     start = time.monotonic()
-    results = json.loads(output_of(OPBENCH, "run", *arguments, "--format", "json"))["results"]
+    results = json.loads(output_of(program, "run", *arguments, "--format", "json"))["results"]
     return [result for result in results if result["status"] == "ok"], time.monotonic() - start
 
 
@@ -53,28 +51,6 @@ def spread_of(values: Sequence[float]) -> str:
     return f"median {deciles[4]:.2%}, 90th percentile {deciles[8]:.2%}"
 
 
-def differences(runs: Sequence[dict[str, float]], without_shift: bool = False) -> list[float]:
-    """Between every two runs, for every case."""
-    found: list[float] = []
-    for a, b in itertools.combinations(runs, 2):
-        logs = [math.log(a[case] / b[case]) for case in a]
-        shift = statistics.median(logs) if without_shift else 0
-        found += [math.expm1(abs(log - shift)) for log in logs]
-    return found
-
-
-def coverage(runs: Sequence[list[Result]]) -> str:
-    inside = [
-        first["interval_ns"][0] <= rerun["time_ns"] <= first["interval_ns"][1]
-        for a, b in itertools.permutations(runs, 2)
-        for first, rerun in zip(a, b)
-    ]
-    reach = statistics.median(
-        r["interval_ns"][1] / r["time_ns"] - 1 for results in runs for r in results
-    )
-    return f"{statistics.mean(inside):.1%} of {len(inside)} reruns inside; the median interval is ±{reach:.1%}"
-
-
 def accuracy(_: int) -> None:
     """The cost of a call, and a kernel that spins for 50 µs."""
     example = BUILD / "examples/relu.so"
@@ -82,42 +58,6 @@ def accuracy(_: int) -> None:
     print(f"one-element relu: {relu['time_ns']:.2f} ns")
     [spin], _wall = run("--op", "clone", "--inputs", 1, "--plugin", KNOWN, "--backend", "known")
     print(f"50 µs spin: {spin['time_ns'] / 1000:.3f} µs")
-
-
-def repeatability(repeats: int) -> None:
-    """Sweeps of `--tag short`, in turn with Google Benchmark on the same kernels."""
-    ours: list[list[Result]] = []
-    theirs: list[dict[str, float]] = []
-    walls: list[float] = []
-    for _ in range(repeats):
-        results, wall = run(UNARY, "--tag", "short")
-        ours.append(results)
-        walls.append(wall / len(results))
-        text = output_of(
-            BUILD / "tests/benchmarks/google_benchmark",
-            BUILD / "lib/opbench",
-            UNARY,
-            "--benchmark_format=json",
-        )
-        theirs.append(
-            {entry["name"]: entry["real_time"] for entry in json.loads(text)["benchmarks"]}
-        )
-    times = [{result["id"]: result["time_ns"] for result in results} for results in ours]
-    shared = [{case: each[case] for case in theirs[0]} for each in times]
-    print(f"opbench, {len(times[0])} cases: {spread_of(differences(times))}")
-    print(
-        f"  without each pair's shared shift: {spread_of(differences(times, without_shift=True))}"
-    )
-    print(f"opbench, {len(shared[0])} out-of-place cases: {spread_of(differences(shared))}")
-    print(f"Google Benchmark, the same: {spread_of(differences(theirs))}")
-    print(coverage(ours))
-    print(f"wall time: {statistics.mean(walls):.3f} s a case")
-
-
-def one_case(repeats: int) -> None:
-    """Whether a one-case run's interval holds its reruns."""
-    ops = ("exp", "relu", "neg_", "argsort", "matmul")
-    print(coverage([[run("--op", op)[0][0] for op in ops] for _ in range(repeats)]))
 
 
 def peak_memory(*arguments: object) -> float:
@@ -173,68 +113,42 @@ def hard_values(repeats: int) -> None:
 
 
 def scale(repeats: int) -> None:
-    """`list`, and `run`'s bookkeeping on cases that are all skipped."""
+    """The commands that only read and write, on few cases and on many."""
 
-    def least_time(*arguments: object) -> float:
+    def least_time(*arguments: object, before: Callable[[], object] = tuple) -> float:
         times: list[float] = []
-        for _ in range(repeats):
+        while len(times) < repeats and sum(times) < 5:
+            before()
             start = time.monotonic()
-            subprocess.run([OPBENCH, *map(str, arguments)], capture_output=True, check=False)
+            output_of(OPBENCH, *arguments)
             times.append(time.monotonic() - start)
         return min(times)
 
-    print(f"list specs/unary.yaml: {1000 * least_time('list', UNARY):.1f} ms")
-    for command, rows in itertools.product(("list", "run"), (10, 100)):
-        grid = {"M": {"from": 1, "to": rows, "step": 1}, "N": {"from": 1, "to": 1000, "step": 1}}
-        with spec_of({"ops": "exp", "devices": "cuda", "grid": grid}) as spec:
-            seconds = least_time(command, spec)
-        peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e6
-        print(f"{command}, {1000 * rows} cases: {seconds:.3f} s; peak so far {peak:.0f} MB")
-
-
-def paired(repeats: int) -> None:
-    """Sweeps of 20 cases: identical code, then 1% more work."""
-    # A loop that is bound by the caches must far outgrow L1. Otherwise the part that it repeats is
-    # still there for the next call, and 1% more work takes no more time.
-    streams = {
-        "ops": ["relu", "reciprocal"],
-        "inputs": [["N"]],
-        "grid": {"N": [51200, 64000, 76800, 102400]},
-    }
-    maps = {"ops": ["exp", "log"], "inputs": [["N"]], "grid": {"N": [3200, 12800, 64000, 256000]}}
-    products = {
-        "ops": "matmul",
-        "inputs": [["M", "K"], ["K", "K"]],
-        "grid": {"M": [100, 200], "K": [64, 128]},
-    }
-    for knobs, truth in (({"copy": [0, 1]}, 1.0), ({"extra": [0, 0.01]}, 1.01)):
-        backends = {"backends": [{"name": "known", "grid": knobs}]}
-        with spec_of(streams | backends, maps | backends, products | backends) as spec:
-            sweeps = [run(spec, "--plugin", KNOWN) for _ in range(repeats)]
-        ratios = [
-            result["ratio"] for results, _ in sweeps for result in results if result.get("ratio")
-        ]
-        verdicts = [ratio["verdict"] for ratio in ratios]
-        errors = [abs(ratio["value"] / truth - 1) for ratio in ratios]
-        print(
-            f"truth {truth}: "
-            + ", ".join(f"{verdicts.count(v)} {v}" for v in sorted(set(verdicts)))
-        )
-        print(
-            f"  within 0.5%: {sum(error <= 0.005 for error in errors)} of {len(errors)}; error {spread_of(errors)}"
-        )
-        print(f"  {sum(wall for _, wall in sweeps) / len(ratios):.2f} s a case")
-
-
-def paired_busy(repeats: int) -> None:
-    """The same, beside a process that streams through memory on another core."""
-    with subprocess.Popen(
-        [sys.executable, "-c", "x = bytearray(64 << 20)\nwhile True: bytes(x)"]
-    ) as busy:
-        try:
-            paired(repeats)
-        finally:
-            busy.kill()
+    stored = json.loads(output_of(OPBENCH, "run", UNARY, "--op", "s*", "--format", "json"))
+    samples = [result for result in stored["results"] if result["status"] == "ok"]
+    for count in (10, 100_000):
+        grid = {"M": {"from": 1, "to": count, "step": 1}, "N": 1}
+        with spec_of({"ops": "exp", "grid": grid}) as spec, tempfile.TemporaryDirectory() as name:
+            was, now, out, db = (Path(name, f) for f in ("a.json", "b.json", "c.json", "d.db"))
+            for turn, file in enumerate((was, now)):
+                stored["contexts"][0]["started"] = f"2027-01-0{turn + 1}T00:00:00Z"
+                stored["results"] = [
+                    samples[i % len(samples)] | {"id": f"exp/{i + 1}x1/f32/cpu", "op": "exp"}
+                    for i in range(count)
+                ]
+                file.write_text(json.dumps(stored, separators=(",", ":")))
+            seconds = {
+                "list": least_time("list", spec),
+                "report": least_time("report", now),
+                "compare": least_time("compare", was, now),
+                "merge": least_time("merge", was, now, "-o", out, before=partial(out.unlink, True)),
+                "history add": least_time(
+                    "history", "add", now, "--db", db, before=partial(db.unlink, True)
+                ),
+            }
+            peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e6
+            print(f"{count} cases, {now.stat().st_size / 1e6:.2f} MB; peak so far {peak:.0f} MB")
+            print(", ".join(f"{command} {time:.3f} s" for command, time in seconds.items()))
 
 
 def gate(repeats: int) -> None:
@@ -281,14 +195,10 @@ def gate(repeats: int) -> None:
 def main() -> None:
     benchmarks: list[Callable[[int], None]] = [
         accuracy,
-        repeatability,
-        one_case,
         memory,
         checking,
         hard_values,
         scale,
-        paired,
-        paired_busy,
         gate,
     ]
     by_name = {benchmark.__name__: benchmark for benchmark in benchmarks}

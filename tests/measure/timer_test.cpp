@@ -144,6 +144,18 @@ TEST_CASE("the interval holds about nine reruns in ten, whatever the shape of th
   CHECK(inside < 1000);
 }
 
+TEST_CASE("an interval spans the other paces of the clock that its sweep met") {
+  std::vector<Result> sweep(2);
+  for (const std::size_t i : {0, 1}) {
+    sweep[i].rounds.assign(8, {.iterations = 1, .best_ns = 100, .pace_ns = i == 0 ? 1 : 1.08});
+    sweep[i].timing = timing_of(sweep[i].rounds, {});
+  }
+  allow_for_clock(sweep);
+  CHECK(sweep[0].timing->interval_ns->low == 100);
+  CHECK(sweep[0].timing->interval_ns->high == Approx(108));
+  CHECK(sweep[1].timing->interval_ns->low == Approx(100 / 1.08));
+}
+
 TEST_CASE("--quick takes few rounds, and says so") {
   FakeClock clock;
   const auto results =
