@@ -31,10 +31,12 @@ std::vector<Round> runs_of(const Result& result) {
 /// The logarithms of the calm runs' times, over the entry's own time and at its own pace.
 std::vector<double> calm_excesses(const Result& result, std::vector<Round> runs, double crowded) {
   const bool whole = result.flags.contains(flag::periodic);
-  const double time = result.timing.value().time_ns;
+  std::vector<double> excesses(runs.size());
+  std::ranges::transform(runs, excesses.begin(), [&](auto& run) { return time_of(run, whole); });
+  const double time = typical_of(excesses, whole);
   const std::optional<double> pace = pace_of(result);
 
-  std::vector<double> excesses;
+  excesses.clear();
   if (pace) std::ranges::stable_sort(runs, {}, &Round::crowding);
   for (const Round& run : runs) {
     if (excesses.size() == most_calm_rounds) break;

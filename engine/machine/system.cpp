@@ -1,5 +1,6 @@
 #include "engine/machine/system.hpp"
 
+#include <fcntl.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -68,8 +69,11 @@ std::size_t SharedMemory::size() const { return reserved_bytes_ - (3 * huge_page
 
 SharedMemory::~SharedMemory() { munmap(reserved_, reserved_bytes_); }
 
-void SharedMemory::renew(int descriptor, std::size_t bytes) {
-  checked(ftruncate(descriptor, 0), "ftruncate");
+void SharedMemory::renew(int descriptor, std::size_t bytes, std::size_t fresh) {
+  checked(fresh >= bytes ? ftruncate(descriptor, 0)
+                         : fallocate(descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0,
+                                     static_cast<off_t>(whole_pages(fresh))),
+          "freeing shared memory");
   checked(ftruncate(descriptor, static_cast<off_t>(whole_pages(bytes))), "ftruncate");
 }
 

@@ -47,8 +47,8 @@ class SharedMemory {
   SharedMemory& operator=(const SharedMemory&) = delete;
   ~SharedMemory();
 
-  /// Gives the descriptor fresh pages, enough for `bytes`, in place of those that it held.
-  static void renew(int descriptor, std::size_t bytes);
+  /// Gives the descriptor pages enough for `bytes`. The first `fresh` are not those that it held.
+  static void renew(int descriptor, std::size_t bytes, std::size_t fresh);
 
   std::byte* data() const { return data_; }
   /// Of the mapping, which is more than was asked for.

@@ -70,8 +70,13 @@ std::optional<Comparison> compare_with(const Result& first, const Result& result
   const auto either = [&](const char* word) {
     return first.flags.contains(word) || result.flags.contains(word);
   };
+  std::optional<Comparison> in_turns = compare(result.rounds, first.backend, comparisons, settings);
+  if (!in_turns) return {};
   if (either(flag::bimodal)) return compare_times(result, first, comparisons, settings);
-  return compare(result.rounds, first.backend, either(flag::periodic), comparisons, settings);
+  if (either(flag::periodic) || differ_in_skew(result.rounds, first.rounds)) {
+    return compare_runs(result, first, comparisons, settings);
+  }
+  return in_turns;
 }
 
 /// What a case's entries say together.

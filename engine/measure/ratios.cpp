@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "engine/measure/runs.hpp"
 #include "engine/measure/statistics.hpp"
 
 namespace opbench::engine {
@@ -51,14 +52,23 @@ struct Location {
   double error;
 };
 
-/// The median of the turns' ratios hides a kernel's occasional slow calls; their sum does not.
-bool sums_disagree(const std::vector<double>& medians, const std::vector<double>& sums) {
+/// Whether these logarithms are reliably off zero, by enough to matter.
+bool is_biased(std::vector<double> gaps) {
   constexpr double least_gap = 0.005;
-  if (medians.size() < 3) return false;
-  std::vector<double> gaps(medians.size());
-  std::ranges::transform(sums, medians, gaps.begin(), std::minus());
+  if (gaps.size() < 3) return false;
   const Location gap(std::move(gaps));
   return std::abs(gap.centre) > std::max(least_gap, gap.margin(0.01));
+}
+
+/// The logarithm of `ratio(a, b)` for each round in which both made a run.
+template <class Ratio>
+std::vector<double> by_run(std::span<const Round> a, std::span<const Round> b, Ratio ratio) {
+  std::vector<double> logs;
+  for (std::size_t i = 0; i < std::min(a.size(), b.size()); ++i) {
+    const double log = std::log(ratio(a[i], b[i]));
+    if (!a[i].turns_only && std::isfinite(log)) logs.push_back(log);
+  }
+  return logs;
 }
 
 void judge(Ratio& ratio, double margin, const Settings& settings) {
@@ -74,20 +84,10 @@ void judge(Ratio& ratio, double margin, const Settings& settings) {
   }
 }
 
-}  // namespace
-
-std::optional<Comparison> compare(std::span<const Round> rounds, const std::string& to,
-                                  bool periodic, std::size_t comparisons,
-                                  const Settings& settings) {
-  std::vector<double> medians;
-  std::vector<double> sums;
-  for (const Round& round : rounds) {
-    if (!round.pairing || round.pairing->to != to) continue;
-    medians.push_back(std::log(round.pairing->median_ratio));
-    sums.push_back(std::log(round.pairing->summed_ratio));
-  }
-  if (medians.empty()) return {};
-  const Location location(periodic || sums_disagree(medians, sums) ? sums : medians);
+Comparison comparison_of(const std::vector<double>& logs, const std::string& to,
+                         std::size_t comparisons, const Settings& settings) {
+  if (logs.empty()) return {{.to = to}};
+  const Location location(logs);
   Comparison comparison{{.to = to, .value = std::exp(location.centre)}};
   if (location.freedom < 1) return comparison;
 
@@ -100,8 +100,41 @@ std::optional<Comparison> compare(std::span<const Round> rounds, const std::stri
   const double excess = std::max(t_quantile(last_look, 0.1) / wanted,
                                  t_quantile(last_look, chance_for_each(comparisons)) / decisive);
   comparison.rounds_to_settle =
-      static_cast<double>(medians.size()) * std::pow(excess * location.error, 2);
+      static_cast<double>(logs.size()) * std::pow(excess * location.error, 2);
   return comparison;
+}
+
+}  // namespace
+
+std::optional<Comparison> compare(std::span<const Round> rounds, const std::string& to,
+                                  std::size_t comparisons, const Settings& settings) {
+  std::vector<double> medians;
+  std::vector<double> sums;
+  std::vector<double> gaps;
+  for (const Round& round : rounds) {
+    if (!round.pairing || round.pairing->to != to) continue;
+    medians.push_back(std::log(round.pairing->median_ratio));
+    sums.push_back(std::log(round.pairing->summed_ratio));
+    gaps.push_back(sums.back() - medians.back());
+  }
+  if (medians.empty()) return {};
+  // The median of the turns' ratios hides a kernel's occasional slow calls; their sum does not.
+  return comparison_of(is_biased(std::move(gaps)) ? sums : medians, to, comparisons, settings);
+}
+
+bool differ_in_skew(std::span<const Round> a, std::span<const Round> b) {
+  const auto skew = [](const Round& run) { return std::max(run.best_ns / run.median_ns, 1.0); };
+  return is_biased(by_run(a, b, [&](auto& x, auto& y) { return skew(x) / skew(y); }));
+}
+
+Comparison compare_runs(const Result& result, const Result& first, std::size_t comparisons,
+                        const Settings& settings) {
+  const auto ratio = [&](const Round& own, const Round& other) {
+    return time_of(own, result.flags.contains(flag::periodic)) /
+           time_of(other, first.flags.contains(flag::periodic));
+  };
+  return comparison_of(by_run(result.rounds, first.rounds, ratio), first.backend, comparisons,
+                       settings);
 }
 
 Comparison compare_times(const Result& result, const Result& first, std::size_t comparisons,

@@ -14,11 +14,18 @@ struct Comparison {
   double rounds_to_settle = 0;  ///< In all, if the rounds go on as they have; 0 if unknown.
 };
 
-/// From the rounds that were paired with `to`, if any were. The chance of a false alarm is shared
-/// among the sweep's `comparisons`, and among the looks at each. `periodic` says that either side
-/// is.
+/// From the turns of the rounds that were paired with `to`, if any were. The chance of a false
+/// alarm is shared among the sweep's `comparisons`, and among the looks at each.
 std::optional<Comparison> compare(std::span<const Round> rounds, const std::string& to,
-                                  bool periodic, std::size_t comparisons, const Settings& settings);
+                                  std::size_t comparisons, const Settings& settings);
+
+/// Whether one side's runs have a larger share of slowish calls than the other's. Turns sample a
+/// kernel's calls, and their median would miss those.
+bool differ_in_skew(std::span<const Round> a, std::span<const Round> b);
+
+/// From each round's two runs instead, which hold the true share of slow calls.
+Comparison compare_runs(const Result& result, const Result& first, std::size_t comparisons,
+                        const Settings& settings);
 
 /// From the two times instead, for a side whose rounds have two speeds. Both must be timed.
 Comparison compare_times(const Result& result, const Result& first, std::size_t comparisons,

@@ -20,14 +20,12 @@ struct Estimate {
 
 /// The interval assumes no shape of the noise: it reaches to a higher quantile of the rounds. The
 /// step is the sampling error of the difference of two quantiles, counting two rounds as one, since
-/// they share workers and moments. A rerun meets other minutes, so more rounds shorten it only so
-/// far.
+/// they share workers and moments.
 Estimate estimate_of(const std::vector<double>& times, bool periodic) {
-  // Slow calls that come at random are as often too few in a run as too many.
-  const double time_ns = quantile(times, periodic ? 0.5 : undisturbed);
+  const double time_ns = typical_of(times, periodic);
   if (times.size() < 2 || quantile(times, 0) <= 0) return {time_ns};
   const auto freedom = static_cast<double>(times.size() - 1);
-  const double step = std::max(t_quantile(freedom, missed) / std::sqrt(freedom), 0.5 - undisturbed);
+  const double step = t_quantile(freedom, missed) / std::sqrt(freedom);
   const double within = std::min(step, 1 - undisturbed);
   const double gap = std::log(quantile(times, undisturbed + within) / quantile(times, undisturbed));
   return {time_ns, gap * step / within};
@@ -80,6 +78,11 @@ double quantile(std::vector<double> values, double share) {
   const auto below = static_cast<std::size_t>(place);
   return std::lerp(values[below], values[std::min(below + 1, values.size() - 1)],
                    place - static_cast<double>(below));
+}
+
+/// Slow calls that come at random are as often too few in a run as too many.
+double typical_of(const std::vector<double>& times, bool periodic) {
+  return quantile(times, periodic ? 0.5 : undisturbed);
 }
 
 double t_quantile(double freedom, double chance) {

@@ -14,6 +14,9 @@ inline constexpr double undisturbed = 0.1;
 /// Interpolates between neighbours. There must be values.
 double quantile(std::vector<double> values, double share);
 
+/// The time that is reported for rounds of these times.
+double typical_of(const std::vector<double>& times, bool periodic);
+
 /// Student's t lies further from 0 than this with the given chance.
 double t_quantile(double freedom, double chance);
 

@@ -60,12 +60,15 @@ Pairing pairing_of(const Record& record, const Record& first, const std::string&
   return {name, std::exp(quantile(ratios, 0.5)), own / other};
 }
 
-/// The ratio of a periodic or a bimodal kernel comes from runs, so it never does without them.
+/// The ratio of a periodic, skewed or bimodal kernel comes from runs, so it never does without
+/// them.
 bool needs_runs(std::span<const Contender> contenders, const Settings& settings) {
   return contenders.size() == 1 || settings.rounds ||
          std::ranges::any_of(contenders, [&](const Contender& contender) {
            return contender.earlier.size() < first_look ||
-                  is_periodic(contender.earlier, settings) || twins_differed(contender.earlier) > 0;
+                  is_periodic(contender.earlier, settings) ||
+                  differ_in_skew(contender.earlier, contenders[0].earlier) ||
+                  twins_differed(contender.earlier) > 0;
          });
 }
 
@@ -144,15 +147,7 @@ std::vector<Round> take_turns(std::span<const Contender> contenders, const Setti
     rounds.back().turns_only = true;
   }
   for (std::size_t i = 1; i < rounds.size(); ++i) {
-    Pairing pairing = pairing_of(records[i], records[0], contenders[0].name);
-    // A few turns may hold none of the slow calls, or too many. Whole runs hold their true share.
-    const auto has_them = [&](std::size_t side) {
-      return has_slow_calls(rounds[side]) || is_periodic(contenders[side].earlier, settings);
-    };
-    if (with_runs && (has_them(i) || has_them(0))) {
-      pairing.summed_ratio = whole_time_of(rounds[i]) / whole_time_of(rounds[0]);
-    }
-    rounds[i].pairing = pairing;
+    rounds[i].pairing = pairing_of(records[i], records[0], contenders[0].name);
   }
   return rounds;
 }

@@ -18,7 +18,7 @@ struct Spoilt {
 struct Visit::Bench {
   Bench(const Work& work, const Job& job, const Crew& crew, std::uint64_t seed, std::size_t turn)
       : cpus(take_cpus(work.signature.threads, turn)),
-        memory(crew.fresh_memory(job.placement.bytes(), !job.checking)),
+        memory(crew.fresh_memory(job)),
         buffers(work, job.placement, memory->data(), mix(seed, 0)),
         checker(work, buffers, mix(seed, 1)) {}
 

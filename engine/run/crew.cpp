@@ -78,9 +78,11 @@ void Crew::renew(const Side& side, Renewal renewal) {
   if (due && affordable) dismiss(side);
 }
 
-std::unique_ptr<SharedMemory> Crew::fresh_memory(std::size_t bytes, bool timed) const {
-  SharedMemory::renew(workshop_->memory.get(), bytes);
-  return std::make_unique<SharedMemory>(workshop_->memory.get(), bytes, timed);
+/// Where copies of weights lie matters to no cache, and clearing new pages for them takes long.
+std::unique_ptr<SharedMemory> Crew::fresh_memory(const Job& job) const {
+  const Placement& placement = job.placement;
+  SharedMemory::renew(workshop_->memory.get(), placement.bytes(), placement.ring_end());
+  return std::make_unique<SharedMemory>(workshop_->memory.get(), placement.bytes(), !job.checking);
 }
 
 }  // namespace opbench::engine

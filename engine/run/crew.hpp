@@ -47,7 +47,7 @@ class Crew {
   void dismiss_all() { workers_.clear(); }
 
   /// The memory that workers map when they prepare. It replaces what was handed out before.
-  std::unique_ptr<SharedMemory> fresh_memory(std::size_t bytes, bool timed = true) const;
+  std::unique_ptr<SharedMemory> fresh_memory(const Job& job) const;
 
  private:
   struct Hand {

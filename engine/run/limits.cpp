@@ -112,7 +112,7 @@ void add_moving(Limits::Demand& demand, const Work& work, Cache cache) {
 double run_probe(Crew& crew, const Probe& probe, std::size_t turn) {
   Job job = job_for(probe, crew.workshop());
   const std::vector<int> cpus = take_cpus(probe.threads, turn);
-  const auto memory = crew.fresh_memory(job.placement.bytes());
+  const auto memory = crew.fresh_memory(job);
   std::memset(memory->data(), 0x3c, job.placement.bytes());  // Some CPUs skip stores of zeros.
   double best_ns = INFINITY;
   Worker& worker = crew.probe_worker();

@@ -59,6 +59,8 @@ void Schedule::update(std::size_t index, const Standing& standing, Cost cost) {
 }
 
 void Schedule::close(std::size_t index) {
+  const Standing& standing = entries_[index].standing;
+  short_of_time_ = short_of_time_ || static_cast<double>(standing.rounds) < standing.expected;
   count(entries_[index], -1);
   entries_[index].open = false;
 }
@@ -124,7 +126,7 @@ std::vector<std::size_t> Schedule::plan(Seconds elapsed) {
 /// Before there is a plan, cases stay open only if that clearly leaves it something to share.
 bool Schedule::grants(std::size_t index, Seconds elapsed) const {
   const Entry& entry = entries_[index];
-  if (!entry.quota) return affords(2, elapsed);
+  if (!entry.quota) return !budget_ || (!short_of_time_ && affords(2, elapsed));
   return entry.standing.rounds < *entry.quota && affords(1, elapsed);
 }
 
@@ -151,8 +153,7 @@ std::optional<Seconds> Schedule::remaining(Seconds elapsed) const {
   const Seconds wanted = sums.all_rounds + sums.the_rest;
   if (!budget_) return wanted;
   // Cases that were closed for want of a plan may yet be opened again.
-  const bool short_of_time = !affords(2, elapsed) && unvisited_ > 0;
-  return std::max(short_of_time ? *budget_ - elapsed : std::min(wanted, *budget_ - elapsed),
+  return std::max(short_of_time_ ? *budget_ - elapsed : std::min(wanted, *budget_ - elapsed),
                   sums.the_rest);
 }
 

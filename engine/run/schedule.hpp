@@ -73,6 +73,7 @@ class Schedule {
   Sums open_;          ///< Of the open cases that have been visited.
   Sums first_visits_;  ///< What each case took or promised at its first, to judge the rest by.
   double unvisited_ = 0;
+  bool short_of_time_ = false;  ///< A case was closed with fewer rounds than it would have liked.
 };
 
 }  // namespace opbench::engine

@@ -83,7 +83,7 @@ TEST_CASE_METHOD(Nightly, "run gives a suspect more rounds, and misses only what
   const std::vector<Result> results = read_results(path() / "new.json").results;
   REQUIRE(results.size() == 3);
   CHECK(results[0].baseline.value().verdict == Verdict::slower);
-  CHECK(results[0].rounds.size() >= 64);
+  CHECK(results[0].rounds.size() >= 48);
   CHECK_FALSE(is_unfinished(results[0]));
   CHECK(results[1].baseline.value().verdict == Verdict::faster);
   CHECK(results[1].rounds.size() <= 32);

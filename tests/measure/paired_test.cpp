@@ -109,7 +109,7 @@ TEST_CASE("a sweep of 1,000 unchanged cases is silent") {
     }
     for (const std::size_t look : {8, 16, 32, 64, 128}) {
       const Verdict verdict =
-          compare(std::span(rounds).first(look), "first", false, 1000, {})->ratio.verdict;
+          compare(std::span(rounds).first(look), "first", 1000, {})->ratio.verdict;
       if (verdict == Verdict::slower || verdict == Verdict::faster) FAIL("case " << i);
     }
   }

@@ -107,8 +107,15 @@ Results with_additions(Results results) {
   return results;
 }
 
-/// With what `opbench check`, hard values and the gate add.
+/// With what `opbench check`, hard values, the gate and the survey add.
 Results with_checks(Results results) {
+  Result& full = results.results[0];
+  full.scratch_bytes = 4096;
+  full.allocations = 2;
+  full.timing->consecutive_calls = 128;
+  full.timing->modes = {{.time_ns = 7e4, .share = 0.75}, {.time_ns = 2e5, .share = 0.25}};
+  full.rounds[0].cycle_ns = 97000;
+  full.rounds[0].twin_ratio = 2.5;
   results.contexts[1].timed = false;
   results.contexts[1].scope = {{"specs", {"a.yaml"}}, {"op", {"exp", "log*"}}};
   results.findings = {{"slower", "a", "mine", "a is slower", "zen"},

@@ -301,7 +301,7 @@ TEST_CASE("CSV has every digit, and leaves unknown figures empty") {
 TEST_CASE("CSV ends with the baseline's columns") {
   const Results results = sweep({changed("abs/8/f32/cpu", 1.25, Verdict::slower, true)});
   CHECK(as("csv", results)
-            .ends_with(",base.json,100000,1.25,1.125,1.375,slower,true,slower: abs/8/f32/cpu is "
+            .ends_with(",base.json,100000,1.25,1.125,1.375,slower,true,,,,slower: abs/8/f32/cpu is "
                        "25.0% slower on eigen than in base.json\n"));
   CHECK(csv_cell(results, "baseline_ratio") == "1.25");
   CHECK(csv_cell(sweep({missing("abs/8/f32/cpu")}), "baseline_verdict") == "missing");

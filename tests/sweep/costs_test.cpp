@@ -101,7 +101,7 @@ TEST_CASE("no gate takes a quick run") {
            "run spec.yaml --quick --baseline full.json", "run spec.yaml --quick --db history.db",
            "run spec.yaml --quick --max-slowdown 5% --plugin " + plugin("costs"),
            "run spec.yaml --baseline out.json", "compare full.json out.json",
-           "compare out.json full.json", "accept out.json --baseline full.json",
+           "compare out.json full.json", "accept full.json out.json --op relu",
            "history add out.json --db history.db"}) {
     const Finished refused = folder.opbench(command);
     INFO(command << ": " << refused.err);
