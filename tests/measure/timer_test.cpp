@@ -92,12 +92,14 @@ TEST_CASE("slow calls that recur are the kernel's own") {
 
 TEST_CASE("a neighbour's bursts are not") {
   FakeClock clock;
-  const auto cost = [&](std::int64_t) { return std::fmod(clock.ns, 2e9) < 1.2e9 ? 15e3 : 10e3; };
+  const double busy = GENERATE(0.5, 0.6);
+  const auto cost = [&](std::int64_t) { return std::fmod(clock.ns / 2e9, 1) < busy ? 15e3 : 10e3; };
   const Result result = measure(clock, {cost}).at(0);
   CHECK(result.timing->time_ns == 10e3);
   CHECK(result.timing->mean_ns > 11e3);
   CHECK(result.timing->significant);
-  CHECK(result.flags.empty());
+  CHECK_FALSE(result.flags.contains(flag::periodic));
+  if (busy == 0.5) CHECK(result.flags.empty());  // With fewer calm rounds, the interval says so.
 }
 
 TEST_CASE("only a case whose best rounds disagree gets more of them, up to a cap") {
