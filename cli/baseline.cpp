@@ -7,7 +7,6 @@
 #include "engine/gate/findings.hpp"
 
 namespace opbench::cli {
-namespace {
 
 using namespace engine;
 
@@ -17,8 +16,6 @@ Standard whole_standard(const Options& options) {
           .max_slowdown = options.max_slowdown.value_or(default_max_slowdown),
           .any_machine = options.any_machine};
 }
-
-}  // namespace
 
 Group gate_options(Options& options, bool with_baseline) {
   Group group{"Gate",
@@ -44,8 +41,8 @@ std::optional<Standard> standard_of(const Options& options) {
   return standard;
 }
 
-void compare_stored(Results& sweep, const Options& options, Purpose purpose) {
-  const Standard standard = whole_standard(options);
+void compare_stored(Results& sweep, const Standard& standard, const Options& options,
+                    Purpose purpose) {
   forget_baseline(sweep);
   for (Context& context : sweep.contexts) context.settings.erase(paired_limit);
   require_comparable(standard, sweep);

@@ -9,12 +9,16 @@ namespace opbench::cli {
 /// `--max-slowdown` and `--any-machine`, after `--baseline` if that is not an argument.
 Group gate_options(Options& options, bool with_baseline);
 
+/// All of `options.baseline`.
+engine::Standard whole_standard(const Options& options);
+
 /// `options.baseline`, if there is one. It expects what the selection and `--backend` take.
 std::optional<engine::Standard> standard_of(const Options& options);
 
 enum class Purpose : std::uint8_t { report, gate };
 
 /// Judges the stored sweep, and keeps what is selected of it and of what it lacks.
-void compare_stored(engine::Results& sweep, const Options& options, Purpose purpose);
+void compare_stored(engine::Results& sweep, const engine::Standard& standard,
+                    const Options& options, Purpose purpose);
 
 }  // namespace opbench::cli

@@ -1,4 +1,6 @@
 // `opbench compare`: a stored sweep against a baseline.
+#include <future>
+
 #include "cli/baseline.hpp"
 #include "cli/options.hpp"
 #include "cli/stored.hpp"
@@ -15,8 +17,9 @@ Exit compare(const Options& options) {
   Outputs outputs(options);
   outputs.substitute(comparison_table);
   outputs.substitute(comparison_json);
+  auto standard = std::async(std::launch::async, [&] { return whole_standard(options); });
   Stored sweep = read_stored(options.paths);
-  compare_stored(sweep.results, options, Purpose::gate);
+  compare_stored(sweep.results, standard.get(), options, Purpose::gate);
   outputs.set_origins(std::move(sweep.origins));
   return deliver(sweep.results, {}, outputs).status;
 }

@@ -11,6 +11,7 @@
 #include "cli/stored.hpp"
 #include "cli/verdict.hpp"
 #include "engine/core/error.hpp"
+#include "engine/machine/in_order.hpp"
 #include "engine/report/text.hpp"
 #include "engine/result/json.hpp"
 #include "engine/run/journal.hpp"
@@ -23,12 +24,13 @@ using namespace engine;
 Results read_and_merge(std::span<const std::filesystem::path> paths) {
   std::vector<NamedResults> files;
   files.reserve(paths.size());
-  for (const std::filesystem::path& path : paths) {
-    if (is_journal(path)) {
-      throw InputError(path.string() + ": this is a journal; finish its sweep with --resume first");
-    }
-    files.push_back({path.string(), read_timed(path)});
-  }
+  const auto read = [&](std::size_t i) {
+    const std::string name = paths[i].string();
+    if (!is_journal(name)) return NamedResults{name, read_timed(name)};
+    throw InputError(name + ": this is a journal; finish its sweep with --resume first");
+  };
+  make_in_order(paths.size(), read,
+                [&](std::size_t, NamedResults file) { files.push_back(std::move(file)); });
   return merge(std::move(files));
 }
 

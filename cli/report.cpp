@@ -19,7 +19,7 @@ Exit report(const Options& options) {
   if (options.baseline.empty()) {
     keep_selected(results, options.selection);
   } else {
-    compare_stored(results, options, Purpose::report);
+    compare_stored(results, whole_standard(options), options, Purpose::report);
   }
   outputs.set_origins(std::move(origins));
   SweepHistory history(options, engine::Store::Use::read);

@@ -7,6 +7,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/names.hpp"
 #include "engine/gate/findings.hpp"
+#include "engine/machine/in_order.hpp"
 #include "engine/report/text.hpp"
 #include "engine/result/json.hpp"
 #include "engine/result/shards.hpp"
@@ -37,21 +38,23 @@ engine::Results read_timed(const std::filesystem::path& file) {
 
 Stored read_stored(std::span<const std::filesystem::path> files, Times times) {
   Stored stored;
-  for (const std::filesystem::path& file : files) {
-    const bool is_journal = engine::is_journal(file);
-    engine::Results results = is_journal               ? engine::read_journal(file)
-                              : times == Times::needed ? read_timed(file)
-                                                       : engine::read_results(file);
+  const auto read = [&](std::size_t i) {
+    return engine::is_journal(files[i]) ? engine::read_journal(files[i])
+           : times == Times::needed     ? read_timed(files[i])
+                                        : engine::read_results(files[i]);
+  };
+  engine::make_in_order(files.size(), read, [&](std::size_t i, engine::Results results) {
+    const std::filesystem::path& file = files[i];
     if (const std::string gaps = engine::gaps_in(results.contexts); !gaps.empty()) {
       spdlog::warn("{}", engine::printable(file.string() + " is incomplete: " + gaps));
     }
     append(stored.results, std::move(results));
     std::vector<std::string> origin;
-    if (std::error_code absent; is_regular_file(file, absent) && !is_journal) {
+    if (std::error_code absent; is_regular_file(file, absent) && !engine::is_journal(file)) {
       origin.push_back(engine::path_argument(file));
     }
     stored.origins.resize(stored.results.contexts.size(), origin);
-  }
+  });
   return stored;
 }
 

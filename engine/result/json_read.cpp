@@ -25,16 +25,33 @@ std::string shortened(const std::string& text, std::size_t length) {
   return text.size() > length ? text.substr(0, length) + "..." : text;
 }
 
-/// A value that knows the path to itself. An absent key reads as null.
+/// From `from` to a value within it, as ".rounds[3].best_ns".
+std::optional<std::string> path_to(const Json& from, const Json* target) {
+  if (&from == target) return "";
+  if (!from.is_structured()) return {};
+  for (const auto& item : from.items()) {
+    if (const auto rest = path_to(item.value(), target)) {
+      return (from.is_array() ? "[" + item.key() + "]" : "." + item.key()) + *rest;
+    }
+  }
+  return {};
+}
+
+/// A value that can find the path to itself. An absent key reads as null.
 class Field {
  public:
-  explicit Field(const Json& json, std::string path = "") : json_(&json), path_(std::move(path)) {}
+  /// `name` is the root's own, and must outlive every field within it.
+  explicit Field(const Json& root, std::string_view name = "")
+      : root_(&root), name_(name), json_(&root), holder_(&root) {}
 
   const Json& json() const { return *json_; }
   explicit operator bool() const { return !json_->is_null(); }
 
   [[noreturn]] void refuse(const std::string& cause) const {
-    throw InputError(path_.empty() ? cause : path_ + ": " + cause);
+    std::string path = std::string(name_) + path_to(*root_, holder_).value_or("");
+    if (holder_ != json_) path.append(".").append(absent_key_);
+    if (path.starts_with('.')) path.erase(0, 1);
+    throw InputError(path.empty() ? cause : path + ": " + cause);
   }
 
   void expect(bool holds, const char* kind) const {
@@ -43,11 +60,16 @@ class Field {
                        *this ? shortened(dump(*json_), 40) : "nothing"));
   }
 
-  Field operator[](const std::string& key) const {
+  Field operator[](std::string_view key) const {
     static const Json absent;
     expect(json_->is_object(), "an object");
-    const auto found = json_->find(key);
-    return Field(found == json_->end() ? absent : *found, path_.empty() ? key : path_ + "." + key);
+    for (const auto& [name, value] : json_->get_ref<const Json::object_t&>()) {
+      if (name == key) return within(value);
+    }
+    Field missing = *this;
+    missing.json_ = &absent;
+    missing.absent_key_ = key;
+    return missing;
   }
 
   std::vector<std::string> keys() const {
@@ -62,21 +84,7 @@ class Field {
     expect(!*this || json_->is_array(), "a list");
     std::vector<Field> all;
     all.reserve(json_->size());
-    for (const Json& item : *json_)
-      all.emplace_back(item, fmt::format("{}[{}]", path_, all.size()));
-    return all;
-  }
-
-  /// Most of a file is such lists, so their items get a path only if one may be bad.
-  std::vector<float> floats() const {
-    std::vector<float> all;
-    all.reserve(json_->size());
-    if (json_->is_array() && std::all_of(json_->begin(), json_->end(),
-                                         [](const Json& item) { return item.is_number(); })) {
-      for (const Json& item : *json_) all.push_back(static_cast<float>(item.get<double>()));
-    } else {
-      for (const Field& item : items()) all.push_back(static_cast<float>(item.figure()));
-    }
+    for (const Json& item : *json_) all.push_back(within(item));
     return all;
   }
 
@@ -128,8 +136,17 @@ class Field {
   }
 
  private:
+  Field within(const Json& value) const {
+    Field part = *this;
+    part.json_ = part.holder_ = &value;
+    return part;
+  }
+
+  const Json* root_;
+  std::string_view name_;
   const Json* json_;
-  std::string path_;
+  const Json* holder_;           ///< Itself, or the object that lacks it.
+  std::string_view absent_key_;  ///< Always a literal.
 };
 
 Value value_of(const Field& field) {
@@ -180,7 +197,9 @@ Round round_of(const Field& field) {
   round.breakdown = breakdown_of(field);
   round.cycle_ns = field["cycle_ns"].figure_or_zero();
   round.twin_ratio = field["twin_ratio"].figure_or_zero();
-  round.batches_ns = field["batches_ns"].floats();
+  const std::vector<Field> batches = field["batches_ns"].items();
+  round.batches_ns.reserve(batches.size());
+  for (const Field& batch : batches) round.batches_ns.push_back(static_cast<float>(batch.figure()));
   if (const Field pairing = field["pairing"]) {
     round.pairing = Pairing{.to = pairing["to"].text(),
                             .median_ratio = pairing["median_ratio"].figure(),

@@ -6,6 +6,7 @@
 #include <ostream>
 
 #include "engine/core/names.hpp"
+#include "engine/machine/in_order.hpp"
 #include "engine/result/json.hpp"
 
 namespace opbench::engine {
@@ -73,8 +74,16 @@ void add_timing(Json& json, const std::optional<Timing>& timing) {
 template <class Entry>
 void write_entries(std::ostream& out, const char* key, const std::vector<Entry>& entries) {
   out << ",\n\"" << key << "\": [";
-  const char* separator = "\n";
-  for (const Entry& entry : entries) out << std::exchange(separator, ",\n") << dump(to_json(entry));
+  constexpr std::size_t block = 1024;
+  const auto text_of_block = [&](std::size_t index) {
+    std::string text;
+    for (std::size_t i = index * block; i < std::min((index + 1) * block, entries.size()); ++i) {
+      text.append(i == 0 ? "\n" : ",\n").append(dump(to_json(entries[i])));
+    }
+    return text;
+  };
+  make_in_order((entries.size() + block - 1) / block, text_of_block,
+                [&](std::size_t, const std::string& text) { out << text; });
   out << "\n]";
 }
 

@@ -129,19 +129,21 @@ def scale(repeats: int) -> None:
     for count in (10, 100_000):
         grid = {"M": {"from": 1, "to": count, "step": 1}, "N": 1}
         with spec_of({"ops": "exp", "grid": grid}) as spec, tempfile.TemporaryDirectory() as name:
-            was, now, out, db = (Path(name, f) for f in ("a.json", "b.json", "c.json", "d.db"))
-            for turn, file in enumerate((was, now)):
-                stored["contexts"][0]["started"] = f"2027-01-0{turn + 1}T00:00:00Z"
-                stored["results"] = [
-                    samples[i % len(samples)] | {"id": f"exp/{i + 1}x1/f32/cpu", "op": "exp"}
-                    for i in range(count)
-                ]
-                file.write_text(json.dumps(stored, separators=(",", ":")))
+            was, now, odd, even, out = (Path(name, f"{letter}.json") for letter in "abcde")
+            db = Path(name, "history.db")
+            entries = [
+                samples[i % len(samples)] | {"id": f"exp/{i + 1}x1/f32/cpu", "op": "exp"}
+                for i in range(count)
+            ]
+            parts = {was: entries, now: entries, odd: entries[::2], even: entries[1::2]}
+            for day, (file, part) in enumerate(parts.items(), 1):
+                stored["contexts"][0]["started"] = f"2027-01-0{day}T00:00:00Z"
+                file.write_text(json.dumps(stored | {"results": part}, separators=(",", ":")))
             seconds = {
                 "list": least_time("list", spec),
                 "report": least_time("report", now),
                 "compare": least_time("compare", was, now),
-                "merge": least_time("merge", was, now, "-o", out, before=partial(out.unlink, True)),
+                "merge": least_time("merge", odd, even, "-o", out, before=partial(out.unlink, True)),
                 "history add": least_time(
                     "history", "add", now, "--db", db, before=partial(db.unlink, True)
                 ),
