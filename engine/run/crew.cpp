@@ -48,6 +48,8 @@ Worker& Crew::worker(const Side& side) { return hire(side.label, side); }
 
 Worker& Crew::twin(const Side& side) { return hire(twin_label(side), side); }
 
+void Crew::dismiss_twin(const Side& side) { workers_.erase(twin_label(side)); }
+
 Worker& Crew::probe_worker() {
   const auto file = level_folder(workshop_->module_folder) / "internal" / "probe.so";
   return workers_.try_emplace("", *workshop_, file).first->second.worker;

@@ -37,6 +37,7 @@ class Crew {
   Worker& worker(const Side& side);
   /// A second worker for the side.
   Worker& twin(const Side& side);
+  void dismiss_twin(const Side& side);
   Worker& probe_worker();
   /// Ends the side's worker and its twin, and returns the last of what they printed.
   std::string dismiss(const Side& side);

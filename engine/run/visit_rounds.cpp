@@ -100,7 +100,8 @@ double Visit::ratio_to_twins(Bench& bench, Player& player, int twins) {
     try {
       twin = seat(entry, crew_->twin(*sides_[entry]), bench);
     } catch (const Fault&) {
-      return 0;  // A GPU may have no room for two, and a plugin may take a lock.
+      crew_->dismiss_twin(*sides_[entry]);
+      break;  // A GPU may have no room for two, and a plugin may take a lock.
     }
     twin->set_up();
     ratio = ratio_to_twin(player, *twin, results_[entry].rounds.back(), random_);
