@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdarg>
 #include <cstdlib>
 #include <utility>
 
@@ -83,6 +84,14 @@ void* memalign(std::size_t alignment, std::size_t bytes) noexcept {
   return counted([=] { return hidden<memalign>("memalign")(alignment, bytes); });
 }
 
+void* valloc(std::size_t bytes) noexcept {
+  return counted([=] { return hidden<valloc>("valloc")(bytes); });
+}
+
+void* pvalloc(std::size_t bytes) noexcept {
+  return counted([=] { return hidden<pvalloc>("pvalloc")(bytes); });
+}
+
 int posix_memalign(void** block, std::size_t alignment, std::size_t bytes) noexcept {
   int error = 0;
   counted([&] {
@@ -101,6 +110,24 @@ void* mmap(void* at, std::size_t bytes, int protection, int flags, int file, off
   void* block = hidden<mmap>("mmap")(at, bytes, protection, flags, file, start);
   const bool is_memory = (flags & MAP_ANONYMOUS) != 0 && protection != PROT_NONE;
   if (is_metering() && is_memory && block != MAP_FAILED && replace_mapping(nullptr, block)) {
+    heap::took(bytes);
+  }
+  return block;
+}
+
+void* mmap64(void* at, std::size_t bytes, int protection, int flags, int file,
+             off64_t start) noexcept {
+  return mmap(at, bytes, protection, flags, file, start);
+}
+
+void* mremap(void* old, std::size_t old_bytes, std::size_t bytes, int flags, ...) noexcept {
+  std::va_list more;
+  va_start(more, flags);
+  void* at = (flags & MREMAP_FIXED) != 0 ? va_arg(more, void*) : nullptr;
+  va_end(more);
+  void* block = hidden<mremap>("mremap")(old, old_bytes, bytes, flags, at);
+  if (is_metering() && block != MAP_FAILED && replace_mapping(old, block)) {
+    heap::gave_back(old_bytes);
     heap::took(bytes);
   }
   return block;

@@ -20,10 +20,10 @@ constexpr double calm = 1.015;
 /// ratios of this share of the pairs of rounds, on either side of their median.
 constexpr double spanned = 0.2;
 
-std::vector<Round> runs_of(const Result& result) {
-  std::vector<Round> runs = result.rounds;
+std::vector<Round> sound_runs(const Result& result) {
+  std::vector<Round> runs = runs_of(result.rounds);
   std::erase_if(runs, [](const Round& run) {
-    return run.turns_only || !(run.best_ns > 0 && run.elapsed_ns > 0 && run.iterations > 0);
+    return !(run.best_ns > 0 && run.elapsed_ns > 0 && run.iterations > 0);
   });
   return runs;
 }
@@ -50,8 +50,8 @@ std::vector<double> calm_excesses(const Result& result, std::vector<Round> runs,
 /// How the ratio of each pair of rounds departs from the ratio of the times, as logarithms. Empty
 /// if there are too few rounds, or rounds of two speeds.
 std::vector<double> departures(const Result& was, const Result& now) {
-  std::vector<Round> before = runs_of(was);
-  std::vector<Round> after = runs_of(now);
+  std::vector<Round> before = sound_runs(was);
+  std::vector<Round> after = sound_runs(now);
   if (std::min(before.size(), after.size()) < enough_rounds) return {};
   if (was.flags.contains(flag::bimodal) || now.flags.contains(flag::bimodal)) return {};
   std::vector<double> crowdings;
@@ -72,7 +72,7 @@ std::vector<double> departures(const Result& was, const Result& now) {
 /// The crowding of the rounds that count when few are calm. Nothing if none is stored.
 std::optional<double> least_crowding(const Result& result) {
   std::vector<double> all;
-  for (const Round& run : runs_of(result)) {
+  for (const Round& run : sound_runs(result)) {
     if (run.crowding > 0) all.push_back(run.crowding);
   }
   if (all.empty() || !pace_of(result)) return {};

@@ -28,8 +28,7 @@ void set_flag(Result& result, const char* word, bool on) {
 }
 
 void conclude_time(Result& result, const Settings& settings) {
-  std::vector<Round> runs = result.rounds;
-  std::erase_if(runs, [](const Round& round) { return round.turns_only; });
+  const std::vector<Round> runs = runs_of(result.rounds);
   result.status = Status::ok;
   result.reason.clear();
   const Timing& timing = result.timing.emplace(timing_of(runs, settings));
@@ -39,7 +38,7 @@ void conclude_time(Result& result, const Settings& settings) {
            timing.interval_ns && !bimodal && !settings.quick &&
                (!timing.significant ||
                 timing.interval_ns->high > timing.time_ns * (1 + (wide * settings.precision))));
-  set_flag(result, flag::periodic, is_periodic(runs, settings));
+  set_flag(result, flag::periodic, is_periodic(runs));
   set_flag(result, flag::few_calls,
            timing.consecutive_calls < many_calls && !settings.profile && !settings.quick);
   set_flag(result, flag::quick, settings.quick);
@@ -72,7 +71,7 @@ std::optional<Comparison> compare_with(const Result& first, const Result& result
   };
   std::optional<Comparison> in_turns = compare(result.rounds, first.backend, comparisons, settings);
   if (!in_turns) return {};
-  if (either(flag::bimodal)) return compare_times(result, first, comparisons, settings);
+  if (either(flag::bimodal)) return compare_times(result, first, settings);
   if (either(flag::periodic) || differ_in_skew(result.rounds, first.rounds)) {
     return compare_runs(result, first, comparisons, settings);
   }
@@ -87,7 +86,8 @@ struct State {
   bool undecided = false;
   bool noisy = false;
   bool slow = false;
-  std::size_t for_modes = 0;  ///< The rounds that two speeds, or a sign of them, call for.
+  std::size_t for_modes = 0;  ///< The rounds that two speeds, or slow calls found late, call for.
+  bool near = false;          ///< Some ratio is near to 1.
   double to_settle = 0;
 };
 
@@ -103,7 +103,7 @@ std::size_t rounds_wanted(const State& state, const Settings& settings) {
   if (!state.paired) return state.noisy && state.rounds >= least ? most_rounds_for_a_time : least;
   // A paired case is there for its ratio.
   const std::size_t next = state.rounds + (state.unsettled && is_look(state.rounds) ? 1 : 0);
-  return std::clamp(std::bit_ceil(next), least, last_look);
+  return std::min(std::bit_ceil(std::max(next, least)), last_look);
 }
 
 /// A guess, for the time left and for sharing a budget.
@@ -114,6 +114,7 @@ double rounds_expected(const State& state, std::size_t wanted, const Settings& s
   if (state.paired && state.rounds >= 3) {
     return std::clamp(1.5 * state.to_settle, sure, static_cast<double>(last_look));
   }
+  if (state.paired) return state.near ? 3 * sure : sure;
   // Most cases that go on need a few more rounds, and a few need all that they can get.
   const double further = state.rounds >= usual_rounds(settings) ? (rounds + sure) / 2 : 1.5 * sure;
   return std::max(further, rounds + 1);
@@ -137,12 +138,16 @@ Outlook conclude(std::span<Result> results, std::size_t comparisons, const Setti
     if (const std::size_t proofs = twins_differed(result.rounds); proofs > 0) {
       state.for_modes = std::max(state.for_modes, most_rounds_for_a_time / (proofs > 1 ? 1 : 2));
     }
+    if (const std::size_t from = periodic_from(result.rounds).value_or(0); from > 0) {
+      state.for_modes = std::max(state.for_modes, std::min(from + first_look, last_look));
+    }
     result.ratio.reset();
     if (first == nullptr) {
       first = &result;
     } else if (const auto found = compare_with(*first, result, comparisons, settings)) {
       result.ratio = found->ratio;
       state.paired = true;
+      state.near = state.near || is_near(found->ratio);
       state.undecided = state.undecided || found->ratio.verdict == Verdict::inconclusive;
       state.unsettled = state.unsettled || !found->settled;
       state.to_settle = std::max(state.to_settle, found->rounds_to_settle);
@@ -153,6 +158,7 @@ Outlook conclude(std::span<Result> results, std::size_t comparisons, const Setti
   const std::size_t wanted = rounds_wanted(state, settings);
   if (state.rounds >= wanted) return {.rounds = static_cast<double>(state.rounds)};
   Outlook outlook{true, rounds_expected(state, wanted, settings)};
+  outlook.needs_more = state.rounds < std::max(first_look, state.for_modes);
   for (const Result& result : results) {
     if (!result.rounds.empty()) outlook.timed += timed_in_a_round(result, state.paired, settings);
   }

@@ -64,7 +64,8 @@ bool is_biased(std::vector<double> gaps) {
 template <class Ratio>
 std::vector<double> by_run(std::span<const Round> a, std::span<const Round> b, Ratio ratio) {
   std::vector<double> logs;
-  for (std::size_t i = 0; i < std::min(a.size(), b.size()); ++i) {
+  const std::size_t first = std::max(periodic_from(a).value_or(0), periodic_from(b).value_or(0));
+  for (std::size_t i = first; i < std::min(a.size(), b.size()); ++i) {
     const double log = std::log(ratio(a[i], b[i]));
     if (!a[i].turns_only && std::isfinite(log)) logs.push_back(log);
   }
@@ -129,16 +130,13 @@ bool differ_in_skew(std::span<const Round> a, std::span<const Round> b) {
 
 Comparison compare_runs(const Result& result, const Result& first, std::size_t comparisons,
                         const Settings& settings) {
-  const auto ratio = [&](const Round& own, const Round& other) {
-    return time_of(own, result.flags.contains(flag::periodic)) /
-           time_of(other, first.flags.contains(flag::periodic));
-  };
+  const auto ratio = [](auto& a, auto& b) { return whole_time_of(a) / whole_time_of(b); };
   return comparison_of(by_run(result.rounds, first.rounds, ratio), first.backend, comparisons,
                        settings);
 }
 
-Comparison compare_times(const Result& result, const Result& first, std::size_t comparisons,
-                         const Settings& settings) {
+/// Few cases have two speeds, so the chance is not shared among the whole sweep.
+Comparison compare_times(const Result& result, const Result& first, const Settings& settings) {
   const Timing& own = result.timing.value();
   const Timing& other = first.timing.value();
   Comparison comparison{{.to = first.backend, .value = own.time_ns / other.time_ns}, true};
@@ -147,7 +145,7 @@ Comparison compare_times(const Result& result, const Result& first, std::size_t 
   // A rerun differs by two errors, and the truth by one.
   const double error = std::hypot(reach_of(own).value(), reach_of(other).value()) / std::sqrt(2) /
                        t_quantile(freedom, 0.1);
-  judge(comparison.ratio, error * t_quantile(freedom, chance_for_each(comparisons)), settings);
+  judge(comparison.ratio, error * t_quantile(freedom, chance_for_each(1)), settings);
   return comparison;
 }
 

@@ -8,6 +8,9 @@
 
 namespace opbench::engine {
 
+/// Such a ratio takes many rounds, and a worker's luck could decide it.
+inline bool is_near(const Ratio& ratio) { return ratio.value < 1.1 && ratio.value > 1 / 1.1; }
+
 struct Comparison {
   Ratio ratio;
   bool settled = false;         ///< More rounds would add little.
@@ -28,8 +31,7 @@ Comparison compare_runs(const Result& result, const Result& first, std::size_t c
                         const Settings& settings);
 
 /// From the two times instead, for a side whose rounds have two speeds. Both must be timed.
-Comparison compare_times(const Result& result, const Result& first, std::size_t comparisons,
-                         const Settings& settings);
+Comparison compare_times(const Result& result, const Result& first, const Settings& settings);
 
 /// Whether a ratio may be judged after this many rounds. Stopping at the first round that looks
 /// convincing would raise false alarms.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <numeric>
 
 #include "engine/measure/statistics.hpp"
@@ -17,6 +18,10 @@ constexpr double spike = 1.25;
 /// A tick of the system's timer costs less than this.
 constexpr double least_spike_ns = 40e3;
 constexpr double periodic_share = 0.01;
+/// Milder patterns must cost more, since they are harder to tell from the system's own.
+constexpr double uneven_share = 0.02;
+constexpr double least_correlation = 0.7;
+constexpr std::size_t longest_period = 512;
 
 class Run {
  public:
@@ -39,18 +44,62 @@ class Run {
 };
 
 /// From the first of the great spikes to the last, so that where the run began makes no difference.
-double over_whole_periods(const Run& run, const std::vector<double>& lost_ns) {
+/// Zero for a lone spike in a run that would have held several of the kernel's, unless it is vast.
+double over_whole_periods(const Run& run, const std::vector<double>& lost_ns, const Round& round) {
+  constexpr double vast = 0.15;
   const double great = std::ranges::max(lost_ns) / 4;
   std::vector<std::size_t> onsets;
   for (std::size_t i = 1; i < lost_ns.size(); ++i) {
     if (lost_ns[i] > great && lost_ns[i - 1] <= great) onsets.push_back(i);
   }
+  const bool is_lone = onsets.size() + (lost_ns[0] > great ? 1 : 0) < 2;
+  if (is_lone && is_long(round) && round.spike_share < vast) return 0;
   // Spikes that are bunched in a part of the run are no period of it.
   const bool spans = onsets.size() > 1 && 3 * (onsets.back() - onsets.front()) > lost_ns.size();
   return spans ? run.per_call(onsets.front(), onsets.back()) : run.per_call(0, lost_ns.size());
 }
 
+/// The batches after which the times repeat, or 0. A machine's noise has no such period.
+std::size_t period_of(std::vector<double> times, double median) {
+  for (double& time : times) time = std::min(time, 2 * median);
+  const double mean = std::reduce(times.begin(), times.end()) / static_cast<double>(times.size());
+  for (double& time : times) time -= mean;
+  const auto correlation = [&](std::size_t lag) {
+    const auto early = std::span(times).first(times.size() - lag);
+    const auto late = std::span(times).subspan(lag);
+    const auto dot = [](auto a, auto b) {
+      return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+    };
+    return dot(early, late) / std::sqrt(dot(early, early) * dot(late, late));
+  };
+  constexpr std::size_t fewest_batches = 12;
+  if (times.size() < fewest_batches) return 0;
+  std::size_t period = 0;
+  double best = least_correlation;
+  bool has_left = false;  // A drift is like itself at every short lag.
+  for (std::size_t lag = 1; lag <= std::min(times.size() / 3, longest_period); ++lag) {
+    const double likeness = correlation(lag);
+    has_left = has_left || likeness < 0;
+    if (has_left && likeness > best) std::tie(period, best) = std::pair(lag, likeness);
+  }
+  return period;
+}
+
 }  // namespace
+
+double unevenness(std::span<const std::int64_t> calls, std::span<const double> elapsed_ns) {
+  const Run run(calls, elapsed_ns);
+  const double whole = run.per_call(0, calls.size());
+  const auto length = static_cast<std::size_t>(std::min(
+      std::ceil(stretch_ns / std::max(quantile({elapsed_ns.begin(), elapsed_ns.end()}, 0.5), 1.0)),
+      static_cast<double>(calls.size())));
+  std::vector<double> stretches;
+  for (std::size_t first = 0; first + length <= calls.size(); ++first) {
+    stretches.push_back(run.per_call(first, first + length));
+  }
+  const double share = 1 - (quantile(std::move(stretches), 0.25) / whole);
+  return share > uneven_share ? share : 0;
+}
 
 Round summarise(std::span<const std::int64_t> calls, std::span<const double> elapsed_ns,
                 double stolen_ns) {
@@ -77,7 +126,14 @@ Round summarise(std::span<const std::int64_t> calls, std::span<const double> ela
   }
   const double own_ns = std::reduce(lost_ns.begin(), lost_ns.end()) - stolen_ns;
   if (own_ns > 0) round.spike_share = own_ns / round.elapsed_ns;
-  if (has_slow_calls(round)) round.cycle_ns = over_whole_periods(run, lost_ns);
+  const double uneven = unevenness(calls, elapsed_ns);
+  if (const std::size_t period = uneven > 0 ? period_of(each, round.median_ns) : 0;
+      period > 0 && uneven > 2 * round.spike_share) {
+    round.spike_share = uneven;
+    round.cycle_ns = run.per_call(count % period, count);
+  } else if (has_slow_calls(round)) {
+    round.cycle_ns = over_whole_periods(run, lost_ns, round);
+  }
 
   // A power of two, so that slow calls at such a period weigh the same in every stretch.
   const double needed = std::max(stretch_calls, stretch_ns / std::max(round.median_ns, 0.1));
@@ -91,15 +147,32 @@ Round summarise(std::span<const std::int64_t> calls, std::span<const double> ela
   return round;
 }
 
+bool is_long(const Round& round) {
+  return !round.turns_only &&
+         round.median_ns * static_cast<double>(round.iterations) > 2 * survey_ns;
+}
+
 bool has_slow_calls(const Round& round) { return round.spike_share > periodic_share; }
 
-/// A survey that ends with slow calls has had them in three runs; `--iterations` allows no survey.
-bool is_periodic(std::span<const Round> rounds, const Settings& settings) {
-  const auto runs = std::ranges::count(rounds, false, &Round::turns_only);
-  const auto slow = std::ranges::count_if(
-      rounds, [](const Round& round) { return !round.turns_only && has_slow_calls(round); });
-  return runs >= (settings.iterations ? 3 : 1) && has_slow_calls(rounds.front()) &&
-         4 * slow >= 3 * runs;
+/// The timer leaves `cycle_ns` only in a run whose slow calls it has confirmed.
+std::optional<std::size_t> periodic_from(std::span<const Round> rounds) {
+  std::optional<std::size_t> from;
+  std::size_t runs = 0;
+  std::size_t slow = 0;
+  for (std::size_t i = rounds.size(); i-- > 0;) {
+    if (rounds[i].turns_only) continue;
+    ++runs;
+    if (rounds[i].cycle_ns == 0) continue;
+    if (4 * ++slow >= 3 * runs) from = i;
+  }
+  return from;
+}
+
+std::vector<Round> runs_of(std::span<const Round> rounds) {
+  std::vector<Round> runs;
+  std::ranges::copy_if(rounds.subspan(periodic_from(rounds).value_or(0)), std::back_inserter(runs),
+                       [](const Round& round) { return !round.turns_only; });
+  return runs;
 }
 
 double whole_time_of(const Round& round) {

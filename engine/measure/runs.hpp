@@ -3,20 +3,34 @@
 
 #include <span>
 
-#include "engine/measure/settings.hpp"
 #include "engine/result/result.hpp"
 
 namespace opbench::engine {
+
+/// A cost that recurs within this time of ordinary calls is counted.
+inline constexpr double survey_ns = 20e6;
 
 /// A run's figures, from its batches' calls and nanoseconds. `stolen_ns` is known not to be the
 /// kernel's.
 Round summarise(std::span<const std::int64_t> calls, std::span<const double> elapsed_ns,
                 double stolen_ns = 0);
 
+/// The share of the run that a short run would probably miss, if that matters; else 0.
+double unevenness(std::span<const std::int64_t> calls, std::span<const double> elapsed_ns);
+
+/// Whether its ordinary calls would fill two surveys.
+bool is_long(const Round& round);
+
 bool has_slow_calls(const Round& round);
 
-/// Whether slow calls come so reliably that they are the kernel's own.
-bool is_periodic(std::span<const Round> rounds, const Settings& settings);
+/// If slow calls come so reliably that they are the kernel's own: the round that found them. Those
+/// before it were too short, and count for nothing.
+std::optional<std::size_t> periodic_from(std::span<const Round> rounds);
+
+inline bool is_periodic(std::span<const Round> rounds) { return periodic_from(rounds).has_value(); }
+
+/// The rounds that count towards a time.
+std::vector<Round> runs_of(std::span<const Round> rounds);
 
 /// Per call, slow ones included.
 double whole_time_of(const Round& round);

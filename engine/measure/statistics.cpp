@@ -124,7 +124,7 @@ void allow_for_clock(std::span<Result> sweep) {
 }
 
 Timing timing_of(std::span<const Round> runs, const Settings& settings) {
-  const bool periodic = is_periodic(runs, settings);
+  const bool periodic = is_periodic(runs);
   Timing timing;
   std::vector<double> times;
   std::vector<double> medians;

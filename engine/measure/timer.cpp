@@ -21,6 +21,8 @@ constexpr Seconds longest_survey{0.5};
 constexpr std::int64_t periods = 3;
 /// A run this long is not doubled again for being unsteady.
 constexpr Seconds settling{0.003};
+/// A spike so great would be a tenth of the time, if it came once in a survey.
+constexpr double gross_ns = survey_ns / 10;
 /// A thousand readings of a typical clock.
 constexpr double shortest_run_ns = 25e3;
 
@@ -36,13 +38,23 @@ Batches split(std::int64_t iterations, double call_ns) {
 struct Timed {
   Round round;
   Seconds wall;
+  double uneven = 0;
 };
+
+/// Slow calls that no longer run has confirmed may be the machine's.
+Round unconfirmed(Round round) {
+  round.cycle_ns = 0;
+  return round;
+}
+
+double lost_ns(const Round& round) { return round.spike_share * round.elapsed_ns; }
 
 Timed run(Subject& subject, std::int64_t iterations, double call_ns) {
   const Batches batches = split(iterations, subject.on_gpu() ? call_ns / gpu_batches : call_ns);
   const Seconds start = subject.now();
   const std::vector<double> elapsed = subject.time(batches, true);
-  Timed timed{summarise(batches, elapsed, subject.stolen_ns()), subject.now() - start};
+  Timed timed{summarise(batches, elapsed, subject.stolen_ns()), subject.now() - start,
+              unevenness(batches, elapsed)};
   timed.round.breakdown = subject.breakdown();
   return timed;
 }
@@ -66,7 +78,8 @@ Timed double_until_significant(Subject& subject, const Settings& settings,
   for (auto iterations = last_round != nullptr ? starting_count(*last_round, settings) : 1;;
        iterations *= 2) {
     Timed last = run(subject, iterations, last_round != nullptr ? usual_ns : before_ns);
-    const auto& [round, wall] = last;
+    const Round& round = last.round;
+    const Seconds wall = last.wall;
     const double leeway = 5 * settings.precision;
     const bool steady =
         last_round != nullptr
@@ -98,21 +111,41 @@ std::int64_t survey_calls(const Timed& so_far, const Settings& settings) {
   return std::max(static_cast<std::int64_t>(for_time), static_cast<std::int64_t>(for_count));
 }
 
+/// Only what comes again is the kernel's. One run without it is proof enough, but for a gross
+/// spike: those may come at random, and matter too much.
+Round confirm(Subject& subject, Timed last, bool gross) {
+  const std::int64_t calls = last.round.iterations;
+  const double call_ns = last.round.median_ns;
+  const bool holds_periods = call_ns * static_cast<double>(calls) >= periods * survey_ns;
+  const auto is_suspect = [&](double like) {
+    const bool is_alike = last.uneven > like / 2 && last.uneven < 2 * like;
+    return has_slow_calls(last.round) || (is_alike && !holds_periods);
+  };
+  const double uneven = last.uneven;
+  if (!gross || holds_periods) {
+    if (!is_suspect(uneven)) return std::move(last.round);
+    last = run(subject, calls, call_ns);
+    if (!is_suspect(uneven)) return std::move(last.round);
+  }
+  last = run(subject, calls * (holds_periods ? 1 : periods), call_ns);
+  if (gross && !holds_periods && last.round.cycle_ns > 0) {
+    last = run(subject, last.round.iterations, call_ns);
+  }
+  return std::move(last.round);
+}
+
 Round survey(Subject& subject, const Settings& settings, Timed last) {
-  const auto again = [&](std::int64_t calls) { last = run(subject, calls, last.round.median_ns); };
+  bool gross = lost_ns(last.round) > gross_ns;
   // The run that it is judged by may have been mostly a slow call, or still warming up.
   for (int attempt = 0; attempt < 3; ++attempt) {
     const std::int64_t calls = survey_calls(last, settings);
     if (last.round.iterations >= calls) break;
-    again(calls + (calls > many_calls ? calls / 16 : 0) +
-          (calls < many_calls && calls > 1 ? 1 : 0));
+    const bool is_exact =
+        std::has_single_bit(static_cast<std::uint64_t>(calls)) && calls <= many_calls;
+    last = run(subject, calls + (is_exact ? 0 : calls / 16), last.round.median_ns);
+    gross = gross || lost_ns(last.round) > gross_ns;
   }
-  // One run without slow calls shows that they were the machine's.
-  if (has_slow_calls(last.round)) again(last.round.iterations);
-  if (has_slow_calls(last.round)) {
-    again(last.round.iterations * (last.wall < longest_survey ? periods : 1));
-  }
-  return std::move(last.round);
+  return confirm(subject, std::move(last), gross);
 }
 
 }  // namespace
@@ -150,13 +183,24 @@ Round time_round(Subject& subject, const Settings& settings, std::span<const Rou
   warm_up(subject, settings, last);
   if (settings.iterations) {
     const double call_ns = last != nullptr ? last->best_ns : subject.time({1}, false).at(0);
-    return run(subject, *settings.iterations, call_ns).round;
+    Round round = run(subject, *settings.iterations, call_ns).round;
+    const bool always = earlier.size() >= 2 && std::ranges::all_of(earlier, has_slow_calls);
+    return always || is_periodic(earlier) ? round : unconfirmed(std::move(round));
   }
   if (last == nullptr) {
     return survey(subject, settings, double_until_significant(subject, settings, {}));
   }
-  if (is_periodic(earlier, settings)) return run(subject, last->iterations, last->median_ns).round;
-  return double_until_significant(subject, settings, earlier).round;
+  if (is_periodic(earlier)) return run(subject, last->iterations, last->median_ns).round;
+  Round round = double_until_significant(subject, settings, earlier).round;
+  const double spike_ns = lost_ns(round);
+  return look_again(subject, earlier, unconfirmed(std::move(round)), spike_ns);
+}
+
+Round look_again(Subject& subject, std::span<const Round> earlier, Round round, double spike_ns) {
+  if (spike_ns <= gross_ns || round.cycle_ns > 0) return round;
+  const Round& surveyed = earlier.empty() ? round : earlier.front();
+  if (is_long(round) || std::ranges::any_of(earlier, is_long)) return round;
+  return confirm(subject, {surveyed, {}}, true);
 }
 
 }  // namespace opbench::engine

@@ -10,8 +10,6 @@ namespace opbench::engine {
 
 using Batches = std::vector<std::int64_t>;
 
-/// A cost that recurs within this time of ordinary calls is counted.
-inline constexpr double survey_ns = 20e6;
 /// A slow kernel's survey has this many calls, if it can afford them.
 inline constexpr std::int64_t many_calls = 32;
 
@@ -46,6 +44,10 @@ Round time_run(Subject& subject, const Settings& settings);
 /// The same, but the first round goes on to survey the calls for rare costs, and the runs of a
 /// kernel that has them stay that long. `earlier` are the case's rounds so far.
 Round time_round(Subject& subject, const Settings& settings, std::span<const Round> earlier = {});
+
+/// A slow call that comes at random may miss the survey. If a round has met a gross spike, this
+/// gives a longer run in its place, once in a case.
+Round look_again(Subject& subject, std::span<const Round> earlier, Round round, double spike_ns);
 
 /// A power of two: the calls that take up to 100 µs.
 std::int64_t batch_size(double call_ns);

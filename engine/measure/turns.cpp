@@ -21,6 +21,7 @@ struct Record {
   double call_ns = 0;
   std::int64_t batch = 1;
   std::vector<double> elapsed_ns{};
+  double spike_ns = 0;  ///< The most by which a turn took longer than its calls should.
 };
 
 /// Kernels of like speed get batches of one size, since a batch's first call may be its slowest.
@@ -42,7 +43,12 @@ void take_turn(Subject& subject, Record& record, bool verify, Random& random) {
     // A count that never varied could keep a kernel's every eighth call out of the timed ones.
     batches.insert(batches.begin(), 1 + (record.batch / 8) + (random.below(4) == 0 ? 1 : 0));
   }
-  record.elapsed_ns.push_back(subject.time(batches, verify).back());
+  const std::vector<double> elapsed = subject.time(batches, verify);
+  record.elapsed_ns.push_back(elapsed.back());
+  const auto calls = static_cast<double>(std::reduce(batches.begin(), batches.end()));
+  record.spike_ns =
+      std::max(record.spike_ns, std::reduce(elapsed.begin(), elapsed.end()) -
+                                    (2 * calls * record.call_ns) - subject.stolen_ns());
 }
 
 Pairing pairing_of(const Record& record, const Record& first, const std::string& name) {
@@ -65,8 +71,7 @@ Pairing pairing_of(const Record& record, const Record& first, const std::string&
 bool needs_runs(std::span<const Contender> contenders, const Settings& settings) {
   return contenders.size() == 1 || settings.rounds ||
          std::ranges::any_of(contenders, [&](const Contender& contender) {
-           return contender.earlier.size() < first_look ||
-                  is_periodic(contender.earlier, settings) ||
+           return contender.earlier.size() < first_look || is_periodic(contender.earlier) ||
                   differ_in_skew(contender.earlier, contenders[0].earlier) ||
                   twins_differed(contender.earlier) > 0;
          });
@@ -142,9 +147,14 @@ std::vector<Round> take_turns(std::span<const Contender> contenders, const Setti
     }
   }
 
+  for (std::size_t i = 0; i < rounds.size() && !settings.iterations; ++i) {
+    rounds[i] = look_again(*contenders[i].subject, contenders[i].earlier, std::move(rounds[i]),
+                           records[i].spike_ns);
+  }
   for (const Record& record : std::span(records).subspan(rounds.size())) {
     rounds.push_back(summarise(Batches(record.elapsed_ns.size(), record.batch), record.elapsed_ns));
     rounds.back().turns_only = true;
+    rounds.back().cycle_ns = 0;
   }
   for (std::size_t i = 1; i < rounds.size(); ++i) {
     rounds[i].pairing = pairing_of(records[i], records[0], contenders[0].name);

@@ -16,8 +16,8 @@ namespace {
 /// The rounds' times, as they count towards the entry's.
 std::vector<double> samples_of(const Result& r) {
   std::vector<double> samples;
-  for (const Round& round : r.rounds) {
-    if (round.turns_only || round.iterations <= 0) continue;
+  for (const Round& round : runs_of(r.rounds)) {
+    if (round.iterations <= 0) continue;
     const double ns = time_of(round, r.flags.contains(flag::periodic));
     if (std::isfinite(ns) && ns > 0) samples.push_back(ns);
   }

@@ -33,10 +33,11 @@ class CallPlayer final : public Player {
 
  private:
   std::vector<double> play(const Batches& batches, bool verify) override {
-    if (!verify) return buffers().call(worker(), {.batches = batches, .timed = true});
     Batches with_single = batches;
     if (batches.back() != 1 || method_.cache == Cache::weights) with_single.push_back(1);
-    std::vector<double> elapsed = checker().spot(worker(), std::move(with_single));
+    std::vector<double> elapsed =
+        verify ? checker().spot(worker(), std::move(with_single))
+               : buffers().call(worker(), {.batches = batches, .timed = true});
     elapsed.resize(batches.size());
     note_request();
     return elapsed;

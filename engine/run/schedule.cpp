@@ -153,8 +153,9 @@ std::optional<Seconds> Schedule::remaining(Seconds elapsed) const {
   const Seconds wanted = sums.all_rounds + sums.the_rest;
   if (!budget_) return wanted;
   // Cases that were closed for want of a plan may yet be opened again.
-  return std::max(short_of_time_ ? *budget_ - elapsed : std::min(wanted, *budget_ - elapsed),
-                  sums.the_rest);
+  return std::max(
+      short_of_time_ && unvisited_ > 0 ? *budget_ - elapsed : std::min(wanted, *budget_ - elapsed),
+      sums.the_rest);
 }
 
 std::size_t Schedule::cut_short() const {

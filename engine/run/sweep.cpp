@@ -18,20 +18,16 @@ namespace {
 /// that spoilt the first ones may stay for many seconds.
 constexpr std::size_t rounds_a_look = 16;
 constexpr int looks_at_suspects = 3;
-constexpr double suspects_gap = 0.5;          // Of `--spread`.
-constexpr std::size_t fewest_for_a_gate = 2;  // One round gives no interval.
-/// A worker's luck could decide a ratio this near to 1.
-constexpr double near = 1.1;
+constexpr double suspects_gap = 0.5;  // Of `--spread`.
 
 /// What the case asks of its workers, so that its rounds don't share their luck.
 Renewal renewal_for(std::span<const Result> results, bool gates_pairs) {
   Renewal most = Renewal::now_and_then;
   for (const Result& result : results) {
     if (result.rounds.empty()) continue;
-    const bool is_near =
-        result.ratio && result.ratio->value < near && result.ratio->value > 1 / near;
-    if ((is_near && gates_pairs) || result.rounds.back().twin_ratio > 0) return Renewal::each_pass;
-    if (is_near || twins_differed(result.rounds) > 0) most = Renewal::each_pass_if_cheap;
+    const bool near = result.ratio && is_near(*result.ratio);
+    if ((near && gates_pairs) || result.rounds.back().twin_ratio > 0) return Renewal::each_pass;
+    if (near || twins_differed(result.rounds) > 0) most = Renewal::each_pass_if_cheap;
   }
   return most;
 }
@@ -56,7 +52,7 @@ class Sweep {
         crew_(workshop),
         limits_(crew_),
         schedule_(lineup.cases.size(), settings.budget),
-        needed_(lineup.cases.size(), hooks.suspects ? fewest_for_a_gate : 1) {
+        needed_(lineup.cases.size()) {
     if (settings.budget) settings_.spread = std::min(settings.spread, *settings.budget / 2);
     if (settings.quick) settings_.spread = {};
     for (const Result& result : lineup.results) {
@@ -109,10 +105,11 @@ class Sweep {
     std::map<std::size_t, Settings> open;
     for (const std::size_t index : suspects) {
       const std::size_t rounds = rounds_of(lineup_->results_of(index));
-      if (rounds >= first_look && (settings_.rounds || !schedule_.affords(1, elapsed()))) continue;
+      if (rounds >= rounds_a_look && (settings_.rounds || !schedule_.affords(1, elapsed())))
+        continue;
       reopen(index);
       schedule_.lift_quota(index);
-      needed_[index] = std::min(2 * rounds, first_look);
+      needed_[index] = std::min(2 * rounds, rounds_a_look);
       // A slow kernel has had few rounds, and gets few more.
       (open[index] = settings_).rounds = static_cast<int>(rounds + std::min(rounds, rounds_a_look));
     }
@@ -227,7 +224,8 @@ class Sweep {
     schedule_.update(index, standing_of(results, outlook),
                      {round, taken - round, visit.full_check()});
 
-    const bool afforded = rounds_of(results) < needed_[index] || schedule_.grants(index, elapsed());
+    const bool afforded = (hooks_->suspects && outlook.needs_more) ||
+                          rounds_of(results) < needed_[index] || schedule_.grants(index, elapsed());
     const auto timed = [&] { return std::ranges::count(results, Status::ok, &Result::status); };
     const auto timed_before = timed();
     if (!outlook.wants_more || !afforded) visit.check_after();
@@ -255,7 +253,7 @@ class Sweep {
   Limits limits_;
   Schedule schedule_;
   std::vector<bool> open_;           ///< By entry.
-  std::vector<std::size_t> needed_;  ///< The rounds that each case gets whatever the budget.
+  std::vector<std::size_t> needed_;  ///< The rounds that each suspect gets whatever the budget.
   std::map<std::size_t, Limits::Demand> demands_;
   Seconds start_ = wall_time();
   Seconds earlier_{};

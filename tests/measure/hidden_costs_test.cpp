@@ -30,6 +30,45 @@ TEST_CASE("a cost that recurs within 20 ms of calls is counted, at any phase and
   }
 }
 
+TEST_CASE("so is a mild one, and one that lasts for many calls") {
+  using Row = std::tuple<double, double, std::int64_t, std::int64_t>;
+  const auto [ns, extra_ns, slow, every] =
+      GENERATE(Row{1e6, 24e4, 1, 3}, Row{1e6, 24e4, 1, 5}, Row{3e6, 7e5, 1, 2},
+               Row{1e4, 35e3, 1, 70}, Row{1e4, 3e3, 400, 1600}, Row{1e4, 1e4, 600, 1000});
+  CAPTURE(ns, extra_ns, slow, every);
+  const double truth = ns + (extra_ns * static_cast<double>(slow) / static_cast<double>(every));
+  const auto cost = [ns = ns, extra_ns = extra_ns, slow = slow, every = every](std::int64_t n) {
+    return ns + (n % every >= every - slow ? extra_ns : 0);
+  };
+  FakeClock clock;
+  const auto results = measure(clock, {steady(ns), cost});
+  // A pattern that leaves a run under 2% uneven is timed by its best stretch.
+  CHECK(results[1].timing->time_ns == Approx(truth).epsilon(every == 70 ? 0.025 : 0.01));
+  CHECK(results[1].ratio->value == Approx(truth / ns).epsilon(0.01));
+}
+
+TEST_CASE("a great cost that comes at random is nearly always found") {
+  Random random(13);
+  int slower = 0;
+  for (std::uint64_t seed = 0; seed < 100; ++seed) {
+    FakeClock clock;
+    const auto cost = [&](std::int64_t) { return random.below(150) == 0 ? 151e5 : 1e5; };
+    slower += measure(clock, {steady(1e5), cost}, {}, seed)[1].ratio->value > 1.3 ? 1 : 0;
+  }
+  CHECK(slower >= 90);
+}
+
+TEST_CASE("a machine whose speed flickers makes no kernel periodic") {
+  const double stays_ns = GENERATE(5e5, 3e6, 1e7);
+  FakeClock clock;
+  for (int i = 0; i < 20; ++i) {
+    const auto cost = [&](std::int64_t) {
+      return 1e5 * (1 + (0.2 * to_unit(mix(2, static_cast<std::uint64_t>(clock.ns / stays_ns)))));
+    };
+    CHECK_FALSE(measure(clock, {cost}).at(0).flags.contains(flag::periodic));
+  }
+}
+
 TEST_CASE("one round is enough to count it") {
   FakeClock clock;
   const Result result = measure(clock, {with_rare_cost(1e4, 1e7, 1000)}, {.rounds = 1}).at(0);

@@ -110,6 +110,12 @@ TEST_CASE("no gate takes a quick run") {
   }
 }
 
+TEST_CASE("no budget keeps a gated case from eight preparations") {
+  const Sweep run = sweep(Folder(), "- {ops: relu, inputs: [[100]]}\n",
+                          with_costs + ",eigen --budget 1us --max-slowdown 500%");
+  CHECK(run.stored.results.at(0).rounds.size() >= 8);
+}
+
 TEST_CASE("no plugin changes the CPUs that opbench may use") {
   const Folder folder;
   const std::string list = "opbench list --op share --threads all" + with_gallery;
