@@ -120,7 +120,8 @@ std::optional<Comparison> compare(std::span<const Round> rounds, const std::stri
   }
   if (medians.empty()) return {};
   // The median of the turns' ratios hides a kernel's occasional slow calls; their sum does not.
-  return comparison_of(is_biased(std::move(gaps)) ? sums : medians, to, comparisons, settings);
+  const bool by_sums = is_biased(std::move(gaps));
+  return comparison_of(by_sums ? sums : medians, to, comparisons, settings);
 }
 
 bool differ_in_skew(std::span<const Round> a, std::span<const Round> b) {

@@ -182,6 +182,7 @@ void add(Backend& backend, const Counterpart& counterpart, DTypes dtypes, Pass p
 }
 
 void describe(Backend& backend) {
+  all_op_names();
   backend.version(TORCH_VERSION);
   backend.record("instruction_set", at::get_cpu_capability());
   backend.record("configuration", at::show_config());

@@ -15,6 +15,13 @@ namespace opbench::torch {
 
 inline constexpr std::string_view tf32_attribute = "allow_tf32";
 
+/// Listed once, as the module loads: the list would otherwise count as each kernel's scratch
+/// memory.
+inline const std::vector<c10::OperatorName>& all_op_names() {
+  static const std::vector names = c10::Dispatcher::singleton().getAllOpNames();
+  return names;
+}
+
 inline bool has_out(const c10::OperatorHandle& handle) {
   return std::ranges::any_of(handle.schema().arguments(), &c10::Argument::is_out);
 }
@@ -47,7 +54,7 @@ inline c10::OperatorHandle fairest_overload(const Counterpart& row, std::size_t 
   auto& dispatcher = c10::Dispatcher::singleton();
   c10::OperatorHandle ordinary = find_overload(row.overload);
   if (!row.out) return ordinary;
-  for (const c10::OperatorName& candidate : dispatcher.getAllOpNames()) {
+  for (const c10::OperatorName& candidate : all_op_names()) {
     if (candidate.name != ordinary.operator_name().name) continue;
     const auto other = dispatcher.findSchema(candidate);
     if (other && is_out_form(*other, ordinary) && !other->hasTag(at::Tag::generated) &&

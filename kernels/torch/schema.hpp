@@ -297,7 +297,7 @@ inline Binding best_binding(const Problem& problem) {
   auto& dispatcher = c10::Dispatcher::singleton();
   std::optional<Binding> best;
   std::vector<std::string> misfits;
-  for (const c10::OperatorName& candidate : dispatcher.getAllOpNames()) {
+  for (const c10::OperatorName& candidate : all_op_names()) {
     if (!same_word(candidate.name, base)) continue;
     const std::string overload =
         candidate.overload_name.empty() ? "default" : candidate.overload_name;

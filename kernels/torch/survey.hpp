@@ -96,7 +96,7 @@ inline const char* all_schemas() {
   static std::string lines;
   lines.clear();
   auto& dispatcher = c10::Dispatcher::singleton();
-  for (const c10::OperatorName& name : dispatcher.getAllOpNames()) {
+  for (const c10::OperatorName& name : all_op_names()) {
     const auto handle = dispatcher.findSchema(name);
     if (handle && name.name.starts_with("aten::")) lines += c10::toString(handle->schema()) + '\n';
   }

@@ -154,12 +154,13 @@ def paired_finely(_: Builds, repeats: int) -> None:
 
 def hidden_costs(builds: Builds, repeats: int) -> None:
     """Kernels that spin for known times, each paired with one that lacks the cost."""
-    for knobs, truth_us in (
+    rows: list[tuple[dict[str, float], int]] = [
         ({"us": 100, "rare_us": 10_000, "every": 100}, 200),
         ({"us": 10, "rare_us": 10_000, "every": 1000}, 20),
         ({"us": 1000, "rare_us": 20_000, "every": 20}, 2000),
         ({"us": 100, "slow_share": 0.5}, 200),
-    ):
+    ]
+    for knobs, truth_us in rows:
         backends = [{"name": "costs", "grid": grid} for grid in ({"us": knobs["us"]}, knobs)]
         with spec_of({"ops": "relu", "inputs": [[16]], "backends": backends}) as spec:
             by_build = in_turn(builds, repeats, spec, "--plugin", COSTS)
