@@ -87,7 +87,7 @@ struct State {
   bool noisy = false;
   bool slow = false;
   std::size_t for_modes = 0;  ///< The rounds that two speeds, or slow calls found late, call for.
-  bool near = false;          ///< Some ratio is near to 1.
+  bool near = false;          ///< Some ratio is so near to 1 that it will take many rounds.
   double to_settle = 0;
 };
 
@@ -145,10 +145,10 @@ Outlook conclude(std::span<Result> results, std::size_t comparisons, const Setti
     if (first == nullptr) {
       first = &result;
     } else if (const auto found = compare_with(*first, result, comparisons, settings)) {
-      result.ratio = found->ratio;
+      allow_for_luck(result.ratio.emplace(found->ratio), result.rounds, settings);
       state.paired = true;
-      state.near = state.near || is_near(found->ratio);
-      state.undecided = state.undecided || found->ratio.verdict == Verdict::inconclusive;
+      state.near = state.near || std::abs(found->ratio.value - 1) < wide * settings.precision;
+      state.undecided = state.undecided || result.ratio->verdict == Verdict::inconclusive;
       state.unsettled = state.unsettled || !found->settled;
       state.to_settle = std::max(state.to_settle, found->rounds_to_settle);
     }

@@ -72,10 +72,9 @@ std::vector<double> by_run(std::span<const Round> a, std::span<const Round> b, R
   return logs;
 }
 
-void judge(Ratio& ratio, double margin, const Settings& settings) {
-  const double reach = std::exp(std::min(margin, 20.0));
-  const auto [low, high] =
-      ratio.interval.emplace(Interval{ratio.value / reach, ratio.value * reach});
+void judge(Ratio& ratio, Interval interval, const Settings& settings) {
+  const auto [low, high] = ratio.interval.emplace(interval);
+  ratio.verdict = Verdict::inconclusive;
   if (low > 1 && ratio.value > 1 + least_difference(settings)) {
     ratio.verdict = Verdict::slower;
   } else if (high < 1 && ratio.value < 1 - least_difference(settings)) {
@@ -83,6 +82,11 @@ void judge(Ratio& ratio, double margin, const Settings& settings) {
   } else if (low >= 1 - settings.precision && high <= 1 + settings.precision) {
     ratio.verdict = Verdict::same;
   }
+}
+
+void judge(Ratio& ratio, double margin, const Settings& settings) {
+  const double reach = std::exp(std::min(margin, 20.0));
+  judge(ratio, {ratio.value / reach, ratio.value * reach}, settings);
 }
 
 Comparison comparison_of(const std::vector<double>& logs, const std::string& to,
@@ -148,6 +152,25 @@ Comparison compare_times(const Result& result, const Result& first, const Settin
                        t_quantile(freedom, 0.1);
   judge(comparison.ratio, error * t_quantile(freedom, chance_for_each(1)), settings);
   return comparison;
+}
+
+void allow_for_luck(Ratio& ratio, std::span<const Round> rounds, const Settings& settings) {
+  constexpr std::size_t fewest_workers = 3;
+  std::vector<std::vector<double>> by_worker;
+  std::vector<double> all;
+  for (const Round& round : rounds) {
+    if (!round.pairing || round.pairing->to != ratio.to) continue;
+    if (by_worker.empty() || !round.pairing->same_worker) by_worker.emplace_back();
+    by_worker.back().push_back(all.emplace_back(round.pairing->median_ratio));
+  }
+  if (!ratio.interval || !may_be_luck(ratio) || 4 * by_worker.size() > 3 * all.size()) return;
+  Interval interval = *ratio.interval;
+  const auto hold = [&](double value) {
+    interval = {std::min(interval.low, value), std::max(interval.high, value)};
+  };
+  for (const auto& own : by_worker) hold(ratio.value * quantile(own, 0.5) / quantile(all, 0.5));
+  if (by_worker.size() < fewest_workers) hold(1);
+  judge(ratio, interval, settings);
 }
 
 bool is_look(std::size_t rounds) { return rounds >= first_look && std::has_single_bit(rounds); }

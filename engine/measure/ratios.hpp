@@ -8,8 +8,8 @@
 
 namespace opbench::engine {
 
-/// Such a ratio takes many rounds, and a worker's luck could decide it.
-inline bool is_near(const Ratio& ratio) { return ratio.value < 1.1 && ratio.value > 1 / 1.1; }
+/// Where a worker's code and stack lie could make a ratio of identical kernels this far from 1.
+inline bool may_be_luck(const Ratio& ratio) { return ratio.value < 1.5 && ratio.value > 1 / 1.5; }
 
 struct Comparison {
   Ratio ratio;
@@ -32,6 +32,10 @@ Comparison compare_runs(const Result& result, const Result& first, std::size_t c
 
 /// From the two times instead, for a side whose rounds have two speeds. Both must be timed.
 Comparison compare_times(const Result& result, const Result& first, const Settings& settings);
+
+/// Rounds in one worker share its luck, so they agree too well. Widens such a ratio's interval to
+/// hold what each worker said; and to hold 1, if there were too few workers to tell.
+void allow_for_luck(Ratio& ratio, std::span<const Round> rounds, const Settings& settings);
 
 /// Whether a ratio may be judged after this many rounds. Stopping at the first round that looks
 /// convincing would raise false alarms.

@@ -201,9 +201,11 @@ Round round_of(const Field& field) {
   round.batches_ns.reserve(batches.size());
   for (const Field& batch : batches) round.batches_ns.push_back(static_cast<float>(batch.figure()));
   if (const Field pairing = field["pairing"]) {
-    round.pairing = Pairing{.to = pairing["to"].text(),
-                            .median_ratio = pairing["median_ratio"].figure(),
-                            .summed_ratio = pairing["summed_ratio"].figure()};
+    round.pairing =
+        Pairing{.to = pairing["to"].text(),
+                .median_ratio = pairing["median_ratio"].figure(),
+                .summed_ratio = pairing["summed_ratio"].figure(),
+                .same_worker = pairing["same_worker"] && pairing["same_worker"].truth()};
   }
   return round;
 }

@@ -134,6 +134,7 @@ Json to_json(const Round& round) {
     json["pairing"] = {{"to", round.pairing->to},
                        {"median_ratio", figure(round.pairing->median_ratio)},
                        {"summed_ratio", figure(round.pairing->summed_ratio)}};
+    if (round.pairing->same_worker) json["pairing"]["same_worker"] = true;
   }
   Json& batches = json["batches_ns"] = Json::array();
   for (const float batch : round.batches_ns) batches.push_back(short_figure(batch));

@@ -43,6 +43,7 @@ struct Pairing {
   std::string to;
   double median_ratio = 1;
   double summed_ratio = 1;
+  bool same_worker = false;  ///< One of the two had also made the round before.
 
   bool operator==(const Pairing&) const = default;
 };

@@ -25,8 +25,13 @@ Renewal renewal_for(std::span<const Result> results, bool gates_pairs) {
   Renewal most = Renewal::now_and_then;
   for (const Result& result : results) {
     if (result.rounds.empty()) continue;
-    const bool near = result.ratio && is_near(*result.ratio);
-    if ((near && gates_pairs) || result.rounds.back().twin_ratio > 0) return Renewal::each_pass;
+    const bool near = result.ratio && may_be_luck(*result.ratio);
+    // Even a dear worker gives way to three more before the first look, and to one after each look.
+    const std::size_t rounds = result.rounds.size();
+    const bool is_due = rounds < first_look ? rounds % 2 == 0 : is_look(rounds);
+    if ((near && (gates_pairs || is_due)) || result.rounds.back().twin_ratio > 0) {
+      return Renewal::each_pass;
+    }
     if (near || twins_differed(result.rounds) > 0) most = Renewal::each_pass_if_cheap;
   }
   return most;

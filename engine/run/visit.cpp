@@ -23,7 +23,8 @@ std::size_t rounds_of(std::span<const Result> results) {
 
 Visit::Visit(const Lineup& lineup, std::size_t index, Work& work, std::span<Result> results,
              std::vector<bool> open, Crew& crew, const Settings& settings)
-    : work_(&work),
+    : index_(index),
+      work_(&work),
       results_(results),
       open_(std::move(open)),
       sides_(std::span(lineup.sides).subspan(lineup.firsts[index])),

@@ -78,6 +78,7 @@ class Visit {
   void fail(std::size_t entry, const Fault& fault);
   void fail_all(const Fault& fault);
 
+  std::size_t index_;
   const Work* work_;
   std::span<Result> results_;
   std::vector<bool> open_;

@@ -69,7 +69,14 @@ void Visit::time(Seconds at) {
     const Pace pace = measure_pace();
     require_intact(bench);
     auto round = rounds.begin();
-    for (const Player& player : bench.players()) {
+    bool first_is_old = false;
+    for (Player& player : bench.players()) {
+      const bool is_old = player.alone([&](Worker& worker) { return worker.has_timed(index_); });
+      if (round->pairing) {
+        round->pairing->same_worker = turn_ > 0 && (is_old || first_is_old);
+      } else {
+        first_is_old = is_old;
+      }
       round->at_s = at.count();
       round->pace_ns = pace.step_ns;
       round->crowding = pace.crowding;

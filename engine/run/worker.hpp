@@ -73,6 +73,8 @@ class Worker final : public Caller {
   /// What it took to start and to load its module.
   Seconds start_cost() const { return start_cost_; }
   Seconds age() const { return wall_time() - born_; }
+  /// Notes that it times this case. Returns whether it has before.
+  bool has_timed(std::size_t index) { return !timed_.insert(index).second; }
   double private_bytes() const;
   /// The end of what it has printed since `prepare`.
   const std::string& output() const { return output_; }
@@ -97,6 +99,7 @@ class Worker final : public Caller {
   bool stays_running_ = false;  ///< Nothing is timed, and it needs no threads that might spin.
   Breakdown breakdown_;
   Usage usage_;
+  std::set<std::size_t> timed_;
   bool keeps_memory_ = false;
   Seconds born_ = wall_time();
   Seconds start_cost_{};

@@ -107,10 +107,13 @@ def repeatability(builds: Builds, repeats: int) -> None:
 def one_case(builds: Builds, repeats: int) -> None:
     """Alone, and paired with PyTorch."""
     by_op = [in_turn(builds, repeats, "--op", op) for op in ("exp", "relu", "neg_", "matmul")]
-    paired = in_turn(builds, repeats, "--op", "exp", "--backend", "torch,eigen")
+    far, near = (
+        in_turn(builds, repeats, "--op", op, "--backend", "torch,eigen") for op in ("exp", "relu")
+    )
     for name in builds:
         wall = wall_of([sweep for sweeps in by_op for sweep in sweeps[name]])
-        print(f"{name}: {wall:.2f} s; with torch {wall_of(paired[name]):.2f} s")
+        print(f"{name}: {wall:.2f} s")
+        print(f"  with torch: exp {wall_of(far[name]):.2f} s, relu {wall_of(near[name]):.2f} s")
         runs = [[sweeps[name][i][0][0] for sweeps in by_op] for i in range(repeats)]
         print(f"  {coverage(runs)}")
 

@@ -99,6 +99,25 @@ TEST_CASE("an unsettled ratio gets more rounds, at fixed looks") {
   CHECK(results[1].ratio->verdict == Verdict::inconclusive);
 }
 
+TEST_CASE("one worker's luck is no verdict, however many rounds it made") {
+  const auto verdict = [](const std::vector<double>& by_worker) {
+    std::vector<Round> rounds;
+    for (const double ratio : by_worker) {
+      const int count = rounds.empty() ? 24 : 2;
+      for (int i = 0; i < count; ++i)
+        rounds.push_back({.pairing = Pairing{"first", ratio, ratio, i > 0}});
+    }
+    Ratio ratio = compare(rounds, "first", 1, {})->ratio;
+    allow_for_luck(ratio, rounds, {});
+    return ratio.verdict;
+  };
+  CHECK(verdict({0.87}) == Verdict::inconclusive);
+  CHECK(verdict({0.87, 1, 1, 1}) == Verdict::inconclusive);
+  CHECK(verdict({0.87, 0.88, 0.86}) == Verdict::faster);
+  CHECK(verdict({1.001, 0.999, 1}) == Verdict::same);
+  CHECK(verdict({0.5}) == Verdict::faster);
+}
+
 TEST_CASE("a sweep of 1,000 unchanged cases is silent") {
   Random random(11);
   for (int i = 0; i < 1000; ++i) {
