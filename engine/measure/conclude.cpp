@@ -138,7 +138,7 @@ Outlook conclude(std::span<Result> results, std::size_t comparisons, const Setti
     if (const std::size_t proofs = twins_differed(result.rounds); proofs > 0) {
       state.for_modes = std::max(state.for_modes, most_rounds_for_a_time / (proofs > 1 ? 1 : 2));
     }
-    if (const std::size_t from = periodic_from(result.rounds).value_or(0); from > 0) {
+    if (const std::size_t from = suspected_from(result.rounds).value_or(0); from > 0) {
       state.for_modes = std::max(state.for_modes, std::min(from + first_look, last_look));
     }
     result.ratio.reset();

@@ -155,7 +155,8 @@ bool is_long(const Round& round) {
 bool has_slow_calls(const Round& round) { return round.spike_share > periodic_share; }
 
 /// The timer leaves `cycle_ns` only in a run whose slow calls it has confirmed.
-std::optional<std::size_t> periodic_from(std::span<const Round> rounds) {
+std::optional<std::size_t> periodic_from(std::span<const Round> rounds,
+                                         std::size_t fewest_if_late) {
   std::optional<std::size_t> from;
   std::size_t runs = 0;
   std::size_t slow = 0;
@@ -163,7 +164,7 @@ std::optional<std::size_t> periodic_from(std::span<const Round> rounds) {
     if (rounds[i].turns_only) continue;
     ++runs;
     if (rounds[i].cycle_ns == 0) continue;
-    if (4 * ++slow >= 3 * runs) from = i;
+    if (4 * ++slow >= 3 * runs && (i == 0 || slow >= fewest_if_late)) from = i;
   }
   return from;
 }

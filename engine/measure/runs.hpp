@@ -24,8 +24,15 @@ bool is_long(const Round& round);
 bool has_slow_calls(const Round& round);
 
 /// If slow calls come so reliably that they are the kernel's own: the round that found them. Those
-/// before it were too short, and count for nothing.
-std::optional<std::size_t> periodic_from(std::span<const Round> rounds);
+/// before it were too short, and count for nothing; so a late finding stands only once enough runs
+/// bear it out.
+std::optional<std::size_t> periodic_from(std::span<const Round> rounds,
+                                         std::size_t fewest_if_late = 3);
+
+/// The same, however few have yet.
+inline std::optional<std::size_t> suspected_from(std::span<const Round> rounds) {
+  return periodic_from(rounds, 1);
+}
 
 inline bool is_periodic(std::span<const Round> rounds) { return periodic_from(rounds).has_value(); }
 

@@ -185,12 +185,12 @@ Round time_round(Subject& subject, const Settings& settings, std::span<const Rou
     const double call_ns = last != nullptr ? last->best_ns : subject.time({1}, false).at(0);
     Round round = run(subject, *settings.iterations, call_ns).round;
     const bool always = earlier.size() >= 2 && std::ranges::all_of(earlier, has_slow_calls);
-    return always || is_periodic(earlier) ? round : unconfirmed(std::move(round));
+    return always || suspected_from(earlier) ? round : unconfirmed(std::move(round));
   }
   if (last == nullptr) {
     return survey(subject, settings, double_until_significant(subject, settings, {}));
   }
-  if (is_periodic(earlier)) return run(subject, last->iterations, last->median_ns).round;
+  if (suspected_from(earlier)) return run(subject, last->iterations, last->median_ns).round;
   Round round = double_until_significant(subject, settings, earlier).round;
   const double spike_ns = lost_ns(round);
   return look_again(subject, earlier, unconfirmed(std::move(round)), spike_ns);

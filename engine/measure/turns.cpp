@@ -71,7 +71,7 @@ Pairing pairing_of(const Record& record, const Record& first, const std::string&
 bool needs_runs(std::span<const Contender> contenders, const Settings& settings) {
   return contenders.size() == 1 || settings.rounds ||
          std::ranges::any_of(contenders, [&](const Contender& contender) {
-           return contender.earlier.size() < first_look || is_periodic(contender.earlier) ||
+           return contender.earlier.size() < first_look || suspected_from(contender.earlier) ||
                   differ_in_skew(contender.earlier, contenders[0].earlier) ||
                   twins_differed(contender.earlier) > 0;
          });

@@ -69,6 +69,16 @@ TEST_CASE("a machine whose speed flickers makes no kernel periodic") {
   }
 }
 
+TEST_CASE("slow calls in the last round alone take nothing from the rounds before") {
+  std::vector<Round> rounds(8, {.iterations = 1, .elapsed_ns = 100, .best_ns = 100});
+  rounds[7].cycle_ns = 150;
+  CHECK_FALSE(is_periodic(rounds));
+  CHECK(runs_of(rounds).size() == 8);
+  rounds[5].cycle_ns = rounds[6].cycle_ns = 150;
+  CHECK(runs_of(rounds).size() == 3);
+  CHECK(timing_of(runs_of(rounds), {}).time_ns == 150);
+}
+
 TEST_CASE("one round is enough to count it") {
   FakeClock clock;
   const Result result = measure(clock, {with_rare_cost(1e4, 1e7, 1000)}, {.rounds = 1}).at(0);
