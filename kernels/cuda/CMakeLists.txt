@@ -42,7 +42,7 @@ set_source_files_properties(module.cpp device/facts.cpp PROPERTIES COMPILE_DEFIN
 
 # A spill adds traffic to kernels whose time is their traffic. It fails the build for the
 # architecture that they are sized for, and is a warning for the others.
-list(FILTER sources INCLUDE REGEX "/(unary|binary|activation)[^/]*\\.cu$")
+list(FILTER sources INCLUDE REGEX "/ops/(unary|binary|activation)[^/]*\\.cu$")
 set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS
   "-Xptxas=--warn-on-spills;$<$<STREQUAL:${OPBENCH_CUDA_ARCH},90>:-Xptxas=--warning-as-error>")
 

@@ -1,5 +1,5 @@
-#include "kernels/cuda/families.hpp"
-#include "kernels/cuda/runtime.hpp"
+#include "kernels/cuda/ops/families.hpp"
+#include "kernels/cuda/runtime/runtime.hpp"
 
 OPBENCH_BACKEND(cuda, backend) {
   backend.version(OPBENCH_VERSION);

@@ -9,7 +9,7 @@ function(add_eigen target folder)
   target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)
 
   target_precompile_headers(${target} PRIVATE <opbench/kernel.hpp> <Eigen/Core>)
-  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)  # A precompiled header loses packet.hpp's pragmas.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)  # A precompiled header loses simd/packet.hpp's pragmas.
     target_compile_options(${target} PRIVATE -Wno-uninitialized -Wno-maybe-uninitialized)
   endif()
 

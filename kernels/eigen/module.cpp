@@ -1,7 +1,7 @@
 #include <gnu/libc-version.h>
 
-#include "kernels/eigen/families.hpp"
-#include "kernels/eigen/packet.hpp"
+#include "kernels/eigen/ops/families.hpp"
+#include "kernels/eigen/simd/packet.hpp"
 
 #define OPBENCH_DOTTED(a, b, c) #a "." #b "." #c
 #define OPBENCH_EXPANDED(...) OPBENCH_DOTTED(__VA_ARGS__)

@@ -1,8 +1,8 @@
 // libmvec's functions, and the eigen back end's where libmvec has none or a less accurate one.
 #include "kernels/jit/library.hpp"
 
-#include "kernels/eigen/special.hpp"
-#include "kernels/eigen/vector_maths.hpp"
+#include "kernels/eigen/simd/libmvec.hpp"
+#include "kernels/eigen/simd/special.hpp"
 
 namespace opbench::jit {
 namespace {

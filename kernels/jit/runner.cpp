@@ -1,7 +1,7 @@
 #include "kernels/jit/runner.hpp"
 
 #include "kernels/common/dtypes.hpp"
-#include "kernels/eigen/parallel.hpp"
+#include "kernels/eigen/runtime/parallel.hpp"
 
 namespace opbench::jit {
 namespace {

@@ -1,7 +1,7 @@
 // A compiled row, run over a whole loop nest: this deals with strides, tails and threads.
 #pragma once
 
-#include "kernels/eigen/walk.hpp"
+#include "kernels/eigen/runtime/walk.hpp"
 #include "kernels/jit/compiler.hpp"
 #include "kernels/jit/emit.hpp"
 

@@ -1,7 +1,7 @@
 // Swish as one Eigen expression, compiled ahead of time.
 #include <opbench/kernel.hpp>
 
-#include "kernels/eigen/packet.hpp"
+#include "kernels/eigen/simd/packet.hpp"
 
 OPBENCH_BACKEND(ahead, backend) {
   backend.add("swish", opbench::cpu, opbench::f32, [](const opbench::Call& call) {

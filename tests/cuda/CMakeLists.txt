@@ -26,7 +26,7 @@ add_test(NAME cuda_conformance COMMAND test_kernels "[conformance]")
 set_tests_properties(cuda_conformance PROPERTIES
   ENVIRONMENT "OPBENCH_MODULE=${module}.so;OPBENCH_DTYPES=f32,f64,f16,bf16")
 
-opbench_test(cuda launcher_test.cpp "${folder}/runtime.cpp" stand_ins/cuda_runtime.cpp stand_ins/host_block.cpp)
+opbench_test(cuda launcher_test.cpp "${folder}/runtime/runtime.cpp" stand_ins/cuda_runtime.cpp stand_ins/host_block.cpp)
 target_link_libraries(test_cuda PRIVATE opbench_cuda_stand_ins)
 
 # The real module lists its kernels, driver or no driver.

@@ -4,8 +4,8 @@
 #include <numeric>
 #include <set>
 
-#include "kernels/cuda/philox.hpp"
-#include "kernels/cuda/summed_map.hpp"
+#include "kernels/cuda/elementwise/broadcast_sum.hpp"
+#include "kernels/cuda/random/philox.hpp"
 #include "tests/support/catch.hpp"
 
 namespace opbench::gpu {
@@ -88,8 +88,8 @@ TEST_CASE("maps reach elements that lie past 2^32") {
 
   Map<Identity, float, float>({}, {Tensor(spread), Tensor(dense)})(Call(call), {memory, values});
   CHECK(static_cast<float*>(memory)[far + 4] == 50);
-  SummedMap<Identity, float, float>({}, {Tensor(row), Tensor(spread)})(Call(call),
-                                                                       {sums.data(), memory});
+  BroadcastSum<Identity, float, float>({}, {Tensor(row), Tensor(spread)})(Call(call),
+                                                                          {sums.data(), memory});
   CHECK(sums == std::array<float, 5>{11, 22, 33, 44, 55});
   munmap(memory, bytes);
 }

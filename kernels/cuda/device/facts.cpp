@@ -4,7 +4,7 @@
 #include <opbench/value.hpp>
 #include <string>
 
-#include "kernels/cuda/runtime.hpp"
+#include "kernels/cuda/runtime/runtime.hpp"
 
 namespace opbench::gpu {
 namespace {
@@ -22,7 +22,7 @@ std::string version_from(cudaError_t (*ask)(int*)) {
 }  // namespace
 
 opbench_device_info facts_of(int ordinal) {
-  static cudaDeviceProp card;
+  static cudaDeviceProp properties;
   static std::map<std::string, Value> details;
   static std::vector<opbench_value> listed;
 
@@ -33,10 +33,11 @@ opbench_device_info facts_of(int ordinal) {
     throw Unsupported("there is no cuda:" + std::to_string(ordinal) +
                       "; the last GPU here is cuda:" + std::to_string(count - 1));
   }
-  check(cudaGetDeviceProperties(&card, ordinal), "cudaGetDeviceProperties");
-  const int capability = card.major * 10 + card.minor;
+  check(cudaGetDeviceProperties(&properties, ordinal), "cudaGetDeviceProperties");
+  const int capability = properties.major * 10 + properties.minor;
   if (capability < std::stoi(OPBENCH_ARCHITECTURES)) {
-    throw Unsupported("the kernels were built for a later GPU than the " + std::string(card.name) +
+    throw Unsupported("the kernels were built for a later GPU than the " +
+                      std::string(properties.name) +
                       "; configure with -DOPBENCH_CUDA_ARCH=" + std::to_string(capability));
   }
   const auto megahertz = [&](cudaDeviceAttr clock) {
@@ -46,16 +47,16 @@ opbench_device_info facts_of(int ordinal) {
   };
   details = {{"driver", version_from(cudaDriverGetVersion)},
              {"runtime", version_from(cudaRuntimeGetVersion)},
-             {"compute_capability", dotted(card.major, card.minor)},
-             {"multiprocessors", std::int64_t{card.multiProcessorCount}},
+             {"compute_capability", dotted(properties.major, properties.minor)},
+             {"multiprocessors", std::int64_t{properties.multiProcessorCount}},
              {"clock_mhz", megahertz(cudaDevAttrClockRate)},
              {"memory_clock_mhz", megahertz(cudaDevAttrMemoryClockRate)},
-             {"memory_bus_bits", std::int64_t{card.memoryBusWidth}},
-             {"ecc", std::string(card.ECCEnabled != 0 ? "on" : "off")}};
+             {"memory_bus_bits", std::int64_t{properties.memoryBusWidth}},
+             {"ecc", std::string(properties.ECCEnabled != 0 ? "on" : "off")}};
   listed.clear();
   for (const auto& [name, value] : details) listed.push_back(to_abi(name, value));
-  return {card.name, card.totalGlobalMem, static_cast<std::uint64_t>(card.l2CacheSize),
-          listed.data(), listed.size()};
+  return {properties.name, properties.totalGlobalMem,
+          static_cast<std::uint64_t>(properties.l2CacheSize), listed.data(), listed.size()};
 }
 
 }  // namespace opbench::gpu

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <string>
 
-#include "kernels/cuda/blas.hpp"
+#include "kernels/cuda/gemm/cublas.hpp"
 
 namespace opbench::gpu {
 namespace {

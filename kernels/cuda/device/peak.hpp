@@ -2,7 +2,7 @@
 
 #include <cublas_v2.h>
 
-#include "kernels/cuda/runtime.hpp"
+#include "kernels/cuda/runtime/runtime.hpp"
 
 namespace opbench::gpu {
 

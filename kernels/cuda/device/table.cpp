@@ -10,7 +10,7 @@
 #include "kernels/cuda/device/facts.hpp"
 #include "kernels/cuda/device/hold.hpp"
 #include "kernels/cuda/device/peak.hpp"
-#include "kernels/cuda/runtime.hpp"
+#include "kernels/cuda/runtime/runtime.hpp"
 
 namespace opbench::gpu {
 namespace {

@@ -5,10 +5,10 @@ namespace opbench::gpu::host {
 namespace {
 
 const void* block_frame = nullptr;
-std::uint64_t turn = 0;
+std::uint64_t draws = 0;
 
 /// Whether to count downwards next. Hashed, so that no kernel's number of phases locks onto it.
-bool downwards() { return (++turn * 0x9E3779B97F4A7C15 >> 63) != 0; }
+bool downwards() { return (++draws * 0x9E3779B97F4A7C15 >> 63) != 0; }
 
 /// Of the stack between two frames, redzones and all.
 [[gnu::no_sanitize_address]] std::uint64_t stack_hash(const void* inner, const void* outer) {

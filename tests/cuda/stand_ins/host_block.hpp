@@ -1,4 +1,5 @@
-// The primitives of kernels/cuda/block.hpp on the host, where a phase is a loop over the threads.
+// The primitives of kernels/cuda/runtime/block.hpp on the host, where a phase is a loop over the
+// threads.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -21,7 +22,7 @@ inline Running running;
 
 using Body = void (*)(const void* self, int thread);
 
-/// Blocks and threads run upwards and downwards by turns, so that a missing barrier shows.
+/// Blocks and threads run now upwards and now downwards, so that a missing barrier shows.
 void run_grid(cudaStream_t stream, std::int64_t blocks, int threads, std::size_t shared_bytes,
               const void* kernel, Body body);
 void run_phase(const void* phase, Body body);

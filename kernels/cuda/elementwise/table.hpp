@@ -1,0 +1,188 @@
+// Elementwise ops as rows of a table, which all run in one kernel for each dtype and pass.
+//
+// A table is a struct whose `rows(settings, visit)` calls `visit(row(name, form, value, slopes...),
+// ...)`. The host lists the rows to register the ops, and the device searches them for the case's.
+#pragma once
+
+#include <numbers>
+
+#include "kernels/cuda/elementwise/map.hpp"
+
+namespace opbench::gpu {
+
+/// A case's attributes.
+template <class W>
+using Settings = std::array<W, 3>;
+
+enum class Forms : std::uint8_t { plain, both };  ///< `both`: in place too.
+inline constexpr Forms plain = Forms::plain;
+inline constexpr Forms both = Forms::both;
+
+// Cells that need fewer tensors than a lambda, which reads them all.
+struct Zero {
+  template <class W, class... Rest>
+  __host__ __device__ W operator()(W /*x*/, Rest... /*rest*/) const {
+    return 0;
+  }
+};
+
+template <class W>
+struct Constant {
+  W value;
+  template <class... X>
+  __host__ __device__ W operator()(X... /*x*/) const {
+    return value;
+  }
+};
+
+template <int I>
+struct Operand {
+  template <class W>
+  __host__ __device__ W operator()(W a, W b) const {
+    return I == 0 ? a : b;
+  }
+};
+
+/// Bit 0 is the upstream gradient, and bit i + 1 is input i.
+template <class Cell>
+inline constexpr unsigned reads_of = ~0U;
+template <>
+inline constexpr unsigned reads_of<Zero> = 0;
+template <class W>
+inline constexpr unsigned reads_of<Constant<W>> = 1;
+template <int I>
+inline constexpr unsigned reads_of<Operand<I>> = 1 | 2U << I;
+
+/// A tensor's data if its bit is in `reads`, and otherwise null.
+inline const void* address_if(unsigned reads, int bit, const Tensor& tensor) {
+  return (reads >> bit & 1) != 0 ? address_of(tensor) : nullptr;
+}
+
+struct RowInfo {
+  const char* name;
+  Forms forms;
+  int index;
+  std::array<unsigned, 3> reads;  ///< Of the value, and of each slope.
+};
+
+namespace detail {
+
+struct NoSlope {};
+
+template <class Value, class First, class Second>
+struct Cells {
+  const char* name;
+  Forms forms;
+  Value value;
+  First first;
+  Second second;
+};
+
+struct RowLister {
+  std::array<RowInfo, 40> rows{};
+  int count = 0;
+
+  template <class... Value, class... First, class... Second>
+  __host__ __device__ void operator()(const Cells<Value, First, Second>&... all) {
+    static_assert(sizeof...(all) <= std::tuple_size_v<decltype(rows)>);
+    ((rows[count] =
+          {all.name, all.forms, count, {reads_of<Value>, reads_of<First>, reads_of<Second>}},
+      ++count),
+     ...);
+  }
+};
+
+template <std::size_t I, class C>
+struct Numbered {
+  C cells;
+};
+
+template <class Indices, class... C>
+struct AllRows;
+template <std::size_t... I, class... C>
+struct AllRows<std::index_sequence<I...>, C...> : Numbered<I, C>... {};
+
+/// A binary search, because it runs for every pack, and nvcc leaves a chain of tests as a chain.
+template <bool Slope, class Apply>
+struct RowPicker {
+  const Apply& apply;
+  unsigned wanted;
+  int input;
+
+  template <class... C>
+  [[gnu::always_inline]] __device__ void operator()(const C&... all) const {
+    search<0, sizeof...(C)>(AllRows<std::index_sequence_for<C...>, C...>{{all}...});
+  }
+
+  template <unsigned Begin, unsigned End, class All>
+  __device__ __forceinline__ void search(const All& all) const {
+    constexpr unsigned middle = (Begin + End) / 2;
+    if constexpr (middle == Begin) {
+      run<Begin>(all);
+    } else if (wanted < middle) {
+      search<Begin, middle>(all);
+    } else {
+      search<middle, End>(all);
+    }
+  }
+
+  template <std::size_t I, class Value, class First, class Second>
+  __device__ __forceinline__ void run(const Numbered<I, Cells<Value, First, Second>>& found) const {
+    if constexpr (!Slope) {
+      apply(found.cells.value);
+    } else if constexpr (std::is_same_v<Second, NoSlope>) {
+      chain(found.cells.first);
+    } else {
+      input == 0 ? chain(found.cells.first) : chain(found.cells.second);
+    }
+  }
+
+  template <class Cell>
+  __device__ __forceinline__ void chain(const Cell& slope) const {
+    apply([&](auto upstream, auto... x) { return upstream * slope(x...); });
+  }
+};
+
+}  // namespace detail
+
+/// An op's value, and its slopes along its inputs.
+template <class Value, class First = detail::NoSlope, class Second = detail::NoSlope>
+__host__ __device__ __forceinline__ detail::Cells<Value, First, Second> row(
+    const char* name, Forms forms, Value value, First first = {}, Second second = {}) {
+  return {name, forms, value, first, second};
+}
+
+template <class Table, class W>
+std::vector<RowInfo> rows_of() {
+  detail::RowLister lister;
+  Table::rows(Settings<W>{}, lister);
+  return {lister.rows.begin(), lister.rows.begin() + lister.count};
+}
+
+/// For `Map`: one row's value, or else the upstream gradient times its slope along one input.
+template <class Table, class W, bool Slope = false>
+struct Row {
+  using Choice = Table;
+
+  Settings<W> settings;
+  int row;
+  int input = 0;
+
+  template <class Apply>
+  __device__ __forceinline__ void choose(const Apply& apply) const {
+    detail::RowPicker<Slope, Apply> picker{apply, static_cast<unsigned>(row), input};
+    Table::rows(settings, picker);
+  }
+};
+
+/// Integer arithmetic wraps, as in PyTorch, and so is done in this type.
+template <class T>
+using Wrapping = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
+
+/// NaN stays NaN.
+template <class W>
+__host__ __device__ W clamped(W x, W low, W high) {
+  return x < low ? low : x > high ? high : x;
+}
+
+}  // namespace opbench::gpu
