@@ -53,7 +53,7 @@ std::string summary_of(const fs::path& file) {
     }
   }
   choices.emplace_back("specs");
-  const std::string near = engine::nearest(typed.string(), choices);
+  const std::string near = nearest(typed.string(), choices);
   throw engine::InputError(fmt::format(
       "{}: cannot be read (No such file or directory), and is none of `opbench list --specs`; "
       "did you mean '{}'?",
@@ -64,13 +64,13 @@ fs::path find_spec(const fs::path& typed) {
   const bool is_plain =
       !typed.empty() && typed.is_relative() &&
       std::ranges::none_of(typed, [](const fs::path& part) { return part == "." || part == ".."; });
-  const std::string extension = engine::lower(typed.extension().string());
+  const std::string extension = lower(typed.extension().string());
   if (is_there(typed) || !is_plain || (!extension.empty() && extension != ".yaml")) return typed;
   for (const char* ending : {".yaml", ".yml"}) {
     if (is_there(typed.string() + ending)) return typed.string() + ending;
   }
 
-  std::string name = engine::lower(typed.string());
+  std::string name = lower(typed.string());
   if (name == "specs" || name.starts_with("specs/")) name.erase(0, std::string("specs/").size());
   for (const char* ending : {"", ".yaml"}) {
     fs::path file = spec_folder() / (name + ending);

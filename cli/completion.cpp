@@ -197,9 +197,9 @@ std::string tables_of(const Options& options) {
 }
 
 Exit write_script(const Options& options, const std::string& typed) {
-  const std::string shell = engine::lower(typed);
+  const std::string shell = lower(typed);
   if (shell != "bash" && shell != "zsh") {
-    throw engine::InputError(engine::unknown("shell", typed, Words{"bash", "zsh"}));
+    throw engine::InputError(unknown("shell", typed, Words{"bash", "zsh"}));
   }
   std::cout << (shell == "zsh" ? "#compdef opbench\n" : "") << "# From `opbench completion "
             << shell << "`.\n"

@@ -57,7 +57,7 @@ void take_ordinal(Options& options) {
   std::optional<int> chosen;
   std::vector<std::string> devices;
   for (const std::string& typed : options.selection.devices) {
-    std::string word = engine::lower(typed);
+    std::string word = lower(typed);
     if (word.starts_with(prefix)) {
       int ordinal = -1;
       const char* end = word.data() + word.size();

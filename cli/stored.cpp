@@ -83,8 +83,7 @@ void require_backends(const Options& options, std::initializer_list<const engine
       }
     }
     if (found) continue;
-    throw engine::InputError(
-        engine::unknown("back end", name, std::vector(known.begin(), known.end())));
+    throw engine::InputError(unknown("back end", name, std::vector(known.begin(), known.end())));
   }
 }
 

@@ -146,7 +146,7 @@ Exit submit(const Options& options, Submission request) {
   sweep.output = options.outputs.front();
   // Without a result file, the shards' are all that holds the rounds.
   sweep.tidy = std::ranges::any_of(options.outputs, [](const fs::path& file) {
-    return engine::lower(file.extension().string()) == ".json";
+    return lower(file.extension().string()) == ".json";
   });
   const std::string script = engine::submission_script(sweep);
   if (!request.print) become(script);

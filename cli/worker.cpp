@@ -2,6 +2,7 @@
 // that it starts quickly, and so that a plugin does not meet opbench's YAML and logging libraries.
 #include <iostream>
 
+#include "engine/registry/module.hpp"
 #include "engine/run/protocol.hpp"
 
 int main(int argc, char** argv) try {
@@ -9,6 +10,8 @@ int main(int argc, char** argv) try {
     std::cerr << "opbench starts this program itself; run `opbench --help`\n";
     return 2;
   }
+  // opbench starts it as MODULE_FOLDER/internal/opbench-worker.
+  opbench::engine::load_built_in_ops(std::filesystem::path(argv[0]).parent_path().parent_path());
   opbench::engine::serve(argv[1]);
   return 0;
 } catch (const std::exception& error) {

@@ -22,8 +22,6 @@ list(FILTER sources EXCLUDE REGEX "${is_hot}")
 add_library(opbench_engine_hot OBJECT ${hot})
 target_link_libraries(opbench_engine_hot PRIVATE
   opbench_engine_headers opbench_boost_math ZLIB::ZLIB)
-# kernels/fusion builds part of core too, and a test that links both must take its files one by one.
-list(FILTER hot EXCLUDE REGEX "/engine/core/")
 opbench_unite(opbench_engine_hot ${hot})
 target_precompile_headers(opbench_engine_hot PRIVATE ${headers})
 

@@ -1,3 +1,4 @@
+include_directories("${PROJECT_SOURCE_DIR}")
 find_package(Catch2 REQUIRED)
 # conda-forge has no valijson, and its compiler cannot use the system's.
 if(NOT OPBENCH_CONDA_ENV)

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <opbench/dtype.hpp>
+#include <opbench/geometry.hpp>
 #include <opbench/value.hpp>
 #include <optional>
 #include <string>
@@ -15,7 +16,6 @@ namespace opbench::engine {
 class Op;
 class TensorFile;
 
-using Shape = std::vector<std::int64_t>;
 using Values = std::map<std::string, Value>;
 
 struct Fill {
@@ -37,8 +37,6 @@ struct Fill {
 
   bool operator==(const Fill&) const = default;
 };
-
-enum class Layout : std::uint8_t { contiguous, transposed, channels_last, strided };
 
 struct Input {
   std::vector<Shape> shapes;  ///< None if the input is absent; several only in a list.

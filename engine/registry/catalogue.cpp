@@ -27,7 +27,7 @@ bool is_label(std::string_view word) {
 Catalogue::Catalogue(const fs::path& module_folder, std::span<const std::string> plugins,
                      Inspector inspect)
     : inspect_(std::move(inspect)) {
-  add_ops(load_module(module_folder / "ops.so"), ops_);
+  add_ops(load_built_in_ops(module_folder), ops_);
   add_built_ins(module_folder);
   for (const std::string& plugin : plugins) add_plugin(plugin);
 }

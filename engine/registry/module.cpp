@@ -4,13 +4,28 @@
 #include <fmt/format.h>
 #include <sched.h>
 
+#include <opbench/from_abi.hpp>
+
 #include "engine/core/error.hpp"
 #include "engine/core/names.hpp"
-#include "engine/registry/abi_reading.hpp"
 #include "engine/registry/floating_point.hpp"
 #include "engine/registry/manifest.hpp"
 
 namespace opbench::engine {
+namespace {
+
+opbench_host offered{sizeof offered, nullptr, 0};
+
+}  // namespace
+
+const opbench_host& host() { return offered; }
+
+opbench_module load_built_in_ops(const std::filesystem::path& module_folder) {
+  const opbench_module module = load_module(module_folder / "ops.so");
+  offered.ops = module.ops;
+  offered.op_count = module.op_count;
+  return module;
+}
 
 opbench_module load_module(const std::filesystem::path& file) {
   const auto refuse = [&](const std::string& why) {
@@ -34,6 +49,9 @@ opbench_module load_module(const std::filesystem::path& file) {
         fmt::format("cannot be loaded ({}); a plugin is built with `c++ -std=c++20 -shared -fPIC "
                     "$(opbench --cflags)`",
                     error));
+  }
+  if (void* attach = dlsym(library, "opbench_module_attach")) {
+    reinterpret_cast<decltype(&opbench_module_attach)>(attach)(&offered);
   }
   const auto entry =
       reinterpret_cast<decltype(&opbench_module_entry)>(dlsym(library, "opbench_module_entry"));
@@ -69,7 +87,7 @@ Manifest manifest_of(const opbench_module& module) {
   manifest.name = read_text(module.name);
   manifest.version = read_text(module.version);
   manifest.unavailable = read_text(module.unavailable);
-  manifest.knobs = read_parameters(module.knobs, module.knob_count);
+  manifest.knobs = from_abi({module.knobs, module.knob_count});
   for (const opbench_kernel* raw : std::span(module.kernels, module.kernel_count)) {
     const opbench_kernel kernel = read_sized(*raw);
     if (kernel.run == nullptr || kernel.device < 0 || kernel.device > OPBENCH_CUDA ||
@@ -84,7 +102,7 @@ Manifest manifest_of(const opbench_module& module) {
     manifest.ops.push_back(Op(*raw).name);
   }
   for (const opbench_value& detail : std::span(module.details, module.detail_count)) {
-    manifest.details[read_text(detail.name)] = read_value(detail);
+    manifest.details[read_text(detail.name)] = from_abi(detail);
   }
   return manifest;
 }

@@ -1,13 +1,20 @@
 // A module loaded into this process.
 #pragma once
 
-#include <opbench/abi.h>
+#include <opbench/host.h>
 
 #include <filesystem>
 
 #include "engine/registry/op.hpp"
 
 namespace opbench::engine {
+
+/// What every module that asks is handed.
+const opbench_host& host();
+
+/// Loads the module that defines the built-in ops, and puts them in `host()`. A process does this
+/// before it loads any other module.
+opbench_module load_built_in_ops(const std::filesystem::path& module_folder);
 
 /// Loads it for the life of the process. Throws InputError if the file is missing, is not a
 /// module, or was built for another ABI version.

@@ -3,9 +3,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <opbench/from_abi.hpp>
+
 #include "engine/core/error.hpp"
 #include "engine/core/names.hpp"
-#include "engine/registry/abi_reading.hpp"
 #include "engine/registry/floating_point.hpp"
 #include "engine/registry/foreign.hpp"
 
@@ -156,12 +157,7 @@ void reverse(Work& work) {
 
 double bytes_of(const std::vector<Operand>& operands) {
   double bytes = 0;
-  for (const Operand& operand : operands) {
-    const Geometry& geometry = operand.geometry;
-    const std::size_t dense =
-        static_cast<std::size_t>(geometry.elements()) * size_of(geometry.dtype);
-    bytes += static_cast<double>(std::min(dense, geometry.span_bytes()));
-  }
+  for (const Operand& operand : operands) bytes += static_cast<double>(operand.geometry.bytes());
   return bytes;
 }
 
@@ -207,7 +203,7 @@ Op::Op(const opbench_op& raw) : raw_(read_sized(raw)) {
   drawn_args = read_text(raw_.drawn_args);
   bound_summary = read_text(raw_.bound_summary);
   dtypes = DTypes(raw_.dtypes);
-  attributes = read_parameters(raw_.attributes, raw_.attribute_count);
+  attributes = from_abi({raw_.attributes, raw_.attribute_count});
   if (name.empty() ||
       name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != name.npos) {
     throw InputError(fmt::format("op name '{}' may hold only letters, digits and '_'", name));

@@ -5,9 +5,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <opbench/from_abi.hpp>
 
 #include "engine/core/quantity.hpp"
-#include "engine/registry/abi_reading.hpp"
 
 namespace opbench::engine {
 
@@ -32,7 +32,7 @@ Gpu find_gpu(const opbench_device& table, int ordinal) {
   Card::require(table.describe(ordinal, &info, &message), message);
   Gpu gpu{read_text(info.name), ordinal, info.memory_bytes, info.cache_bytes};
   for (const opbench_value& detail : std::span(info.details, info.detail_count)) {
-    gpu.details[read_text(detail.name)] = read_value(detail);
+    gpu.details[read_text(detail.name)] = from_abi(detail);
   }
   return gpu;
 }

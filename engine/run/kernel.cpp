@@ -4,9 +4,9 @@
 #include <atomic>
 #include <cmath>
 #include <cstring>
+#include <opbench/from_abi.hpp>
 #include <utility>
 
-#include "engine/registry/abi_reading.hpp"
 #include "engine/registry/manifest.hpp"
 #include "engine/run/heap.hpp"
 

@@ -3,7 +3,8 @@
 #include <dlfcn.h>
 #include <opbench/foreign.h>
 
-#include "engine/registry/abi_reading.hpp"
+#include <opbench/from_abi.hpp>
+
 #include "engine/registry/foreign.hpp"
 #include "engine/verify/caller.hpp"
 

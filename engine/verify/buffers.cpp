@@ -4,13 +4,14 @@
 
 #include <array>
 #include <numeric>
+#include <opbench/element.hpp>
 #include <utility>
 
 #include "engine/core/error.hpp"
 #include "engine/core/random.hpp"
 #include "engine/registry/foreign.hpp"
-#include "engine/verify/element.hpp"
 #include "engine/verify/fill.hpp"
+#include "engine/verify/poison.hpp"
 
 namespace opbench::engine {
 namespace {

@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <numeric>
+#include <opbench/element.hpp>
 #include <utility>
 
 #include "engine/registry/foreign.hpp"
 #include "engine/verify/compare.hpp"
 #include "engine/verify/distribution.hpp"
-#include "engine/verify/element.hpp"
 #include "engine/verify/rehearsal.hpp"
 
 namespace opbench::engine {

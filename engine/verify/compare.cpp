@@ -3,11 +3,12 @@
 #include <fmt/format.h>
 
 #include <numeric>
+#include <opbench/element.hpp>
 
 #include "engine/core/random.hpp"
 #include "engine/registry/floating_point.hpp"
 #include "engine/verify/comparison.hpp"
-#include "engine/verify/element.hpp"
+#include "engine/verify/poison.hpp"
 
 namespace opbench::engine {
 namespace {

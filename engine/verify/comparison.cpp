@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <cfloat>
+#include <opbench/element.hpp>
 
-#include "engine/verify/element.hpp"
 #include "engine/verify/sensitivity.hpp"
 
 namespace opbench::engine {

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <numeric>
+#include <opbench/element.hpp>
 
 #include "engine/verify/caller.hpp"
 #include "engine/verify/compare.hpp"
-#include "engine/verify/element.hpp"
 
 namespace opbench::engine {
 namespace {

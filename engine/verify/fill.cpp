@@ -3,11 +3,12 @@
 #include <array>
 #include <cfloat>
 #include <numbers>
+#include <opbench/element.hpp>
 #include <span>
 
 #include "engine/core/random.hpp"
 #include "engine/data/tensor_file.hpp"
-#include "engine/verify/element.hpp"
+#include "engine/verify/poison.hpp"
 
 namespace opbench::engine {
 namespace {

@@ -1,9 +1,10 @@
 // The calls on hard values, and what a miss among them means.
 #include <fmt/format.h>
 
+#include <opbench/element.hpp>
+
 #include "engine/registry/foreign.hpp"
 #include "engine/verify/checker.hpp"
-#include "engine/verify/element.hpp"
 #include "engine/verify/rehearsal.hpp"
 
 namespace opbench::engine {

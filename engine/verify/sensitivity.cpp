@@ -1,8 +1,9 @@
 #include "engine/verify/sensitivity.hpp"
 
+#include <opbench/element.hpp>
+
 #include "engine/core/random.hpp"
 #include "engine/verify/compare.hpp"
-#include "engine/verify/element.hpp"
 
 namespace opbench::engine {
 namespace {

@@ -1,9 +1,10 @@
 // The values that one input may hold, among some magnitudes.
 #pragma once
 
+#include <opbench/element.hpp>
+
 #include "engine/core/random.hpp"
 #include "engine/registry/op.hpp"
-#include "engine/verify/element.hpp"
 
 namespace opbench::engine {
 

@@ -1,9 +1,8 @@
 // Sets of dtypes, and `with_type` for a part of them, so that no other kernel is instantiated.
 #pragma once
 
+#include <opbench/element.hpp>
 #include <opbench/views.hpp>
-
-#include "engine/verify/element.hpp"
 
 namespace opbench {
 
@@ -31,8 +30,6 @@ decltype(auto) with_integer(DType dtype, F&& f) {
     default: return f(std::uint8_t{});
   }
 }
-
-using engine::with_word;
 
 /// PyTorch rounds a threshold to the tensor's dtype before comparing with it.
 inline double rounded_to(DType dtype, double value) {

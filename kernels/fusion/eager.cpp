@@ -1,7 +1,8 @@
 #include "kernels/fusion/eager.hpp"
 
-#include "engine/core/names.hpp"
-#include "engine/verify/element.hpp"
+#include <opbench/element.hpp>
+#include <opbench/host.hpp>
+#include <opbench/names.hpp>
 
 namespace opbench::fusion {
 namespace {
@@ -11,11 +12,6 @@ constexpr std::size_t stagger = 768;  // Loads stall behind stores that lie whol
 constexpr std::size_t number_bytes = 16;
 
 std::size_t rounded_up(std::size_t bytes) { return (bytes + page - 1) / page * page; }
-
-void require(opbench_status status, const opbench_message& message) {
-  if (status == OPBENCH_UNSUPPORTED) throw Unsupported(message.text);
-  if (status != OPBENCH_OK) throw std::runtime_error(message.text);
-}
 
 using State = std::unique_ptr<void, void (*)(void*)>;
 
@@ -37,12 +33,12 @@ class Stage {
                  OPBENCH_KERNEL_STRIDED;
     });
     if (found == kernels.end()) {
-      throw Unsupported("no kernel for " + std::string(step.name()) + " in " +
-                        engine::name_of(step.dtype) + " can be a step of an expression");
+      throw Unsupported("no kernel for " + std::string(step.name()) + " in " + name_of(step.dtype) +
+                        " can be a step of an expression");
     }
     kernel_ = *found;
     void* state = nullptr;
-    require(kernel_->prepare(kernel_->user, &raw, &state, &message_), message_);
+    require_ok(kernel_->prepare(kernel_->user, &raw, &state, &message_), message_);
     state_ = own(state, kernel_->release);
   }
   Stage(const Stage&) = delete;
@@ -50,13 +46,13 @@ class Stage {
 
   State setup(const opbench_call& call) {
     void* state = nullptr;
-    if (kernel_->setup != nullptr) require(kernel_->setup(&call, &state), message_);
+    if (kernel_->setup != nullptr) require_ok(kernel_->setup(&call, &state), message_);
     return own(state, kernel_->teardown);
   }
 
   void run(const opbench_call& call) {
-    require(kernel_->run(&call), message_);
-    if (kernel_->collect != nullptr) require(kernel_->collect(&call), message_);
+    require_ok(kernel_->run(&call), message_);
+    if (kernel_->collect != nullptr) require_ok(kernel_->collect(&call), message_);
   }
 
   opbench_call aim(const Arena& arena, void* block, const Call& parent, void* set_state) {
@@ -84,7 +80,7 @@ class Stage {
 class Eager {
  public:
   Eager(const Problem& problem, const opbench_module& module, Allocate allocate)
-      : graph_(problem, catalogue()), arena_(graph_), block_(allocate(arena_)) {
+      : graph_(problem), arena_(graph_), block_(allocate(arena_)) {
     for (const Step& step : graph_.steps) stages_.emplace_back(step, problem, module);
     problem.note("eager: " + std::to_string(stages_.size()) + " kernels");
   }
@@ -126,7 +122,7 @@ Arena::Arena(const Graph& graph) : homes_(graph.nodes.size()) {
       homes_[port.node] = {block, numbers_.size()};
       numbers_.resize(numbers_.size() + number_bytes);
       with_type(node.geometry.dtype, [&]<class T>(T) {
-        const T value = engine::narrow<T>(node.number);
+        const T value = narrow<T>(node.number);
         std::memcpy(&numbers_[homes_[port.node].index], &value, sizeof value);
       });
     }

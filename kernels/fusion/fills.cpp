@@ -1,5 +1,6 @@
 // Chooses the inputs' ranges by trying the expression on small cells of each candidate.
-#include "engine/core/random.hpp"
+#include <opbench/random.hpp>
+
 #include "kernels/fusion/reference.hpp"
 
 namespace opbench::fusion {
@@ -47,7 +48,7 @@ class Search {
   }
 
   /// One range for all inputs, as log(x * y) needs, and then the widest for each that is no worse.
-  std::vector<std::optional<engine::Fill>> run() && {
+  std::vector<std::optional<Fill>> run() && {
     Choice best(fills_.size());
     std::size_t least = faults(best);
     const bool settled = least == 0;
@@ -69,7 +70,7 @@ class Search {
     }
     for (const std::size_t input : free_) {
       const Interval range = ranges_[best[input]];
-      fills_[input] = {engine::Fill::Kind::uniform, {range.low, range.high}};
+      fills_[input] = {OPBENCH_FILL_UNIFORM, range.low, range.high};
     }
     return std::move(fills_);
   }
@@ -81,13 +82,13 @@ class Search {
     const DType dtype = problem_.input(input).dtype();
     if (!floats.contains(dtype)) return std::vector(trials, Interval{0, 1});
     Interval range = ranges_[choice[input]];
-    if (const auto& fill = fills_[input]; fill && fill->kind == engine::Fill::Kind::uniform) {
-      range = {fill->numbers[0], fill->numbers[1]};
+    if (const auto& fill = fills_[input]; fill && fill->kind == OPBENCH_FILL_UNIFORM) {
+      range = {fill->a, fill->b};
     }
     std::vector<Interval> found(trials);
     for (std::size_t t = 0; t < trials; ++t) {
       // The first trials put all inputs in the same cell, which finds the poles of 1 / (x - y).
-      const auto cell = static_cast<double>((t < cells ? t : engine::mix(input, t)) % cells);
+      const auto cell = static_cast<double>((t < cells ? t : mix(input, t)) % cells);
       found[t] = {enclose(dtype, std::lerp(range.low, range.high, cell / cells)).low,
                   enclose(dtype, std::lerp(range.low, range.high, (cell + 1) / cells)).high};
     }
@@ -121,14 +122,14 @@ class Search {
 
   const Graph* graph_;
   Problem problem_;
-  std::vector<std::optional<engine::Fill>> fills_;
+  std::vector<std::optional<Fill>> fills_;
   std::vector<std::size_t> free_;  ///< The inputs whose range is to be chosen.
   std::vector<Interval> ranges_;   ///< The best first.
 };
 
 }  // namespace
 
-std::vector<std::optional<engine::Fill>> fills_for(const Graph& graph, const Problem& problem) {
+std::vector<std::optional<Fill>> fills_for(const Graph& graph, const Problem& problem) {
   return Search(graph, problem).run();
 }
 

@@ -1,9 +1,8 @@
 #include "kernels/fusion/graph.hpp"
 
-#include <dlfcn.h>
+#include <opbench/host.hpp>
+#include <opbench/names.hpp>
 
-#include "engine/core/names.hpp"
-#include "engine/registry/abi_reading.hpp"
 #include "kernels/fusion/syntax.hpp"
 
 namespace opbench::fusion {
@@ -21,18 +20,16 @@ const char* obstacle(const opbench_op& op) {
   return std::string_view(op.family) == "fusion" ? " cannot be part of an expression" : nullptr;
 }
 
-const opbench_op& find_op(const opbench_module& ops, const Term& call) {
-  const std::span all(ops.ops, ops.op_count);
-  for (const opbench_op* op : all) {
-    if (call.name != op->name) continue;
+const opbench_op& callee(const Term& call) {
+  if (const opbench_op* op = find_op(call.name)) {
     if (const char* why = obstacle(*op)) refuse(call.offset, call.name + why);
     return *op;
   }
   std::vector<std::string> names{"min", "max"};
-  for (const opbench_op* op : all) {
+  for (const opbench_op* op : built_in_ops()) {
     if (obstacle(*op) == nullptr) names.emplace_back(op->name);
   }
-  refuse(call.offset, engine::unknown("op", call.name, names));
+  refuse(call.offset, unknown("op", call.name, names));
 }
 
 Value converted(const Term::Keyword& keyword, Kind wanted) {
@@ -47,18 +44,17 @@ Value converted(const Term::Keyword& keyword, Kind wanted) {
   refuse(keyword.offset, "'" + keyword.name + "' takes " + kinds[static_cast<int>(wanted)]);
 }
 
-Step resolve(const opbench_module& ops, const Term& call) {
-  Step step{&find_op(ops, call), {}};
+Step resolve(const Term& call) {
+  Step step{&callee(call), {}};
   const std::span declared(step.op->attributes, step.op->attribute_count);
   std::vector<std::string> names;
   for (const opbench_parameter& attribute : declared) {
     names.emplace_back(attribute.initial.name);
-    step.attributes.emplace_back(names.back(), engine::read_value(attribute.initial));
+    step.attributes.emplace_back(names.back(), from_abi(attribute.initial));
   }
   for (const Term::Keyword& keyword : call.keywords) {
     const std::size_t i = std::ranges::find(names, keyword.name) - names.begin();
-    if (i == names.size())
-      refuse(keyword.offset, engine::unknown("attribute", keyword.name, names));
+    if (i == names.size()) refuse(keyword.offset, unknown("attribute", keyword.name, names));
     step.attributes[i].second = converted(keyword, static_cast<Kind>(declared[i].kind));
   }
   return step;
@@ -104,14 +100,13 @@ void complete(Geometry& output) {
   if (elements > most_elements || output.shape.size() > most_dimensions) {
     throw Unsupported("a value would have more than 2^56 elements, or more than 8 dimensions");
   }
-  if (output.strides.empty())
-    output.strides = strides_for(output.shape, engine::Layout::contiguous);
+  if (output.strides.empty()) output.strides = strides_for(output.shape, Layout::contiguous);
 }
 
 /// Returns the op's refusal, or nothing once the step has its outputs and figures.
 std::optional<std::string> plan(Step& step, const Problem& parent) {
   if (!DTypes(step.op->dtypes).contains(step.dtype)) {
-    return std::string(step.name()) + " does not take " + engine::name_of(step.dtype);
+    return std::string(step.name()) + " does not take " + name_of(step.dtype);
   }
   step.outputs.clear();
   opbench_plan& raw = step.figures = {};
@@ -126,7 +121,7 @@ std::optional<std::string> plan(Step& step, const Problem& parent) {
   };
   raw.set_fill = [](opbench_plan* to, std::size_t input, std::int32_t kind, double a, double b) {
     auto& inputs = static_cast<Step*>(to->engine)->inputs;
-    if (input < inputs.size()) inputs[input].fill = {static_cast<engine::Fill::Kind>(kind), {a, b}};
+    if (input < inputs.size()) inputs[input].fill = {kind, a, b};
   };
   raw.set_no_grad = [](opbench_plan*, std::size_t) {};
   raw.set_domain = [](opbench_plan* to, std::size_t input, const opbench_domain* domain) {
@@ -144,8 +139,7 @@ std::optional<std::string> plan(Step& step, const Problem& parent) {
 
 class Planner {
  public:
-  Planner(Graph& graph, const Problem& problem, const opbench_module& ops)
-      : graph_(&graph), problem_(problem), ops_(&ops) {}
+  Planner(Graph& graph, const Problem& problem) : graph_(&graph), problem_(problem) {}
 
   void build(const Syntax& syntax) {
     // A misspelling comes to light even in a case that will be skipped for its shapes.
@@ -165,7 +159,7 @@ class Planner {
   Node::Type type_of(std::size_t node) const { return graph_->nodes[node].type; }
 
   void check(const Term& term) const {
-    if (term.type == Term::Type::call) resolve(*ops_, term);
+    if (term.type == Term::Type::call) resolve(term);
     if (term.type == Term::Type::input && term.input >= problem_.input_count()) {
       refuse(term.offset, "there is no input '" + term.name + "', as `inputs` gives " +
                               std::to_string(problem_.input_count()) + "; add its shape there");
@@ -180,11 +174,7 @@ class Planner {
   /// Input i is node i.
   void add_input(std::size_t i) {
     const Tensor x = problem_.input(i);
-    add({x.absent() ? Node::Type::absent : Node::Type::input,
-         {x.dtype(),
-          {x.shape().begin(), x.shape().end()},
-          {x.strides().begin(), x.strides().end()}},
-         i});
+    add({x.absent() ? Node::Type::absent : Node::Type::input, geometry_of(x), i});
   }
 
   std::size_t add_number(double number, DType dtype = f64) {
@@ -230,7 +220,7 @@ class Planner {
       const double end = std::ldexp(1, (8 * static_cast<int>(size_of(dtype))) - int{dtype != u8});
       if (integers.contains(dtype) &&
           (number != std::trunc(number) || number >= end || number < (dtype == u8 ? 0 : -end))) {
-        throw Unsupported("a number in the expression is not an " + engine::name_of(dtype));
+        throw Unsupported("a number in the expression is not an " + name_of(dtype));
       }
       node = add_number(number, dtype);
     } else if (type_of(node) == Node::Type::absent) {
@@ -244,7 +234,7 @@ class Planner {
   /// As in PyTorch, a truth value counts as 0 or 1 where an op wants a number. The op itself says
   /// where: this tries none, then all but the first input, and then all.
   std::size_t add_call(const Term& term, std::span<const Term::Operand> operands) {
-    Step step = resolve(*ops_, term);
+    Step step = resolve(term);
     step.dtype = dtype_for(operands);
     for (const Term::Operand& operand : operands) {
       step.inputs.push_back(port_for(operand, step.dtype));
@@ -280,7 +270,7 @@ class Planner {
   }
 
   void promote(Port& port, DType dtype) {
-    Step where = resolve(*ops_, {Term::Type::call, 0, "where"});
+    Step where = resolve({Term::Type::call, 0, "where"});
     where.dtype = dtype;
     where.inputs = {{port.node, port.geometry},
                     port_for({add_number(1), 1}, dtype),
@@ -301,37 +291,10 @@ class Planner {
 
   Graph* graph_;
   Problem problem_;
-  const opbench_module* ops_;
   std::vector<std::size_t> nodes_;  ///< Of each term.
 };
 
 }  // namespace
-
-const opbench_module& catalogue() {
-  static const opbench_module* const ops = [] {
-    Dl_info self{};
-    dladdr(reinterpret_cast<const void*>(&catalogue), &self);
-    std::string file = self.dli_fname;
-    file.replace(file.rfind('/') + 1, file.npos, "ops.so");
-    void* library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
-    if (library == nullptr) throw std::runtime_error(dlerror());
-    return reinterpret_cast<const opbench_module* (*)()>(dlsym(library, "opbench_module_entry"))();
-  }();
-  return *ops;
-}
-
-opbench_tensor Port::tensor(Device device) const {
-  opbench_tensor raw{};
-  raw.dl.device.device_type = device == cpu ? kDLCPU : kDLCUDA;
-  raw.dl.ndim = static_cast<int>(geometry.shape.size());
-  raw.dl.shape = const_cast<std::int64_t*>(geometry.shape.data());
-  raw.dl.strides = const_cast<std::int64_t*>(geometry.strides.data());
-  raw.elements = geometry.elements();
-  raw.dtype = static_cast<std::int32_t>(geometry.dtype);
-  raw.argument = static_cast<std::int32_t>(argument);
-  raw.flags = flags | (geometry.contiguous() ? std::uint32_t{OPBENCH_TENSOR_CONTIGUOUS} : 0U);
-  return raw;
-}
 
 bool Step::pointwise() const {
   const auto single = [](const Port& port) {
@@ -353,8 +316,8 @@ Subproblem Step::subproblem(const Problem& parent) const {
   return problem;
 }
 
-Graph::Graph(const Problem& problem, const opbench_module& ops) {
-  Planner(*this, problem, ops).build(parse(problem.attribute<std::string>("expr")));
+Graph::Graph(const Problem& problem) {
+  Planner(*this, problem).build(parse(problem.attribute<std::string>("expr")));
 }
 
 }  // namespace opbench::fusion

@@ -1,16 +1,18 @@
-// An expression over one case's inputs, as steps that the catalogue's ops have planned.
+// An expression over one case's inputs, as steps that the built-in ops have planned.
 #pragma once
 
-#include "engine/core/geometry.hpp"
+#include <opbench/geometry.hpp>
+
 #include "kernels/common/subproblem.hpp"
 
 namespace opbench::fusion {
 
-using engine::Geometry;
-using engine::Shape;
-
-/// The module that defines the ops: `ops.so`, beside the module that calls this.
-const opbench_module& catalogue();
+/// The arguments of `opbench_plan::set_fill`.
+struct Fill {
+  std::int32_t kind;
+  double a;
+  double b;
+};
 
 struct Node {
   enum class Type : std::uint8_t { input, number, absent, result };
@@ -27,11 +29,13 @@ struct Port {
   Geometry geometry;
   std::size_t argument = 0;
   std::uint32_t flags = 0;
-  std::optional<engine::Fill> fill{};  ///< What the op asks of this input.
+  std::optional<Fill> fill{};  ///< What the op asks of this input.
   std::optional<opbench_domain> domain{};
 
   /// Points into `geometry`, and has no data.
-  opbench_tensor tensor(Device device) const;
+  opbench_tensor tensor(Device device) const {
+    return to_abi(geometry, device, static_cast<std::int32_t>(argument), flags);
+  }
 };
 
 struct Step {
@@ -52,7 +56,7 @@ struct Step {
 /// Nodes and steps are in the order of their making.
 struct Graph {
   /// Throws BadText if the expression is at fault, and Unsupported if the case's tensors are.
-  Graph(const Problem& problem, const opbench_module& ops);
+  explicit Graph(const Problem& problem);
 
   std::vector<Node> nodes;
   std::vector<Step> steps;

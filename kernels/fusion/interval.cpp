@@ -3,8 +3,8 @@
 #include "kernels/fusion/interval.hpp"
 
 #include <numbers>
+#include <opbench/element.hpp>
 
-#include "engine/verify/element.hpp"
 #include "kernels/common/epoch.hpp"
 
 namespace opbench::fusion {
@@ -151,7 +151,7 @@ Interval enclose_in_double(long double x) {
           nearest < x ? std::nextafter(nearest, infinity) : nearest};
 }
 
-Interval enclose_in(engine::FloatFormat format, double x) {
+Interval enclose_in(FloatFormat format, double x) {
   const double ulp = format.ulp(std::abs(x));
   const double steps = x / ulp;
   const auto most_steps = static_cast<double>((std::int64_t{1} << format.digits) - 1);
@@ -173,7 +173,7 @@ double to_double(long double x) {
 }
 
 template <class Real, class Enclose>
-Interval within_bound(Real y, double scale, double bound, engine::FloatFormat format,
+Interval within_bound(Real y, double scale, double bound, FloatFormat format,
                       const Enclose& enclose) {
   const Interval unrounded = enclose(y);
   const double size = std::max(std::abs(static_cast<double>(y)), scale);
@@ -190,13 +190,13 @@ Interval within_bound(Real y, double scale, double bound, engine::FloatFormat fo
 
 Interval enclose(DType dtype, long double x) {
   if (dtype == f64 || !floats.contains(dtype)) return enclose_in_double(x);
-  return enclose_in(engine::format_of(dtype), to_double(x));
+  return enclose_in(format_of(dtype), to_double(x));
 }
 
 Interval admitted(const Step& step, const opbench_expected& expected) {
   const DType dtype = step.outputs[0].geometry.dtype;
   if (!floats.contains(dtype)) return enclose_in_double(expected.value);
-  const engine::FloatFormat format = engine::format_of(dtype);
+  const FloatFormat format = format_of(dtype);
   if (expected.scale > format.greatest()) return anything;
   if (dtype == f64) {
     return within_bound(expected.value, expected.scale, step.figures.bound, format,
@@ -209,7 +209,7 @@ Interval admitted(const Step& step, const opbench_expected& expected) {
 std::vector<std::byte> stored(DType dtype, std::span<const double> numbers) {
   std::vector<std::byte> bytes(numbers.size() * size_of(dtype));
   with_type(dtype, [&]<class T>(T) {
-    std::ranges::transform(numbers, reinterpret_cast<T*>(bytes.data()), engine::narrow<T, double>);
+    std::ranges::transform(numbers, reinterpret_cast<T*>(bytes.data()), narrow<T, double>);
   });
   return bytes;
 }

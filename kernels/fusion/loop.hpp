@@ -50,10 +50,10 @@ struct Loop {
 
 inline constexpr std::size_t most_streams = 32;
 
-/// `fused`, and those of the catalogue's ops that `lower` takes.
-std::vector<std::string> lowerable_ops(const opbench_module& ops);
+/// `fused`, and those of the built-in ops that `lower` takes.
+std::vector<std::string> lowerable_ops();
 
 /// The simplified loop of an expression or a plain op. Throws Unsupported if it is not elementwise.
-Loop lower(const Problem& problem, const opbench_module& ops);
+Loop lower(const Problem& problem);
 
 }  // namespace opbench::fusion

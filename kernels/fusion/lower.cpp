@@ -1,4 +1,6 @@
-#include "engine/verify/element.hpp"
+#include <opbench/element.hpp>
+#include <opbench/host.hpp>
+
 #include "kernels/common/tensors.hpp"
 #include "kernels/fusion/formulas.hpp"
 #include "kernels/fusion/graph.hpp"
@@ -59,7 +61,7 @@ std::vector<Ref> inline_steps(Builder& builder, const Problem& problem, const Gr
       const Node& node = graph.nodes[port.node];
       inputs.push_back(node.type != Node::Type::number
                            ? values[port.node]
-                           : builder.constant(engine::rounded(node.geometry.dtype, node.number)));
+                           : builder.constant(rounded(node.geometry.dtype, node.number)));
     }
     Subproblem own = step.subproblem(problem);
     values[step.outputs[0].node] = inline_op(builder, own.problem(), std::move(inputs));
@@ -72,15 +74,15 @@ std::vector<Ref> inline_steps(Builder& builder, const Problem& problem, const Gr
 
 }  // namespace
 
-std::vector<std::string> lowerable_ops(const opbench_module& ops) {
+std::vector<std::string> lowerable_ops() {
   std::vector<std::string> names{"fused"};
-  for (const opbench_op* op : std::span(ops.ops, ops.op_count)) {
+  for (const opbench_op* op : built_in_ops()) {
     if (formula_for(op->name) != nullptr) names.emplace_back(op->name);
   }
   return names;
 }
 
-Loop lower(const Problem& problem, const opbench_module& ops) {
+Loop lower(const Problem& problem) {
   Loop loop;
   for (std::size_t i = 0; i < problem.input_count(); ++i) {
     loop.streams.push_back({i, problem.input(i).dtype()});
@@ -94,7 +96,7 @@ Loop lower(const Problem& problem, const opbench_module& ops) {
   for (const Stream& stream : loop.streams)
     inputs.push_back(builder.load(stream.tensor, stream.dtype));
   const std::vector<Ref> results = problem.op() == "fused"
-                                       ? inline_steps(builder, problem, {problem, ops}, inputs)
+                                       ? inline_steps(builder, problem, Graph(problem), inputs)
                                        : std::vector{inline_op(builder, problem, inputs)};
   for (std::size_t i = 0; i < results.size(); ++i) {
     const Tensor y = problem.output(i);

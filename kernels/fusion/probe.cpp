@@ -3,9 +3,9 @@
 #include "kernels/fusion/probe.hpp"
 
 #include <numeric>
+#include <opbench/element.hpp>
+#include <opbench/random.hpp>
 
-#include "engine/core/random.hpp"
-#include "engine/verify/element.hpp"
 #include "kernels/common/tensors.hpp"
 
 namespace opbench::fusion {
@@ -34,7 +34,7 @@ double moved(Interval x, int trial, std::uint64_t seed, std::size_t position, bo
   if (trial == inward) return std::clamp(0.0, x.low, x.high);
   if (trial == outward) return -x.low > x.high ? x.low : x.high;
   if (!x.is_finite()) return NAN;
-  const double move = near_normal(engine::mix(seed, position));
+  const double move = near_normal(mix(seed, position));
   if (!floating) return move < 0 ? x.low : x.high;
   return std::midpoint(x.low, x.high) + (gain * move * (x.high - x.low) / 2);
 }
@@ -42,7 +42,7 @@ double moved(Interval x, int trial, std::uint64_t seed, std::size_t position, bo
 /// From the interval's middle to where a moved number lands in the dtype.
 double half_widths(Interval x, DType dtype, double number) {
   if (x.is_point() || !x.is_finite()) return 0;
-  const long double landed = engine::rounded(dtype, number);
+  const long double landed = rounded(dtype, number);
   return static_cast<double>(((landed - x.low) + (landed - x.high)) / (x.high - x.low));
 }
 
@@ -89,8 +89,8 @@ class Rows {
   Rows(const Step& step, bool whole)
       : shape_(step.inputs[0].geometry.shape),
         shared_(whole ? std::vector(shape_.size(), -1) : shared_dimensions(step)),
-        strides_(strides_for(shape_, engine::Layout::contiguous)),
-        output_strides_(strides_for(step.outputs[0].geometry.shape, engine::Layout::contiguous)),
+        strides_(strides_for(shape_, Layout::contiguous)),
+        output_strides_(strides_for(step.outputs[0].geometry.shape, Layout::contiguous)),
         row_strides_(shape_.size()) {
     for (std::size_t d = shape_.size(); d-- > 0;) {
       if (shared_[d] >= 0) continue;
@@ -229,8 +229,7 @@ std::vector<Interval> probe(const Graph& graph, const Step& step, const Problem&
   for (std::size_t k = 0; k < inputs.size(); ++k) {
     if (!is_computed(graph, step.inputs[k])) continue;
     Geometry& geometry = local.inputs[k].geometry;
-    geometry.strides =
-        k == 0 ? rows.strides() : strides_for(geometry.shape, engine::Layout::contiguous);
+    geometry.strides = k == 0 ? rows.strides() : strides_for(geometry.shape, Layout::contiguous);
     Shape wanted = k == 0 ? rows.indices(starts) : Shape(geometry.elements());
     if (k > 0) std::iota(wanted.begin(), wanted.end(), 0);
     inputs[k] = look_up(step.inputs[k].node, wanted);
@@ -261,7 +260,7 @@ std::vector<Interval> probe(const Graph& graph, const Step& step, const Problem&
     for (std::size_t k = 0; k < inputs.size(); ++k) {
       const Node& node = graph.nodes[step.inputs[k].node];
       const bool floating = floats.contains(node.geometry.dtype);
-      const std::uint64_t seed = engine::mix(trial, k);
+      const std::uint64_t seed = mix(trial, k);
       numbers.resize(inputs[k].size());
       for (std::size_t i = 0; i < numbers.size(); ++i) {
         numbers[i] = moved(inputs[k][i], trial, seed, i, floating);

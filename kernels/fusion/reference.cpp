@@ -1,6 +1,7 @@
 #include "kernels/fusion/reference.hpp"
 
-#include "engine/verify/element.hpp"
+#include <opbench/element.hpp>
+
 #include "kernels/ops/rules.hpp"
 
 namespace opbench::fusion {
@@ -113,7 +114,7 @@ opbench_expected expect(Interval y, const Tensor& output, std::int64_t index) {
   if (y.is_point()) return {y.low, 0};
   const long double actual = output.at(index);
   if (floats.contains(output.dtype()) && y.is_finite()) {
-    const engine::FloatFormat format = engine::format_of(output.dtype());
+    const FloatFormat format = format_of(output.dtype());
     const long double middle = (static_cast<long double>(y.low) + y.high) / 2;
     const double allowed = slack * ((y.high / 2) - (y.low / 2));
     const double scale =

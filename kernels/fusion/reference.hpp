@@ -12,6 +12,6 @@ void reference(const Graph& graph, const Problem& problem, std::size_t output, I
                std::span<opbench_expected> expected);
 
 /// For each input, values that keep the expression's steps finite; nothing for the default.
-std::vector<std::optional<engine::Fill>> fills_for(const Graph& graph, const Problem& problem);
+std::vector<std::optional<Fill>> fills_for(const Graph& graph, const Problem& problem);
 
 }  // namespace opbench::fusion

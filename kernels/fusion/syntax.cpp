@@ -2,8 +2,7 @@
 
 #include <charconv>
 #include <opbench/bad_text.hpp>
-
-#include "engine/core/names.hpp"
+#include <opbench/spelling.hpp>
 
 namespace opbench::fusion {
 namespace {
@@ -217,11 +216,11 @@ class Parser {
       defined.used = true;
       return defined.term;
     }
-    refuse(offset, engine::unknown("name", name, known));
+    refuse(offset, unknown("name", name, known));
   }
 
   std::size_t read_call(std::string_view name, std::size_t offset) {
-    Term term{call, offset, engine::lower(name)};
+    Term term{call, offset, opbench::lower(name)};
     if (term.name == "min" || term.name == "max") term.name += "imum";
     std::size_t argument = 0;
     do {
@@ -286,7 +285,7 @@ class Parser {
       return typed;
     }
     if (is_null(typed)) return {};
-    const std::string lowered = engine::lower(typed);
+    const std::string lowered = opbench::lower(typed);
     if (lowered == "true" || lowered == "false") return lowered == "true";
     return typed;
   }

@@ -13,7 +13,7 @@ namespace {
 Runner prepare(const Problem& problem) {
   // Never destroyed: at exit, LLVM's own globals may go first.
   static auto* const compiler = new Compiler(LLVMCodeGenLevelLess);
-  fusion::Loop loop = fusion::lower(problem, fusion::catalogue());
+  fusion::Loop loop = fusion::lower(problem);
   problem.note("one loop of " + std::to_string(loop.body.size()) + " instructions");
   problem.end_phase("lower");
   Runner runner(std::move(loop), problem.threads(), *compiler);
@@ -30,7 +30,7 @@ OPBENCH_BACKEND(jit, backend) {
   backend.record("llvm", LLVM_VERSION_STRING);
   backend.record("cpu", jit::host_cpu());
   backend.record("vector_bits", std::to_string(8 * jit::vector_bytes));
-  for (const std::string& op : fusion::lowerable_ops(fusion::catalogue())) {
+  for (const std::string& op : fusion::lowerable_ops()) {
     backend.add(op, cpu, floats, jit::prepare);
   }
 }

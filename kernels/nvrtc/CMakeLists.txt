@@ -1,6 +1,5 @@
 # The tests run the generated source on the host, so this part needs no CUDA.
 add_library(opbench_cuda_source OBJECT source.cpp)
-target_include_directories(opbench_cuda_source PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(opbench_cuda_source PRIVATE opbench_sdk fmt::fmt)
 set_target_properties(opbench_cuda_source PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)

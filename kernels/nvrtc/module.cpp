@@ -63,7 +63,7 @@ std::vector<char> compile(const std::string& text, int capability) {
 class Runner {
  public:
   explicit Runner(const Problem& problem)
-      : loop_(fusion::lower(problem, fusion::catalogue())), source_(source_of(loop_)) {
+      : loop_(fusion::lower(problem)), source_(source_of(loop_)) {
     problem.end_phase("lower");
     static const Target target = find_target();
     cubin_ = compile(source_.text, target.capability);
@@ -117,7 +117,7 @@ OPBENCH_BACKEND(nvrtc, backend) {
   int minor = 0;
   nvrtc::check(nvrtcVersion(&major, &minor));
   backend.record("nvrtc", std::to_string(major) + "." + std::to_string(minor));
-  for (const std::string& op : fusion::lowerable_ops(fusion::catalogue())) {
+  for (const std::string& op : fusion::lowerable_ops()) {
     backend.add(op, cuda, floats, [](const Problem& problem) { return nvrtc::Runner(problem); });
   }
 }

@@ -12,12 +12,12 @@ inline Expected left_out(long double value) { return {value, HUGE_VAL}; }
 /// the element proves nothing.
 inline bool overflows(const Problem& problem, long double step) {
   return problem.arbitrary_values() && std::isfinite(step) &&
-         2 * std::abs(step) > engine::format_of(problem.dtype()).greatest();
+         2 * std::abs(step) > format_of(problem.dtype()).greatest();
 }
 
 /// Likewise, hard values can make such a step denormal. It then errs as a number of this size does.
 inline double denormal_scale(const Problem& problem) {
-  return problem.arbitrary_values() ? engine::format_of(problem.dtype()).least() : 0;
+  return problem.arbitrary_values() ? format_of(problem.dtype()).least() : 0;
 }
 
 /// An infinite input can leave the answer finite, and its scale not.

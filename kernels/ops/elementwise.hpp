@@ -49,7 +49,7 @@ inline Expected scaled(long double value, long double scale) {
 /// steps come near its greatest number proves nothing, and a slope below its normal ones may be 0.
 inline Expected within_steps(DType dtype, Expected slope, long double result) {
   constexpr double near = 16;
-  const engine::FloatFormat format = engine::format_of(dtype);
+  const FloatFormat format = format_of(dtype);
   const long double size = std::abs(slope.value);
   if (!(near * std::max(size, std::abs(result)) < format.greatest())) return left_out(slope.value);
   if (size < format.least())

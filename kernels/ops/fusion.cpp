@@ -8,11 +8,6 @@
 namespace opbench::ops {
 namespace {
 
-double bytes_of(const fusion::Geometry& geometry) {
-  const std::size_t dense = geometry.elements() * size_of(geometry.dtype);
-  return static_cast<double>(std::min(dense, geometry.span_bytes()));
-}
-
 /// The least that a kernel must move: what the steps read of the inputs, and the results.
 double bytes_of(const fusion::Graph& graph) {
   std::vector<double> moved(graph.nodes.size());
@@ -21,10 +16,13 @@ double bytes_of(const fusion::Graph& graph) {
     const double most = step.figures.bytes > 0 ? step.figures.bytes : fusion::infinity;
     for (const fusion::Port& port : step.inputs) {
       if (graph.nodes[port.node].type != fusion::Node::Type::input) continue;
-      moved[port.node] = std::max(moved[port.node], std::min(most, bytes_of(port.geometry)));
+      moved[port.node] =
+          std::max(moved[port.node], std::min(most, static_cast<double>(port.geometry.bytes())));
     }
   }
-  for (const std::size_t node : graph.outputs) moved[node] = bytes_of(graph.nodes[node].geometry);
+  for (const std::size_t node : graph.outputs) {
+    moved[node] = static_cast<double>(graph.nodes[node].geometry.bytes());
+  }
   return std::reduce(moved.begin(), moved.end());
 }
 
@@ -50,16 +48,13 @@ void set_domains(const fusion::Graph& graph, const Problem& problem, Plan& plan)
 
 void plan_fused(const fusion::Graph& graph, const Problem& problem, Plan& plan) {
   for (const std::size_t node : graph.outputs) {
-    const fusion::Geometry& output = graph.nodes[node].geometry;
+    const Geometry& output = graph.nodes[node].geometry;
     plan.output(output.dtype, output.shape, output.strides);
   }
   const auto fills = fusion::fills_for(graph, problem);
   for (std::size_t i = 0; i < fills.size(); ++i) {
-    if (!fills[i]) continue;
-    constexpr std::array setters{&Plan::uniform, &Plan::normal, &Plan::randint, &Plan::uniform,
-                                 &Plan::ramp};
-    (plan.*setters.at(static_cast<std::size_t>(fills[i]->kind)))(i, fills[i]->numbers[0],
-                                                                 fills[i]->numbers[1]);
+    if (const auto& fill = fills[i])
+      plan.raw().set_fill(&plan.raw(), i, fill->kind, fill->a, fill->b);
   }
   set_domains(graph, problem, plan);
   double flops = 0;
@@ -81,7 +76,6 @@ void plan_fused(const fusion::Graph& graph, const Problem& problem, Plan& plan) 
 }  // namespace
 
 void define_fusion(Backend& backend) {
-  const opbench_module* ops = backend.module();
   backend.define(
       {.name = "fused",
        .family = "fusion",
@@ -90,12 +84,12 @@ void define_fusion(Backend& backend) {
                         "or without rounding between them; at least 2 ulp unless all are exact",
        .attributes = {{"expr", std::string("x * (min(relu(x), 6) + 3) / 6"),
                        "as in `s = x + y; rms_norm(s, z), s`"}},
-       .plan = [ops](const Problem& problem,
-                     Plan& plan) { plan_fused({problem, *ops}, problem, plan); },
+       .plan = [](const Problem& problem,
+                  Plan& plan) { plan_fused(fusion::Graph(problem), problem, plan); },
        .reference =
-           [ops](const Problem& problem, std::size_t output, fusion::Indices indices,
-                 std::span<Expected> expected) {
-             fusion::reference({problem, *ops}, problem, output, indices, expected);
+           [](const Problem& problem, std::size_t output, fusion::Indices indices,
+              std::span<Expected> expected) {
+             fusion::reference(fusion::Graph(problem), problem, output, indices, expected);
            }});
 }
 

@@ -15,7 +15,7 @@ int main(int argc, char** argv) {
   const std::filesystem::path folder = argv[1];
   const std::filesystem::path spec = argv[2];
   Ops ops;
-  add_ops(load_module(folder / "ops.so"), ops);
+  add_ops(load_built_in_ops(folder), ops);
   const opbench_module eigen = load_module(folder / "eigen.so");
   Selection selection;
   selection.tags = {"short"};

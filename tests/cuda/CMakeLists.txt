@@ -14,8 +14,6 @@ set(module "${PROJECT_BINARY_DIR}/tests/cuda_on_host")
 opbench_module(opbench_cuda_on_host "${module}" ${kernels} ${stand_ins})
 target_link_libraries(opbench_cuda_on_host PRIVATE opbench_cuda_stand_ins opbench_fusion)
 target_precompile_headers(opbench_cuda_on_host PRIVATE <numeric> <opbench/kernel.hpp>)
-# A module that runs expressions looks for the op definitions beside itself.
-file(CREATE_LINK "${OPBENCH_MODULE_DIR}/ops.so" "${PROJECT_BINARY_DIR}/tests/ops.so" SYMBOLIC)
 target_link_options(opbench_cuda_on_host PRIVATE $<$<NOT:$<CONFIG:Sanitize>>:-Wl,--no-undefined>)
 # At -Og, g++ cannot tell which values are set.
 target_compile_options(opbench_cuda_on_host PRIVATE -Og $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)

@@ -49,7 +49,7 @@ struct Bench {
 
   static engine::Work plan(const std::string& keys) {
     static engine::Ops ops;
-    engine::add_ops(engine::load_module(binary_folder / "lib/opbench/ops.so"), ops);
+    engine::add_ops(engine::load_built_in_ops(binary_folder / "lib/opbench"), ops);
     const engine::Case c =
         engine::parse_cases("benchmarks: [{" + keys + "}]", "test.yaml", {.ops = &ops}).at(0);
     return c.op->plan(c);

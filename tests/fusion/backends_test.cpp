@@ -24,7 +24,7 @@ bool is_built(const std::filesystem::path& module) {
 
 opbench_module eager() {
   const char* file = std::getenv("OPBENCH_MODULE");
-  return file == nullptr ? eigen() : load_module(file);
+  return file == nullptr ? eigen() : load_backend(file);
 }
 
 std::vector<Case> drawn() {
@@ -49,10 +49,7 @@ void compile(const opbench_module& module, const Case& c, int times = 1) {
 }
 
 std::size_t instructions_in(const std::string& expression) {
-  const Case c = fused(expression, "[9], [9]");
-  const AbiProblem problem(c.op->plan(c).signature);
-  return fusion::lower({problem.raw(), nullptr}, load_module(OPBENCH_MODULE_DIR "/ops.so"))
-      .body.size();
+  return lowered(fused(expression, "[9], [9]")).body.size();
 }
 
 TEST_CASE("random expressions run eagerly", "[eager]") {
@@ -95,7 +92,7 @@ TEST_CASE("lowering folds constants, shares work and drops what no result needs"
 
 TEST_CASE("the jit compiles random expressions and every plain elementwise op") {
   if (!is_built(jit_file)) return;
-  const opbench_module jit = load_module(jit_file);
+  const opbench_module jit = load_backend(jit_file);
   for (const Case& c : drawn()) check_kernel(c, jit);
   for (const auto& [name, op] : ops()) {
     if (!op.has(OPBENCH_OP_ELEMENTWISE) || op.raw().reference == nullptr) continue;
@@ -109,7 +106,7 @@ TEST_CASE("the jit compiles random expressions and every plain elementwise op") 
 #ifndef __SANITIZE_ADDRESS__  // Which holds on to freed memory.
 TEST_CASE("the jit gives back the memory of what it compiled") {
   if (!is_built(jit_file)) return;
-  const opbench_module jit = load_module(jit_file);
+  const opbench_module jit = load_backend(jit_file);
   const auto resident_after = [&](int compilations) {
     compile(jit, fused("x * (min(relu(x), 6) + 3) / 6", "[512]"), compilations);
     std::int64_t pages = 0;
@@ -123,7 +120,7 @@ TEST_CASE("the jit gives back the memory of what it compiled") {
 
 TEST_CASE("NVRTC compiles the generated source, with or without a GPU") {
   if (!is_built(nvrtc_file)) return;
-  const opbench_module nvrtc = load_module(nvrtc_file);
+  const opbench_module nvrtc = load_backend(nvrtc_file);
   REQUIRE(nvrtc.unavailable == nullptr);
   for (const Case& c : random_expressions(8, 1)) compile(nvrtc, c);
   for (const std::string& dtype : names_of(floats)) {

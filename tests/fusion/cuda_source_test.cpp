@@ -59,9 +59,9 @@ struct Launch {
   }
 };
 
-std::vector<Case> cases_to_try(const opbench_module& definitions) {
+std::vector<Case> cases_to_try() {
   std::vector<Case> cases = random_expressions(24, 1);
-  for (const std::string& op : fusion::lowerable_ops(definitions)) {
+  for (const std::string& op : fusion::lowerable_ops()) {
     if (op.ends_with('_') && op != "exp_" && op != "zero_") continue;
     const char* dtype = std::array{"f32", "f64", "f16", "bf16"}[cases.size() % 4];
     cases.push_back(
@@ -76,14 +76,11 @@ std::vector<Case> cases_to_try(const opbench_module& definitions) {
 }
 
 TEST_CASE("the generated CUDA source computes each element once, and rightly") {
-  const opbench_module definitions = load_module(OPBENCH_MODULE_DIR "/ops.so");
-  const std::vector<Case> cases = cases_to_try(definitions);
+  const std::vector<Case> cases = cases_to_try();
   std::vector<fusion::Loop> loops;
   std::string text = built_ins;
   for (const Case& c : cases) {
-    const AbiProblem problem(c.op->plan(c).signature);
-    const nvrtc::Source source =
-        nvrtc::source_of(loops.emplace_back(fusion::lower({problem.raw(), nullptr}, definitions)));
+    const nvrtc::Source source = nvrtc::source_of(loops.emplace_back(lowered(c)));
     text += fmt::format(
         "#define loop loop{0}\nnamespace n{0} {{\n{1}"
         "extern \"C\" void run{0}(void** at) {{ launch(loop, at, {2}, {3}); }}\n}}\n#undef loop\n",

@@ -1,5 +1,7 @@
 #include "tests/fusion/expressions.hpp"
 
+#include <opbench/host.hpp>
+
 #include "engine/core/names.hpp"
 #include "engine/core/random.hpp"
 #include "tests/kernels/catalogue.hpp"
@@ -10,6 +12,9 @@ namespace opbench::test {
 namespace {
 
 using namespace engine;
+
+// The test links the fusion library, as a module does, but nobody loads it.
+[[gnu::constructor]] void attach_to_engine() { opbench_module_attach(&host()); }
 
 class Writer {
  public:
@@ -81,6 +86,11 @@ std::vector<Case> random_expressions(std::size_t count, std::uint64_t seed) {
     cases.push_back(fused(expression, writer.inputs(), "dtypes: " + name_of(dtype)));
   }
   return cases;
+}
+
+fusion::Loop lowered(const Case& c) {
+  const AbiProblem problem(c.op->plan(c).signature);
+  return fusion::lower({problem.raw(), nullptr});
 }
 
 void check_kernel(const Case& c, const opbench_module& module, bool thorough) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/core/case.hpp"
+#include "kernels/fusion/loop.hpp"
 
 namespace opbench::test {
 
@@ -12,6 +13,9 @@ engine::Case fused(const std::string& expression, const std::string& inputs,
 /// Seeded expressions over the catalogue's pointwise ops, on inputs that broadcast and have gaps.
 /// The floating dtypes take turns.
 std::vector<engine::Case> random_expressions(std::size_t count, std::uint64_t seed);
+
+/// By the copy of the fusion library that is linked into the test.
+fusion::Loop lowered(const engine::Case& c);
 
 /// The checker must accept the module's kernel.
 void check_kernel(const engine::Case& c, const opbench_module& module, bool thorough = false);

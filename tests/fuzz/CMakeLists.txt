@@ -20,17 +20,15 @@ target_compile_options(fuzz_spec PRIVATE -O1 -g1 ${checks})
 target_compile_definitions(fuzz_spec PRIVATE FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION _GLIBCXX_ASSERTIONS)
 target_link_options(fuzz_spec PRIVATE ${checks})
 
-# It finds the op definitions beside itself.
 set(folder "${PROJECT_SOURCE_DIR}/kernels/fusion")
 add_executable(fuzz_expression fuzz_expression.cpp "${folder}/syntax.cpp" "${folder}/graph.cpp"
-  "${folder}/builder.cpp" "${folder}/formulas.cpp" "${folder}/lower.cpp"
-  "${engine}/core/geometry.cpp" "${engine}/core/names.cpp")
-file(CREATE_LINK "${OPBENCH_MODULE_DIR}/ops.so" "${PROJECT_BINARY_DIR}/tests/fuzz/ops.so" SYMBOLIC)
+  "${folder}/builder.cpp" "${folder}/formulas.cpp" "${folder}/lower.cpp")
 set_target_properties(fuzz_expression PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/fuzz")
 add_dependencies(fuzz_expression opbench_ops)
 target_include_directories(fuzz_expression PRIVATE "${PROJECT_SOURCE_DIR}")
-target_link_libraries(fuzz_expression PRIVATE opbench_sdk fmt::fmt ${CMAKE_DL_LIBS})
+target_link_libraries(fuzz_expression PRIVATE opbench_sdk ${CMAKE_DL_LIBS})
 target_compile_options(fuzz_expression PRIVATE -O1 -g1 ${checks})
-target_compile_definitions(fuzz_expression PRIVATE _GLIBCXX_ASSERTIONS)
+target_compile_definitions(fuzz_expression PRIVATE
+  _GLIBCXX_ASSERTIONS OPBENCH_OPS="$<TARGET_FILE:opbench_ops>")
 target_link_options(fuzz_expression PRIVATE ${checks})

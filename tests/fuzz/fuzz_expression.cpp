@@ -1,7 +1,10 @@
 // Any text is refused at a place within it, or declined, or becomes well-formed steps and a loop.
+#include <dlfcn.h>
+
 #include <cstdio>
 #include <cstdlib>
 #include <opbench/bad_text.hpp>
+#include <opbench/host.hpp>
 
 #include "kernels/fusion/graph.hpp"
 #include "kernels/fusion/loop.hpp"
@@ -29,7 +32,7 @@ void check(const std::string& text) {
   Subproblem problem({parent, nullptr}, "fused");
   for (const Port& input : inputs) problem.add_input(input.tensor(cpu));
   problem.set("expr", text);
-  const Graph graph(problem.problem(), catalogue());
+  const Graph graph(problem.problem());
   for (const Step& step : graph.steps) {
     for (const Port& input : step.inputs) {
       require(input.node < step.outputs[0].node, "a step comes before its input");
@@ -40,7 +43,7 @@ void check(const std::string& text) {
   for (const std::size_t node : graph.outputs) {
     problem.add_output(outputs.emplace_back(Port{node, graph.nodes[node].geometry}).tensor(cpu));
   }
-  const Loop loop = lower(problem.problem(), catalogue());
+  const Loop loop = lower(problem.problem());
   for (std::size_t i = 0; i < loop.body.size(); ++i) {
     for (const std::size_t input : loop.body[i].inputs()) {
       require(input < i, "an instruction comes before its operand");
@@ -49,6 +52,17 @@ void check(const std::string& text) {
 }
 
 }  // namespace
+
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
+extern "C" int LLVMFuzzerInitialize(int* /*count*/, char*** /*arguments*/) {
+  void* library = dlopen(OPBENCH_OPS, RTLD_NOW | RTLD_LOCAL);
+  require(library != nullptr, "cannot load " OPBENCH_OPS);
+  const opbench_module* ops =
+      reinterpret_cast<decltype(&opbench_module_entry)>(dlsym(library, "opbench_module_entry"))();
+  static const opbench_host host{sizeof host, ops->ops, ops->op_count};
+  opbench_module_attach(&host);
+  return 0;
+}
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {

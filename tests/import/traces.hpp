@@ -22,19 +22,19 @@ inline std::string json_of(const auto& items) {
   return fmt::format("[{}]", fmt::join(items, ", "));
 }
 
-inline Argument tensor(const engine::Shape& shape, const char* type = "float") {
-  return {json_of(shape), json_of(engine::strides_for(shape, engine::Layout::contiguous)), type};
+inline Argument tensor(const Shape& shape, const char* type = "float") {
+  return {json_of(shape), json_of(strides_for(shape, Layout::contiguous)), type};
 }
-inline Argument strided(const engine::Shape& shape, const engine::Shape& strides) {
+inline Argument strided(const Shape& shape, const Shape& strides) {
   return {json_of(shape), json_of(strides), "float"};
 }
 inline Argument value(const std::string& text) {
   return {.type = text.starts_with('[') ? "ScalarList" : "Scalar", .value = text};
 }
-inline Argument tensors(const std::vector<engine::Shape>& shapes) {
+inline Argument tensors(const std::vector<Shape>& shapes) {
   std::vector<std::string> dims;
   std::vector<std::string> strides;
-  for (const engine::Shape& shape : shapes) {
+  for (const Shape& shape : shapes) {
     dims.push_back(tensor(shape).dims);
     strides.push_back(tensor(shape).strides);
   }

@@ -11,14 +11,20 @@ namespace opbench::test {
 inline const engine::Ops& ops() {
   static const engine::Ops all = [] {
     engine::Ops found;
-    engine::add_ops(engine::load_module(OPBENCH_MODULE_DIR "/ops.so"), found);
+    engine::add_ops(engine::load_built_in_ops(OPBENCH_MODULE_DIR), found);
     return found;
   }();
   return all;
 }
 
+/// A back end may look up ops as it loads, so those come first.
+inline opbench_module load_backend(const std::filesystem::path& file) {
+  ops();
+  return engine::load_module(file);
+}
+
 inline const opbench_module& eigen() {
-  static const opbench_module module = engine::load_module(OPBENCH_MODULE_DIR "/eigen.so");
+  static const opbench_module module = load_backend(OPBENCH_MODULE_DIR "/eigen.so");
   return module;
 }
 

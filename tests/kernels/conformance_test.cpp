@@ -24,7 +24,7 @@ constexpr std::array every_dtype{f32, f64, f16, bf16, i8, u8, i32, i64, boolean}
 
 const opbench_module& subject() {
   const char* file = std::getenv("OPBENCH_MODULE");
-  static const opbench_module module = file == nullptr ? eigen() : load_module(file);
+  static const opbench_module module = file == nullptr ? eigen() : load_backend(file);
   return module;
 }
 

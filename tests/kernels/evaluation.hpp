@@ -4,12 +4,12 @@
 #include <sys/mman.h>
 
 #include <numeric>
+#include <opbench/element.hpp>
 #include <opbench/op.hpp>
 
 #include "engine/registry/manifest.hpp"
 #include "engine/verify/caller.hpp"
 #include "engine/verify/compare.hpp"
-#include "engine/verify/element.hpp"
 #include "engine/verify/fill.hpp"
 #include "tests/kernels/catalogue.hpp"
 #include "tests/support/catch.hpp"

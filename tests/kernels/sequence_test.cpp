@@ -38,7 +38,7 @@ bool survives(const Case& c,
 /// The outputs of successive calls of the module under test, one after another.
 std::vector<double> draws(const Case& c, int calls) {
   const char* file = std::getenv("OPBENCH_MODULE");
-  static const opbench_module module = file == nullptr ? eigen() : load_module(file);
+  static const opbench_module module = file == nullptr ? eigen() : load_backend(file);
   const Work work = c.op->plan(c);
   const Placement placement = place(work.signature, work.flags, false, {.l1 = 512});
   Memory memory(placement.bytes());

@@ -1,8 +1,8 @@
 // The bounds bite: every op's built-in kernel passes, and fails once its output is slightly off.
+#include <opbench/element.hpp>
 #include <opbench/kernel.hpp>
 
 #include "engine/core/names.hpp"
-#include "engine/verify/element.hpp"
 #include "tests/kernels/catalogue.hpp"
 #include "tests/kernels/draw.hpp"
 #include "tests/support/catch.hpp"

@@ -1,12 +1,13 @@
 // Placement, fills, sampled checks, and what the machine allows.
 #include <cfloat>
+#include <opbench/element.hpp>
 #include <opbench/op.hpp>
 #include <set>
 
 #include "engine/core/names.hpp"
 #include "engine/verify/compare.hpp"
-#include "engine/verify/element.hpp"
 #include "engine/verify/fill.hpp"
+#include "engine/verify/poison.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/in_process.hpp"
 #include "tests/support/program.hpp"

@@ -33,8 +33,7 @@ void each_block(const Block& block, const Settings& settings) {
     run(std::index_sequence_for<In...>());
   } else {
     run(std::index_sequence_for<In...>(),
-        WholeConstants<Out>{engine::narrow<Out>(settings.numbers[0]),
-                            engine::narrow<Out>(settings.numbers[1])});
+        WholeConstants<Out>{narrow<Out>(settings.numbers[0]), narrow<Out>(settings.numbers[1])});
   }
 }
 

@@ -47,7 +47,7 @@ Composite power(const at::Scalar& exponent) {
 class Expression {
  public:
   explicit Expression(const Problem& problem)
-      : graph_(problem, fusion::catalogue()), homes_(graph_.nodes.size()), values_(homes_.size()) {
+      : graph_(problem), homes_(graph_.nodes.size()), values_(homes_.size()) {
     const fusion::Arena arena(graph_);
     const at::Tensor numbers = at::empty(std::ssize(arena.numbers()), at::kByte);
     std::ranges::copy(arena.numbers(), static_cast<std::byte*>(numbers.data_ptr()));

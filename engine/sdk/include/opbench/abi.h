@@ -1,8 +1,9 @@
 /* The C ABI between opbench and its modules: op definitions, built-in back ends and plugins.
  *
- * A module exports one symbol, `opbench_module_entry`. Structs that start with `struct_size` may
- * gain fields at their end within one ABI version; set it to `sizeof` the struct, and zero what
- * you don't use. No exception may cross this boundary. */
+ * A module must export one symbol, `opbench_module_entry`; host.h, foreign.h and device.h each
+ * declare one that it may add. Structs that start with `struct_size` may gain fields at their end
+ * within one ABI version; set it to `sizeof` the struct, and zero what you don't use. No exception
+ * may cross this boundary. */
 #ifndef OPBENCH_ABI_H
 #define OPBENCH_ABI_H
 

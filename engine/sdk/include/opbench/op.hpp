@@ -65,6 +65,7 @@ class Plan {
     raw_->highest = highest;
     raw_->whole_numbers = whole_numbers ? 1 : 0;
   }
+  opbench_plan& raw() { return *raw_; }
 
  private:
   opbench_plan* raw_;

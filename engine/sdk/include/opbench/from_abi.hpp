@@ -1,4 +1,4 @@
-// Reads the structs that a module hands over.
+// Reads the structs that come across the ABI, from a module or from opbench.
 #pragma once
 
 #include <opbench/abi.h>
@@ -8,7 +8,7 @@
 #include <opbench/value.hpp>
 #include <span>
 
-namespace opbench::engine {
+namespace opbench {
 
 /// Copies a struct that may come from older or newer headers; fields that it lacks are zero.
 template <class Struct>
@@ -24,7 +24,7 @@ inline std::string read_text(const opbench_message& message) {
   return {message.text, strnlen(message.text, sizeof message.text)};
 }
 
-inline Value read_value(const opbench_value& raw) {
+inline Value from_abi(const opbench_value& raw) {
   switch (raw.kind) {
     case OPBENCH_VALUE_BOOL: return raw.integer != 0;
     case OPBENCH_VALUE_INTEGER: return raw.integer;
@@ -35,14 +35,14 @@ inline Value read_value(const opbench_value& raw) {
   }
 }
 
-inline std::vector<Parameter> read_parameters(const opbench_parameter* first, std::size_t count) {
+inline std::vector<Parameter> from_abi(std::span<const opbench_parameter> declared) {
   std::vector<Parameter> parameters;
-  for (const opbench_parameter& raw : std::span(first, count)) {
-    parameters.push_back({read_text(raw.initial.name), read_value(raw.initial),
+  for (const opbench_parameter& raw : declared) {
+    parameters.push_back({read_text(raw.initial.name), from_abi(raw.initial),
                           read_text(raw.summary), static_cast<Kind>(raw.kind),
                           (raw.flags & OPBENCH_PARAMETER_DIMENSION) != 0, raw.flags});
   }
   return parameters;
 }
 
-}  // namespace opbench::engine
+}  // namespace opbench

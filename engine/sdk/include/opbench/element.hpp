@@ -1,4 +1,4 @@
-// Single elements of any dtype: their precision, rounding and poison.
+// Single elements of any dtype: their precision and rounding.
 #pragma once
 
 #include <algorithm>
@@ -6,7 +6,7 @@
 #include <limits>
 #include <opbench/dtype.hpp>
 
-namespace opbench::engine {
+namespace opbench {
 
 struct FloatFormat {
   int digits;        ///< Of the significand, with its leading one.
@@ -34,6 +34,7 @@ constexpr FloatFormat format_of(DType dtype) {
 
 /// The nearest element. Integers saturate.
 template <class T, class Real>
+  requires std::is_arithmetic_v<Real>
 T narrow(Real value) {
   if constexpr (std::is_class_v<T>) {
     return T(static_cast<float>(value));
@@ -50,17 +51,6 @@ inline long double rounded(DType dtype, long double value) {
   return with_type(dtype, [&]<class T>(T) { return widen(narrow<T>(value)); });
 }
 
-/// What outputs hold before a call: for floats, a NaN that no arithmetic makes.
-constexpr std::uint64_t poison_of(DType dtype) {
-  switch (dtype) {
-    case f16: return 0x7ea5;
-    case bf16: return 0x7fe5;
-    case f32: return 0x7fe5a5a5;
-    case f64: return 0x7ffda5a5a5a5a5a5;
-    default: return std::uint64_t{0xa5a5a5a5a5a5a5a5} >> (64 - (8 * size_of(dtype)));
-  }
-}
-
 /// Calls `f` with a zero of the unsigned type that is as wide as `dtype`.
 template <class F>
 decltype(auto) with_word(DType dtype, F&& f) {
@@ -72,4 +62,4 @@ decltype(auto) with_word(DType dtype, F&& f) {
   }
 }
 
-}  // namespace opbench::engine
+}  // namespace opbench
