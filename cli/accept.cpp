@@ -12,7 +12,7 @@
 #include "cli/stored.hpp"
 #include "engine/compare/baseline.hpp"
 #include "engine/core/error.hpp"
-#include "engine/report/text.hpp"
+#include "engine/core/text.hpp"
 #include "engine/result/json.hpp"
 
 namespace opbench::cli {

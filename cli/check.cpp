@@ -5,7 +5,7 @@
 #include "cli/session.hpp"
 #include "cli/verdict.hpp"
 #include "engine/check/explore.hpp"
-#include "engine/report/text.hpp"
+#include "engine/core/text.hpp"
 
 namespace opbench::cli {
 namespace {

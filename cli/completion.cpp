@@ -11,7 +11,7 @@
 #include "cli/shell.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/names.hpp"
-#include "engine/report/text.hpp"
+#include "engine/core/text.hpp"
 
 namespace opbench::cli {
 namespace {

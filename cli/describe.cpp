@@ -10,8 +10,8 @@
 #include "cli/output.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/names.hpp"
+#include "engine/core/text.hpp"
 #include "engine/registry/foreign.hpp"
-#include "engine/report/text.hpp"
 #include "engine/run/lineup.hpp"
 
 namespace opbench::cli {

@@ -11,8 +11,8 @@
 #include "engine/core/error.hpp"
 #include "engine/core/names.hpp"
 #include "engine/core/quantity.hpp"
+#include "engine/core/text.hpp"
 #include "engine/measure/statistics.hpp"
-#include "engine/report/text.hpp"
 #include "engine/run/limits.hpp"
 
 namespace opbench::cli {

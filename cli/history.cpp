@@ -11,8 +11,8 @@
 #include "cli/verdict.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/names.hpp"
-#include "engine/history/views.hpp"
-#include "engine/report/text.hpp"
+#include "engine/core/text.hpp"
+#include "engine/report/history/views.hpp"
 #include "engine/report/verdict.hpp"
 
 namespace opbench::cli {

@@ -6,8 +6,8 @@
 #include "cli/session.hpp"
 #include "engine/compare/baseline.hpp"
 #include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
 #include "engine/history/open.hpp"
-#include "engine/report/text.hpp"
 
 namespace opbench::cli {
 namespace {

@@ -7,9 +7,8 @@
 #include "cli/output.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/names.hpp"
-#include "engine/import/spec_text.hpp"
-#include "engine/import/summary.hpp"
-#include "engine/report/text.hpp"
+#include "engine/core/text.hpp"
+#include "engine/report/imported.hpp"
 
 namespace opbench::cli {
 namespace {

@@ -13,7 +13,7 @@
 #include "cli/output.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/names.hpp"
-#include "engine/report/text.hpp"
+#include "engine/core/text.hpp"
 #include "engine/result/json.hpp"
 
 namespace opbench::cli {

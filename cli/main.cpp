@@ -14,8 +14,8 @@
 #include "cli/command.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/names.hpp"
+#include "engine/core/text.hpp"
 #include "engine/machine/machine.hpp"
-#include "engine/report/text.hpp"
 
 namespace opbench::cli {
 namespace {

@@ -11,8 +11,8 @@
 #include "cli/stored.hpp"
 #include "cli/verdict.hpp"
 #include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
 #include "engine/machine/in_order.hpp"
-#include "engine/report/text.hpp"
 #include "engine/result/json.hpp"
 #include "engine/run/journal.hpp"
 

@@ -8,7 +8,7 @@
 #include <iostream>
 
 #include "engine/core/error.hpp"
-#include "engine/report/text.hpp"
+#include "engine/core/text.hpp"
 
 namespace opbench::cli {
 namespace {

@@ -9,7 +9,7 @@
 #include <iostream>
 
 #include "cli/output.hpp"
-#include "engine/report/text.hpp"
+#include "engine/core/text.hpp"
 
 namespace opbench::cli {
 namespace {

@@ -14,8 +14,8 @@
 #include "engine/cluster/split.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/quantity.hpp"
+#include "engine/core/text.hpp"
 #include "engine/measure/statistics.hpp"
-#include "engine/report/text.hpp"
 #include "engine/result/break_even.hpp"
 #include "engine/run/sweep.hpp"
 

@@ -3,7 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "engine/core/error.hpp"
-#include "engine/report/text.hpp"
+#include "engine/core/text.hpp"
 
 namespace opbench::cli {
 namespace {

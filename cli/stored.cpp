@@ -6,9 +6,9 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/names.hpp"
+#include "engine/core/text.hpp"
 #include "engine/gate/findings.hpp"
 #include "engine/machine/in_order.hpp"
-#include "engine/report/text.hpp"
 #include "engine/result/json.hpp"
 #include "engine/result/shards.hpp"
 #include "engine/result/totals.hpp"

@@ -18,8 +18,8 @@
 #include "engine/cluster/slurm.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/names.hpp"
+#include "engine/core/text.hpp"
 #include "engine/machine/system.hpp"
-#include "engine/report/text.hpp"
 
 namespace opbench::cli {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <iostream>
 
-#include "engine/report/text.hpp"
+#include "engine/core/text.hpp"
 
 namespace opbench::cli {
 

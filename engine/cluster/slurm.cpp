@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "engine/report/text.hpp"
+#include "engine/core/text.hpp"
 
 namespace opbench::engine {
 namespace {

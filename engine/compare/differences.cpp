@@ -1,6 +1,6 @@
 #include "engine/compare/differences.hpp"
 
-#include "engine/report/text.hpp"
+#include "engine/core/text.hpp"
 #include "engine/result/shards.hpp"
 
 namespace opbench::engine {

@@ -8,8 +8,8 @@
 
 #include "engine/compare/baseline.hpp"
 #include "engine/core/names.hpp"
+#include "engine/core/text.hpp"
 #include "engine/history/open.hpp"
-#include "engine/report/text.hpp"
 #include "engine/result/json.hpp"
 
 namespace opbench::engine {

@@ -10,9 +10,9 @@
 #include "engine/compare/clock.hpp"
 #include "engine/compare/differences.hpp"
 #include "engine/core/names.hpp"
+#include "engine/core/text.hpp"
 #include "engine/history/database.hpp"
 #include "engine/measure/statistics.hpp"
-#include "engine/report/text.hpp"
 #include "engine/result/json.hpp"
 
 namespace opbench::engine {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "engine/report/text.hpp"
+#include "engine/core/text.hpp"
 #include "engine/spec/limits.hpp"
 
 namespace opbench::engine::traces {

@@ -4,11 +4,11 @@
 #include <utility>
 
 #include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
 #include "engine/import/autograd.hpp"
 #include "engine/import/signatures.hpp"
 #include "engine/import/spec_text.hpp"
 #include "engine/import/translate.hpp"
-#include "engine/report/text.hpp"
 #include "engine/spec/spec.hpp"
 
 namespace opbench::engine::traces {

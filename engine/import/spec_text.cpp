@@ -3,18 +3,13 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <ostream>
-#include <sstream>
 
 #include "engine/core/names.hpp"
-#include "engine/import/summary.hpp"
-#include "engine/report/text.hpp"
+#include "engine/core/text.hpp"
 #include "engine/spec/inputs.hpp"
 
 namespace opbench::engine::traces {
 namespace {
-
-constexpr std::size_t width = 100;
 
 std::string list_text(const auto& items) { return fmt::format("[{}]", fmt::join(items, ", ")); }
 
@@ -24,7 +19,7 @@ std::string shapes_text(const std::vector<Shape>& shapes) {
   std::string text = "[";
   std::size_t line_start = 0;
   for (const Shape& shape : shapes) {
-    const bool wraps = text.size() - line_start > width - 45;
+    const bool wraps = text.size() - line_start > spec_width - 45;
     if (text.size() > 1) text += wraps ? next_line : ", ";
     if (wraps) line_start = text.size();
     text += list_text(shape);
@@ -59,7 +54,7 @@ std::string inputs_text(const Case& c) {
   inputs.reserve(c.inputs.size());
   for (const Input& input : c.inputs) inputs.push_back(input_text(input, c.dtype));
   std::string line = fmt::format("    inputs: {}\n", list_text(inputs));
-  if (line.size() <= width && line.find('\n') + 1 == line.size()) return line;
+  if (line.size() <= spec_width && line.find('\n') + 1 == line.size()) return line;
   return fmt::format("    inputs:\n      - {}\n", fmt::join(inputs, "\n      - "));
 }
 
@@ -87,23 +82,6 @@ std::string entry_text(const Case& c) {
   if (c.dtype != f32) text += fmt::format("    dtypes: [{}]\n", name_of(c.dtype));
   if (c.device != cpu) text += fmt::format("    devices: [{}]\n", name_of(c.device));
   return text;
-}
-
-void write_spec(std::ostream& out, const Model& model, const std::string& trace) {
-  std::stringstream summary;
-  write_text(summary, summary_of(model, trace), {.width = width - 2});
-  for (std::string line; std::getline(summary, line);) {
-    out << (line.empty() ? "#" : "# ") << line << '\n';
-  }
-  out << "\nbenchmarks:\n";
-  const double total = model.total_ns();
-  const std::int64_t divisor = model.divisor();
-  for (const Entry& entry : model.entries) {
-    if (&entry != model.entries.data()) out << '\n';
-    out << fmt::format("  # {}, {} a call\n{}    calls: {}\n", share_text(entry.tally.ns, total),
-                       time_text(entry.tally.ns / static_cast<double>(entry.tally.calls)),
-                       entry.text, entry.tally.calls / divisor);
-  }
 }
 
 }  // namespace opbench::engine::traces

@@ -12,8 +12,8 @@
 #include <nlohmann/json.hpp>
 
 #include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
 #include "engine/import/timeline.hpp"
-#include "engine/report/text.hpp"
 
 namespace opbench::engine::traces {
 namespace {

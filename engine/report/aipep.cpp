@@ -5,9 +5,9 @@
 #include <cmath>
 #include <ostream>
 
+#include "engine/core/text.hpp"
 #include "engine/measure/runs.hpp"
 #include "engine/report/exports.hpp"
-#include "engine/report/text.hpp"
 #include "engine/result/json.hpp"
 
 namespace opbench::engine {

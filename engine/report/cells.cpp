@@ -8,7 +8,7 @@
 #include <cmath>
 
 #include "engine/core/quantity.hpp"
-#include "engine/report/text.hpp"
+#include "engine/core/text.hpp"
 #include "engine/result/json.hpp"
 
 namespace opbench::engine {

@@ -9,10 +9,10 @@
 #include <ostream>
 
 #include "engine/compare/baseline.hpp"
+#include "engine/core/text.hpp"
 #include "engine/report/cells.hpp"
 #include "engine/report/model.hpp"
 #include "engine/report/sections.hpp"
-#include "engine/report/text.hpp"
 #include "engine/report/verdict.hpp"
 #include "engine/result/json.hpp"
 

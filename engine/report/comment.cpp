@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <sstream>
 
+#include "engine/core/text.hpp"
 #include "engine/report/cells.hpp"
 #include "engine/report/exports.hpp"
 #include "engine/report/formats.hpp"
-#include "engine/report/text.hpp"
 #include "engine/report/verdict.hpp"
 #include "engine/result/json.hpp"
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/core/text.hpp"
 #include "engine/report/sections.hpp"
-#include "engine/report/text.hpp"
 #include "engine/result/break_even.hpp"
 
 namespace opbench::engine {

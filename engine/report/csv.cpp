@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "engine/core/names.hpp"
+#include "engine/core/text.hpp"
 #include "engine/report/exports.hpp"
-#include "engine/report/text.hpp"
 #include "engine/report/verdict.hpp"
 #include "engine/result/json.hpp"
 

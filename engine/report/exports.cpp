@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-#include "engine/report/text.hpp"
+#include "engine/core/text.hpp"
 #include "engine/result/json.hpp"
 
 namespace opbench::engine {

@@ -8,8 +8,8 @@
 #include <ostream>
 
 #include "engine/core/names.hpp"
+#include "engine/core/text.hpp"
 #include "engine/report/exports.hpp"
-#include "engine/report/text.hpp"
 #include "engine/result/json.hpp"
 
 namespace opbench::engine {

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <ostream>
 
+#include "engine/core/text.hpp"
 #include "engine/report/exports.hpp"
 #include "engine/report/formats.hpp"
 #include "engine/report/sections.hpp"
-#include "engine/report/text.hpp"
 #include "engine/report/verdict.hpp"
 #include "engine/result/json.hpp"
 

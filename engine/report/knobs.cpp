@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/core/text.hpp"
 #include "engine/report/cells.hpp"
-#include "engine/report/text.hpp"
 
 namespace opbench::engine {
 namespace {

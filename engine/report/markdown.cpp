@@ -4,8 +4,8 @@
 #include <ostream>
 
 #include "engine/core/names.hpp"
+#include "engine/core/text.hpp"
 #include "engine/report/document.hpp"
-#include "engine/report/text.hpp"
 
 namespace opbench::engine {
 namespace {

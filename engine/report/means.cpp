@@ -6,9 +6,9 @@
 #include <array>
 #include <cmath>
 
+#include "engine/core/text.hpp"
 #include "engine/report/cells.hpp"
 #include "engine/report/sections.hpp"
-#include "engine/report/text.hpp"
 #include "engine/result/json.hpp"
 
 namespace opbench::engine {

@@ -8,7 +8,7 @@
 #include <span>
 #include <utility>
 
-#include "engine/report/text.hpp"
+#include "engine/core/text.hpp"
 #include "engine/result/json.hpp"
 #include "engine/result/totals.hpp"
 

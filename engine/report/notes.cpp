@@ -6,8 +6,8 @@
 #include <cmath>
 #include <utility>
 
+#include "engine/core/text.hpp"
 #include "engine/report/sections.hpp"
-#include "engine/report/text.hpp"
 #include "engine/result/json.hpp"
 #include "engine/result/shards.hpp"
 

@@ -1,8 +1,8 @@
 // The command that repeats one result.
 #include "engine/core/names.hpp"
+#include "engine/core/text.hpp"
 #include "engine/measure/settings.hpp"
 #include "engine/report/sections.hpp"
-#include "engine/report/text.hpp"
 #include "engine/spec/values.hpp"
 
 namespace opbench::engine {

@@ -5,8 +5,8 @@
 #include <array>
 #include <ostream>
 
+#include "engine/core/text.hpp"
 #include "engine/report/document.hpp"
-#include "engine/report/text.hpp"
 
 namespace opbench::engine {
 namespace {

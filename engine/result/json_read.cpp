@@ -6,7 +6,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/names.hpp"
-#include "engine/report/text.hpp"
+#include "engine/core/text.hpp"
 #include "engine/result/json.hpp"
 
 namespace opbench::engine {

@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "engine/report/text.hpp"
+#include "engine/core/text.hpp"
 #include "engine/result/json.hpp"
 #include "tests/report/samples.hpp"
 #include "tests/report/schema.hpp"

@@ -2,7 +2,7 @@
 #include <fmt/ranges.h>
 
 #include "engine/core/names.hpp"
-#include "engine/report/text.hpp"
+#include "engine/core/text.hpp"
 #include "tests/kernels/catalogue.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/program.hpp"

@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "engine/core/random.hpp"
-#include "engine/report/text.hpp"
+#include "engine/core/text.hpp"
 #include "engine/result/shards.hpp"
 #include "tests/report/samples.hpp"
 #include "tests/report/text.hpp"

@@ -3,8 +3,8 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/random.hpp"
+#include "engine/core/text.hpp"
 #include "engine/report/formats.hpp"
-#include "engine/report/text.hpp"
 #include "tests/report/samples.hpp"
 #include "tests/report/text.hpp"
 #include "tests/report/written.hpp"

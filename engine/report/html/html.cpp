@@ -9,11 +9,11 @@
 #include <ostream>
 
 #include "engine/core/names.hpp"
+#include "engine/core/text.hpp"
 #include "engine/history/trends.hpp"
 #include "engine/report/html/packed.hpp"
 #include "engine/report/model.hpp"
 #include "engine/report/sections.hpp"
-#include "engine/report/text.hpp"
 #include "engine/report/verdict.hpp"
 #include "engine/result/json.hpp"
 

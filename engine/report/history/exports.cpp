@@ -7,8 +7,8 @@
 #include <sstream>
 #include <utility>
 
-#include "engine/history/views.hpp"
 #include "engine/report/csv.hpp"
+#include "engine/report/history/views.hpp"
 #include "engine/result/json.hpp"
 
 namespace opbench::engine {

@@ -1,10 +1,12 @@
-#include "engine/import/summary.hpp"
+#include "engine/report/imported.hpp"
 
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <sstream>
 
-#include "engine/report/text.hpp"
+#include "engine/core/text.hpp"
+#include "engine/import/spec_text.hpp"
 
 namespace opbench::engine::traces {
 namespace {
@@ -107,6 +109,23 @@ Document summary_of(const Model& model, const std::string& trace) {
     joint = Joint::next_line;
   }
   return document;
+}
+
+void write_spec(std::ostream& out, const Model& model, const std::string& trace) {
+  std::stringstream summary;
+  write_text(summary, summary_of(model, trace), {.width = spec_width - 2});
+  for (std::string line; std::getline(summary, line);) {
+    out << (line.empty() ? "#" : "# ") << line << '\n';
+  }
+  out << "\nbenchmarks:\n";
+  const double total = model.total_ns();
+  const std::int64_t divisor = model.divisor();
+  for (const Entry& entry : model.entries) {
+    if (&entry != model.entries.data()) out << '\n';
+    out << fmt::format("  # {}, {} a call\n{}    calls: {}\n", share_text(entry.tally.ns, total),
+                       time_text(entry.tally.ns / static_cast<double>(entry.tally.calls)),
+                       entry.text, entry.tally.calls / divisor);
+  }
 }
 
 }  // namespace opbench::engine::traces

@@ -1,4 +1,4 @@
-#include "engine/report/text.hpp"
+#include "engine/core/text.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

@@ -1,5 +1,5 @@
 // A history's tables.
-#include "engine/history/views.hpp"
+#include "engine/report/history/views.hpp"
 
 #include <fmt/ranges.h>
 
@@ -8,9 +8,9 @@
 #include <cmath>
 #include <tuple>
 
+#include "engine/core/text.hpp"
 #include "engine/measure/statistics.hpp"
 #include "engine/report/sections.hpp"
-#include "engine/report/text.hpp"
 #include "engine/result/json.hpp"
 
 namespace opbench::engine {
