@@ -2,24 +2,16 @@
 
 #include <numbers>
 
-#include "kernels/common/dtypes.hpp"
+#include "kernels/common/elementwise_rows.hpp"
 
 namespace opbench::fusion {
 namespace {
-
-constexpr double no_limit = std::numeric_limits<double>::infinity();
 
 Ref x(const Site& site) { return site.inputs[0]; }
 Ref y(const Site& site) { return site.inputs[1]; }
 
 double attribute(const Site& site, const char* name) {
   return site.problem.attribute<double>(name);
-}
-
-/// As PyTorch compares with it: in the tensor's dtype.
-double threshold(const Site& site, const char* name, double otherwise = 0) {
-  return rounded_to(site.problem.dtype(),
-                    site.problem.optional_attribute<double>(name).value_or(otherwise));
 }
 
 Ref abs(Ref a) { return make(Code::abs, {a}); }
@@ -77,10 +69,8 @@ Ref gelu(const Site& site) {
 }
 
 Ref logit(const Site& site) {
-  if (site.problem.optional_attribute<double>("eps").value_or(-1) < 0)
-    return call("logit", {x(site)});
-  const double least = threshold(site, "eps");
-  return call("logit", {clamp(x(site), least, rounded_to(site.problem.dtype(), 1 - least))});
+  const auto [low, high] = logit_limits(site.problem);
+  return call("logit", {clamp(x(site), low, high)});
 }
 
 Ref mvlgamma(const Site& site) {
@@ -130,9 +120,9 @@ constexpr std::pair<std::string_view, Formula> formulas[] = {
     {"abs", direct<Code::abs>},
     {"add", add<1>},
     {"ceil", direct<Code::ceil>},
-    {"clamp", [](S s) { return clamp(x(s), threshold(s, "min", -no_limit), threshold(s, "max", no_limit)); }},
-    {"clamp_max", [](S s) { return clamp(x(s), -no_limit, threshold(s, "max")); }},
-    {"clamp_min", [](S s) { return clamp(x(s), threshold(s, "min"), no_limit); }},
+    {"clamp", [](S s) { return clamp(x(s), threshold_or(s.problem, "min", -no_limit), threshold_or(s.problem, "max", no_limit)); }},
+    {"clamp_max", [](S s) { return clamp(x(s), -no_limit, threshold(s.problem, "max")); }},
+    {"clamp_min", [](S s) { return clamp(x(s), threshold(s.problem, "min"), no_limit); }},
     {"clone", x},
     {"div", direct<Code::div>},
     {"elu", [](S s) { return elu(x(s), attribute(s, "alpha"), attribute(s, "scale"), attribute(s, "input_scale")); }},
@@ -143,7 +133,7 @@ constexpr std::pair<std::string_view, Formula> formulas[] = {
     {"gelu", gelu},
     {"gt", [](S s) { return x(s) > y(s); }},
     {"half", x},  // Only a store rounds.
-    {"hardshrink", [](S s) { return select(abs(x(s)) <= threshold(s, "lambd"), 0, x(s)); }},
+    {"hardshrink", [](S s) { return select(abs(x(s)) <= threshold(s.problem, "lambd"), 0, x(s)); }},
     {"hardsigmoid", hardsigmoid},
     {"hardswish", [](S s) { return x(s) * hardsigmoid(s); }},
     {"le", direct<Code::at_most>},

@@ -4,6 +4,7 @@
 #include <opbench/geometry.hpp>
 
 #include "kernels/common/subproblem.hpp"
+#include "kernels/fusion/extremes.hpp"
 
 namespace opbench::fusion {
 
@@ -45,6 +46,7 @@ struct Step {
   std::vector<Port> inputs{};
   std::vector<Port> outputs{};  ///< The expression uses the first.
   opbench_plan figures{};
+  const Extremes* extremes = nullptr;  ///< For the reference. Null if the op states none.
 
   std::string_view name() const { return op->name; }
   /// Whether each element depends only on those that broadcast to it.

@@ -1,8 +1,7 @@
 // An op is sampled at the corners of its inputs' intervals, and at zero. That finds its extremes
-// unless it turns or jumps elsewhere, and the ops that do are listed here.
+// unless it turns or jumps elsewhere, and an op that does says so in its `Extremes`.
 #include "kernels/fusion/interval.hpp"
 
-#include <numbers>
 #include <opbench/element.hpp>
 
 #include "kernels/common/epoch.hpp"
@@ -10,88 +9,11 @@
 namespace opbench::fusion {
 namespace {
 
-using std::numbers::pi;
-using Box = std::span<const Interval>;
-
-/// At `at`, and whole periods away from it up to `last`, an op of one input reaches these values.
-struct Landmark {
-  std::string_view op;
-  double at;
-  Interval values;
-  double period = 0;
-  double last = infinity;
-};
-
-constexpr Landmark landmarks[] = {
-    {"sin", pi / 2, {1, 1}, 2 * pi},
-    {"sin", -pi / 2, {-1, -1}, 2 * pi},
-    {"cos", 0, {1, 1}, 2 * pi},
-    {"cos", pi, {-1, -1}, 2 * pi},
-    {"tan", pi / 2, anything, pi},
-    {"frac", 0, {-1, 1}, 1},
-    {"digamma", 0, anything, 1, 0},
-    {"lgamma", 0, anything, 1, 0},
-    {"lgamma", 1.4616321449683623, {-0.12148629053584961, -0.12148629053584961}},
-    {"gelu", -0.7517915246935645, {-0.16997120747990366, -0.16997120747990366}},
-    {"gelu", -0.7524614220710163, {-0.17004075057125405, -0.17004075057125405}},  // By tanh.
-    {"silu", -1.2784645427610738, {-0.2784645427610738, -0.2784645427610738}},
-    {"hardswish", -1.5, {-0.375, -0.375}},
-};
-
-bool passes(const Landmark& landmark, Interval x) {
-  if (landmark.period == 0) return x.contains(landmark.at);
-  const double turns = std::ceil((x.low - landmark.at) / landmark.period);
-  const double first = landmark.at + (turns * landmark.period);
-  return !(first > x.high) && !(first > landmark.last);
-}
-
-/// Widens `y`, the hull of the samples in a box that is not a point.
-using Rule = Interval (*)(Box x, Interval y);
-
-Interval equality(Box x, Interval y) {
-  return x[0].low <= x[1].high && x[1].low <= x[0].high ? Interval{0, 1} : y;
-}
-
-Interval remainder(Box x, Interval y) {
-  if (y.is_nan() && (x[0].is_point() || x[0].is_nan() || x[1].is_point())) return y;
-  if (!x[0].is_finite() || x[1].contains(0)) return anything;
-  const double quotient = std::floor(x[0].low / x[1].low);
-  for (const double a : {x[0].low, x[0].high}) {
-    for (const double b : {x[1].low, x[1].high}) {
-      const double q = a / b;
-      // A rounded quotient that is whole may lie on either side of the jump.
-      if (std::floor(q) == quotient && q != quotient) continue;
-      return hull(y, {std::min(0.0, x[1].low), std::max(0.0, x[1].high)});
-    }
-  }
-  return y;
-}
-
-/// A negative number has a power only where the exponent is whole.
-Interval power(Box x, Interval y) {
-  return x[0].low < 0 && !x[1].is_point() && std::ceil(x[1].low) <= x[1].high ? anything : y;
-}
-
-/// Between two poles it is convex, with a second derivative under (pi / sin(pi x))^2.
-Interval log_gamma(Box x, Interval y) {
-  if (!(x[0].high < 0) || !y.is_finite()) return y;
-  const double sine =
-      std::min(std::abs(std::sin(pi * x[0].low)), std::abs(std::sin(pi * x[0].high)));
-  const double sag = pi * (x[0].high - x[0].low) / sine;
-  return {y.low - (sag * sag / 8), y.high};
-}
-
-Rule rule_for(std::string_view op) {
-  if (op == "eq" || op == "ne") return equality;
-  if (op == "remainder") return remainder;
-  if (op == "pow") return power;
-  return op == "lgamma" ? log_gamma : nullptr;
-}
-
-/// An op promises nothing below this. There, PyTorch's mvlgamma rounds x - 1/2 beside a pole.
-double domain_start(const Step& step) {
-  if (step.name() != "mvlgamma") return -infinity;
-  return static_cast<double>(std::get<std::int64_t>(step.attributes.at(0).second) - 1) / 2;
+bool lies_in(const CriticalPoint& point, Interval x) {
+  if (point.period == 0) return x.contains(point.at);
+  const double periods = std::ceil((x.low - point.at) / point.period);
+  const double first = point.at + (periods * point.period);
+  return !(first > x.high) && !(first > point.last);
 }
 
 struct Samples {
@@ -241,24 +163,24 @@ std::vector<Interval> map_pointwise(const Step& step, const Problem& parent,
   const std::vector<opbench_expected> expected = evaluate(step, parent, columns);
 
   const DType dtype = step.outputs[0].geometry.dtype;
-  const Rule rule = rule_for(step.name());
-  const double start = domain_start(step);
-  const auto own = [&](const Landmark& landmark) { return landmark.op == step.name(); };
-  const Landmark* first = std::ranges::find_if(landmarks, own);
-  const std::span marks(first, std::find_if_not(first, std::end(landmarks), own));
+  const Extremes none;
+  const auto& [points, widen, lowest_input] = step.extremes != nullptr ? *step.extremes : none;
+  const double start =
+      lowest_input != nullptr ? lowest_input(step.subproblem(parent).problem()) : -infinity;
   for (std::size_t i = 0, sample = 0; i < results.size(); ++i) {
     const double scale = expected[sample].scale;
     Interval& y = results[i] = admitted(step, expected[sample++]);
     while (sample < ends[i]) y = hull(y, admitted(step, expected[sample++]));
     if (inputs[0][i].low < start) y = anything;
-    if ((rule == nullptr && marks.empty()) || std::ranges::all_of(box_at(i), &Interval::is_point)) {
+    if ((widen == nullptr && points.empty()) ||
+        std::ranges::all_of(box_at(i), &Interval::is_point)) {
       continue;
     }
-    if (rule != nullptr) y = rule(box, y);
-    for (const Landmark& landmark : marks) {
-      if (!passes(landmark, box[0])) continue;
-      y = hull(y, {admitted(step, {landmark.values.low, scale}).low,
-                   admitted(step, {landmark.values.high, scale}).high});
+    if (widen != nullptr) y = widen(box, y);
+    for (const CriticalPoint& point : points) {
+      if (!lies_in(point, box[0])) continue;
+      y = hull(y, {admitted(step, {point.values.low, scale}).low,
+                   admitted(step, {point.values.high, scale}).high});
     }
     y = {enclose(dtype, y.low).low, enclose(dtype, y.high).high};
   }

@@ -1,33 +1,9 @@
 // The values that an honest kernel may hold for one element, and how an op maps them.
 #pragma once
 
-#include <limits>
-
 #include "kernels/fusion/graph.hpp"
 
 namespace opbench::fusion {
-
-inline constexpr double infinity = std::numeric_limits<double>::infinity();
-
-/// Both ends are values of the element's dtype, or both are NaN. Only the whole line admits both
-/// numbers and NaN.
-struct Interval {
-  double low;
-  double high;
-
-  bool is_nan() const { return std::isnan(low); }
-  bool is_point() const { return !(low < high); }
-  bool is_anything() const { return low == -infinity && high == infinity; }
-  bool is_finite() const { return std::isfinite(low) && std::isfinite(high); }
-  bool contains(double x) const { return low <= x && x <= high; }
-};
-
-inline constexpr Interval anything{-infinity, infinity};
-
-inline Interval hull(Interval a, Interval b) {
-  if (a.is_nan() != b.is_nan()) return anything;
-  return {std::min(a.low, b.low), std::max(a.high, b.high)};
-}
 
 /// From the dtype's last value at or below `x` to its first at or above.
 Interval enclose(DType dtype, long double x);

@@ -126,31 +126,36 @@ constexpr auto hardswish_slope = []<class T>(T x) {
 
 }  // namespace
 
-void define_activation(Backend& backend) {
+std::vector<UnaryRow> elementwise::activation_rows() {
   using D = Derivative;
   // clang-format off
-  define_rows(backend, "activation", {
+  return {
       {"elu", plain, "scale * x for x > 0, else scale * alpha * (e^(input_scale * x) - 1)", {-4, 4}, elu_bound, elu,
        D{elu_bound, elu_slope}, floats,
        {{"alpha", 1.0, "the depth of the negative side"}, {"scale", 1.0, "the factor of the output"},
         {"input_scale", 1.0, "the factor of a negative x"}}, read_elu},
       {"hardsigmoid", plain, "(x + 3) / 6, limited to [0, 1]", {-5, 5}, hardsigmoid_bound, hardsigmoid,
        D{piecewise, hardsigmoid_slope}, floats, {}, read_cancelling},
-      {"hardswish", plain, "x * hardsigmoid(x)", {-5, 5}, hardswish_bound, hardswish,
-       D{piecewise_slope, hardswish_slope}, floats, {}, read_cancelling},
+      {.name = "hardswish", .forms = plain, .summary = "x * hardsigmoid(x)", .range = {-5, 5}, .bound = hardswish_bound,
+       .formula = hardswish, .derivative = D{piecewise_slope, hardswish_slope}, .read = read_cancelling,
+       .extremes = {{turning_point(-1.5, -0.375)}}},
       {"leaky_relu", plain, "x for x > 0, else negative_slope * x", {-1, 1}, leaky_bound,
        [](auto x, const Settings& slope) { return x > 0 ? x : x * slope[0]; },
        D{leaky_bound, [](auto x, const Settings& slope) { return x > 0 ? 1 : slope[0]; }}, floats,
        {{"negative_slope", 0.01, "the slope below 0"}}, read_leaky},
       {"selu", plain, "elu, with the constants that make it self-normalising", {-4, 4}, elu_bound, elu,
        D{elu_bound, elu_slope}, floats, {}, read_selu},
-      {"silu", plain, "x * sigmoid(x)", {-9, 9}, silu_bound, silu, D{silu_slope_bound, silu_slope}},
+      {.name = "silu", .forms = plain, .summary = "x * sigmoid(x)", .range = {-9, 9}, .bound = silu_bound,
+       .formula = silu, .derivative = D{silu_slope_bound, silu_slope},
+       .extremes = {{turning_point(-1.2784645427610738, -0.2784645427610738)}}},
       {"softplus", plain, "log(1 + e^(beta * x)) / beta", {-9, 24}, softplus_bound, softplus,
        D{softplus_bound, softplus_slope}, floats,
        {{"beta", 1.0, "the sharpness"}, {"threshold", 20.0, "where beta * x exceeds this, the output is x"}},
        read_softplus, over_beta},
-  });
+  };
   // clang-format on
 }
+
+void define_activation(Backend& backend) { define_rows(backend, "activation", activation_rows()); }
 
 }  // namespace opbench::ops

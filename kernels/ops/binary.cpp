@@ -31,6 +31,7 @@ struct Row {
   Whole (*whole)(Whole a, Whole b, Whole alpha) = nullptr;  ///< Where `formula` would not do.
   Range whole_b{0, 0};                                      ///< Where not any integer is valid.
   bool has_alpha = false;
+  Extremes extremes{};  ///< Unless it is monotonic in each input, on each side of 0.
 };
 
 constexpr Bound alpha_bound{
@@ -66,6 +67,21 @@ Whole whole_remainder(Whole a, Whole b, Whole /*alpha*/) {
   return b == 0 ? 0 : remainder_of(a, b, a % b);
 }
 
+Interval remainder_jumps(Box x, Interval y) {
+  if (y.is_nan() && (x[0].is_point() || x[0].is_nan() || x[1].is_point())) return y;
+  if (!x[0].is_finite() || x[1].contains(0)) return anything;
+  const double quotient = std::floor(x[0].low / x[1].low);
+  for (const double a : {x[0].low, x[0].high}) {
+    for (const double b : {x[1].low, x[1].high}) {
+      const double q = a / b;
+      // A rounded quotient that is whole may lie on either side of the jump.
+      if (std::floor(q) == quotient && q != quotient) continue;
+      return hull(y, {std::min(0.0, x[1].low), std::max(0.0, x[1].high)});
+    }
+  }
+  return y;
+}
+
 Whole whole_pow(Whole base, Whole exponent, Whole /*alpha*/) {
   if (exponent < 0 && base != 1 && base != -1) return 0;
   std::uint64_t result = 1;
@@ -79,6 +95,11 @@ Whole whole_pow(Whole base, Whole exponent, Whole /*alpha*/) {
 constexpr auto power = []<class T>(T a, T b) -> T {
   return std::isinf(a) ? std::pow(static_cast<double>(a), static_cast<double>(b)) : std::pow(a, b);
 };
+
+/// A negative number has a power only where the exponent is whole.
+Interval whole_exponents(Box x, Interval y) {
+  return x[0].low < 0 && !x[1].is_point() && std::ceil(x[1].low) <= x[1].high ? anything : y;
+}
 
 constexpr auto pow_by_base = []<class T>(T a, T b) {
   const T slope = b == 0 ? 0 : b * std::pow(a, b - 1);
@@ -99,6 +120,11 @@ T over_squares(T top, T a, T b) {
   return a == 0 && b == 0 ? 0 : top / (a * a + b * b);
 }
 
+/// For `eq` and `ne`.
+Interval may_tie(Box x, Interval y) {
+  return x[0].low <= x[1].high && x[1].low <= x[0].high ? Interval{0, 1} : y;
+}
+
 std::vector<Row> rows() {
   using D = Derivatives;
   // clang-format off
@@ -115,14 +141,15 @@ std::vector<Row> rows() {
       {"div", "a / b", {{{-4, 4}, {0.25, 4}}}, faithful, [](auto a, auto b) { return a / b; },
        D{steps, [](auto, auto b) { return 1 / b; }, [](auto a, auto b) { return -a / b / b; }}, floats},
       {"pow", "a to the power b", {{{0.25, 4}, {-3, 3}}}, library, power,
-       D{pow_slope_bound, pow_by_base, pow_by_exponent, {}, false}, numeric, whole_pow, {0, 5}},
+       D{pow_slope_bound, pow_by_base, pow_by_exponent, {}, false}, numeric, whole_pow, {0, 5}, false,
+       {.widen = whole_exponents}},
       {"maximum", "the larger of a and b; NaN if either is", unit, exact,
        [](auto a, auto b) { return a > b || std::isnan(a) ? a : b; }, D{exact, share, other_share}},
       {"minimum", "the smaller of a and b; NaN if either is", unit, exact,
        [](auto a, auto b) { return a < b || std::isnan(a) ? a : b; }, D{exact, other_share, share}},
       {"remainder", "a - b * floor(a / b), which has the sign of b", {{{-10, 10}, {0.5, 3}}}, rounded, remainder,
        D{steps, one, [](auto a, auto b) { return -std::nearbyint((a - remainder(a, b)) / b); }},
-       numeric, whole_remainder, {1, 8}},
+       numeric, whole_remainder, {1, 8}, false, {.widen = remainder_jumps}},
       {"atan2", "the angle of the point (b, a)", plane, library, [](auto a, auto b) { return std::atan2(a, b); },
        D{atan2_slope_bound, [](auto a, auto b) { return over_squares(b, a, b); },
          [](auto a, auto b) { return over_squares(-a, a, b); }, off_origin}, floats},
@@ -130,8 +157,10 @@ std::vector<Row> rows() {
        D{chained, [](auto a, auto b) { return a / std::hypot(a, b); },
          [](auto a, auto b) { return b / std::hypot(a, b); }, off_origin, false}, floats},
 
-      {"eq", "a == b", few, exact, [](auto a, auto b) { return a == b; }},
-      {"ne", "a != b", few, exact, [](auto a, auto b) { return a != b; }},
+      {.name = "eq", .summary = "a == b", .ranges = few, .bound = exact,
+       .formula = [](auto a, auto b) { return a == b; }, .extremes = {.widen = may_tie}},
+      {.name = "ne", .summary = "a != b", .ranges = few, .bound = exact,
+       .formula = [](auto a, auto b) { return a != b; }, .extremes = {.widen = may_tie}},
       {"lt", "a < b", few, exact, [](auto a, auto b) { return a < b; }},
       {"le", "a <= b", few, exact, [](auto a, auto b) { return a <= b; }},
       {"gt", "a > b", few, exact, [](auto a, auto b) { return a > b; }},
@@ -344,6 +373,12 @@ OpDefinition definition_of(const Row& row) {
 }
 
 }  // namespace
+
+std::map<std::string_view, Extremes> binary_extremes() {
+  std::map<std::string_view, Extremes> extremes;
+  for (const Row& row : rows()) extremes[row.name] = row.extremes;
+  return extremes;
+}
 
 void define_binary(Backend& backend) {
   for (const Row& row : rows()) backend.define(definition_of(row));

@@ -4,11 +4,13 @@
 #include <array>
 #include <limits>
 
+#include "kernels/fusion/extremes.hpp"
 #include "kernels/ops/domains.hpp"
 
 namespace opbench::ops::elementwise {
 
-inline constexpr double infinity = std::numeric_limits<double>::infinity();
+using fusion::anything, fusion::Box, fusion::Extremes, fusion::infinity, fusion::Interval;
+
 inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
 struct Range {

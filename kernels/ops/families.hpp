@@ -1,7 +1,10 @@
 // The families of the op catalogue.
 #pragma once
 
+#include <map>
 #include <opbench/kernel.hpp>
+
+#include "kernels/fusion/extremes.hpp"
 
 namespace opbench::ops {
 
@@ -26,5 +29,8 @@ void define_fusion(Backend& backend);
 
 // Part of a family, in a file of its own.
 void define_sampling(Backend& backend);
+
+/// By op, from the rows of the binary family.
+std::map<std::string_view, fusion::Extremes> binary_extremes();
 
 }  // namespace opbench::ops

@@ -23,7 +23,7 @@ void define_foreach(Backend& backend) {
   using elementwise::UnaryRow;
   const std::vector<UnaryRow> rows = elementwise::unary_rows();
   for (const char* name : foreach_ops) {
-    const UnaryRow& row = *std::ranges::find(rows, plain_op(name), &UnaryRow::name);
+    const UnaryRow row = row_for(plain_op(name), rows, &UnaryRow::name);
     OpDefinition op = definition_of(row, require_list);
     op.name = name;
     op.family = "foreach";

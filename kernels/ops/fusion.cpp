@@ -4,9 +4,27 @@
 #include "kernels/fusion/reference.hpp"
 #include "kernels/ops/domains.hpp"
 #include "kernels/ops/families.hpp"
+#include "kernels/ops/unary_row.hpp"
 
 namespace opbench::ops {
 namespace {
+
+/// The expression, with the extremes that each step's row states.
+fusion::Graph graph_of(const Problem& problem) {
+  static const auto by_op = [] {
+    auto extremes = binary_extremes();
+    for (const auto rows : {elementwise::unary_rows, elementwise::activation_rows}) {
+      for (const elementwise::UnaryRow& row : rows()) extremes[row.name] = row.extremes;
+    }
+    return extremes;
+  }();
+  fusion::Graph graph(problem);
+  for (fusion::Step& step : graph.steps) {
+    if (const auto found = by_op.find(step.name()); found != by_op.end())
+      step.extremes = &found->second;
+  }
+  return graph;
+}
 
 /// The least that a kernel must move: what the steps read of the inputs, and the results.
 double bytes_of(const fusion::Graph& graph) {
@@ -85,11 +103,11 @@ void define_fusion(Backend& backend) {
        .attributes = {{"expr", std::string("x * (min(relu(x), 6) + 3) / 6"),
                        "as in `s = x + y; rms_norm(s, z), s`"}},
        .plan = [](const Problem& problem,
-                  Plan& plan) { plan_fused(fusion::Graph(problem), problem, plan); },
+                  Plan& plan) { plan_fused(graph_of(problem), problem, plan); },
        .reference =
            [](const Problem& problem, std::size_t output, fusion::Indices indices,
               std::span<Expected> expected) {
-             fusion::reference(fusion::Graph(problem), problem, output, indices, expected);
+             fusion::reference(graph_of(problem), problem, output, indices, expected);
            }});
 }
 

@@ -62,6 +62,18 @@ constexpr auto lgamma = []<class T>(T x) {
   return scaled(std::lgamma(x), x < 0 ? std::max<T>(1, std::lgamma(1 - x)) : 1);
 };
 
+constexpr fusion::CriticalPoint gamma_poles{.at = 0, .values = anything, .period = 1, .last = 0};
+
+/// Between two poles it is convex, with a second derivative under (pi / sin(pi x))^2.
+Interval lgamma_sag(Box x, Interval y) {
+  using std::numbers::pi;
+  if (!(x[0].high < 0) || !y.is_finite()) return y;
+  const double sine =
+      std::min(std::abs(std::sin(pi * x[0].low)), std::abs(std::sin(pi * x[0].high)));
+  const double sag = pi * (x[0].high - x[0].low) / sine;
+  return {y.low - (sag * sag / 8), y.high};
+}
+
 constexpr auto digamma = []<class T>(T x) {
   if (x == 0) return scaled(-1 / x, 0);
   if (x == infinity) return scaled(x, 0);
@@ -105,6 +117,9 @@ Settings read_mvlgamma(const Problem& problem) {
 Range above_poles(const Settings& p) { return {(p[0] - 1) / 2, (p[0] + 1) / 2}; }
 
 double past_poles(const Settings& p) { return above_poles(p).low + 0x1p-6; }
+
+/// Below it, PyTorch rounds x - 1/2 beside a pole.
+double last_pole(const Problem& problem) { return above_poles(read_mvlgamma(problem)).low; }
 
 /// `first`, plus a function at x, x - 1/2, x - 1... A kernel has no wider type for those.
 template <class T>
@@ -267,6 +282,7 @@ std::vector<UnaryRow> unary_rows() {
   using D = Derivative;
   using std::numbers::ln10_v;
   using std::numbers::ln2_v;
+  using std::numbers::pi;
   // clang-format off
   return {
       {"abs", both, "|x|", {-1, 1}, exact, [](auto x) { return std::abs(x); }, D{exact, sign}, numeric},
@@ -275,12 +291,14 @@ std::vector<UnaryRow> unary_rows() {
       {"atan", both, "arc tangent", {-8, 8}, library, [](auto x) { return std::atan(x); },
        D{steps, [](auto x) { return 1 / (1 + x * x); }}},
       {"ceil", both, "round up", {-20, 20}, exact, [](auto x) { return std::ceil(x); }, flat()},
-      {"cos", both, "cosine", {-10, 10}, library, [](auto x) { return std::cos(x); },
-       D{chained, [](auto x) { return -std::sin(x); }}},
+      {.name = "cos", .forms = both, .summary = "cosine", .range = {-10, 10}, .bound = library,
+       .formula = [](auto x) { return std::cos(x); }, .derivative = D{chained, [](auto x) { return -std::sin(x); }},
+       .extremes = {{turning_point(0, 1, 2 * pi), turning_point(pi, -1, 2 * pi)}}},
       {"cosh", plain, "hyperbolic cosine", {-9, 9}, library, [](auto x) { return std::cosh(x); },
        D{chained, [](auto x) { return std::sinh(x); }}},
-      {"digamma", both, "the derivative of lgamma", {-4, 12}, digamma_bound, digamma,
-       D{trigamma_bound, trigamma, Range{0.02, 12}}},
+      {.name = "digamma", .forms = both, .summary = "the derivative of lgamma", .range = {-4, 12}, .bound = digamma_bound,
+       .formula = digamma, .derivative = D{trigamma_bound, trigamma, Range{0.02, 12}},
+       .extremes = {{gamma_poles}}},
       {"erf", both, "error function", {-4, 4}, erf_bound,
        [](auto x, const Settings& scale) { return scaled(std::erf(x), scale[0]); },
        D{gauss_bound, erf_slope<1>}, floats, {}, erf_scale},
@@ -291,8 +309,12 @@ std::vector<UnaryRow> unary_rows() {
       {"expm1", both, "e^x - 1", {-4, 4}, library, [](auto x) { return std::expm1(x); },
        D{saved_bound, [](auto x) { return scaled(std::exp(x), std::expm1(x)); }}},
       {"floor", both, "round down", {-20, 20}, exact, [](auto x) { return std::floor(x); }, flat()},
-      {"frac", both, "x - trunc(x)", {-8, 8}, exact, [](auto x) { return x - std::trunc(x); }, straight<1>()},
-      {"lgamma", plain, "log |gamma(x)|", {-4, 12}, lgamma_bound, lgamma, D{digammas_bound, digamma}},
+      {.name = "frac", .forms = both, .summary = "x - trunc(x)", .range = {-8, 8}, .bound = exact,
+       .formula = [](auto x) { return x - std::trunc(x); }, .derivative = straight<1>(),
+       .extremes = {.points = {{.at = 0, .values = {-1, 1}, .period = 1}}}},
+      {.name = "lgamma", .forms = plain, .summary = "log |gamma(x)|", .range = {-4, 12}, .bound = lgamma_bound,
+       .formula = lgamma, .derivative = D{digammas_bound, digamma},
+       .extremes = {{gamma_poles, turning_point(1.4616321449683623, -0.12148629053584961)}, lgamma_sag}},
       {"log", both, "natural logarithm", {0.001, 10}, library, [](auto x) { return std::log(x); },
        D{steps, [](auto x) { return 1 / x; }}},
       {"log10", both, "logarithm to base 10", {0.001, 10}, library, [](auto x) { return std::log10(x); },
@@ -313,14 +335,17 @@ std::vector<UnaryRow> unary_rows() {
       {"sigmoid", both, "1 / (1 + e^-x)", {-9, 9}, sigmoid_bound, sigmoid,
        D{saved_bound, [](auto x) { return scaled(sigmoid(x).value * sigmoid(-x).value, sigmoid(x).value + sigmoid(x).scale); }}},
       {"sign", both, "-1, 0 or 1; 0 for NaN", {-1, 1}, exact, sign, flat(), numeric},
-      {"sin", both, "sine", {-10, 10}, library, [](auto x) { return std::sin(x); },
-       D{chained, [](auto x) { return std::cos(x); }}},
+      {.name = "sin", .forms = both, .summary = "sine", .range = {-10, 10}, .bound = library,
+       .formula = [](auto x) { return std::sin(x); }, .derivative = D{chained, [](auto x) { return std::cos(x); }},
+       .extremes = {{turning_point(pi / 2, 1, 2 * pi), turning_point(-pi / 2, -1, 2 * pi)}}},
       {"sinh", plain, "hyperbolic sine", {-9, 9}, library, [](auto x) { return std::sinh(x); },
        D{chained, [](auto x) { return std::cosh(x); }}},
       {"sqrt", both, "square root", {0.001, 10}, faithful, [](auto x) { return std::sqrt(x); },
        D{steps, [](auto x) { return 1 / (2 * std::sqrt(x)); }}},
-      {"tan", both, "tangent", {-10, 10}, library, [](auto x) { return std::tan(x); },
-       D{compounded, [](auto x) { return 1 / std::pow(std::cos(x), 2); }, Range{-1.5, 1.5}}},
+      {.name = "tan", .forms = both, .summary = "tangent", .range = {-10, 10}, .bound = library,
+       .formula = [](auto x) { return std::tan(x); },
+       .derivative = D{compounded, [](auto x) { return 1 / std::pow(std::cos(x), 2); }, Range{-1.5, 1.5}},
+       .extremes = {.points = {{.at = pi / 2, .values = anything, .period = pi}}}},
       {"tanh", both, "hyperbolic tangent", {-6, 6}, library, [](auto x) { return std::tanh(x); },
        D{tanh_bound, [](auto x) { return scaled(1 / std::pow(std::cosh(x), 2), std::pow(std::tanh(x), 2)); }}},
       {"trunc", both, "round towards zero", {-20, 20}, exact, [](auto x) { return std::trunc(x); }, flat()},
@@ -335,16 +360,19 @@ std::vector<UnaryRow> unary_rows() {
       {.name = "gelu", .forms = plain, .summary = "x times the normal distribution function of x", .range = {-5, 5},
        .bound = gelu_bound, .formula = gelu, .derivative = D{gelu_slope_bound, gelu_slope},
        .attributes = {{"approximate", std::string("none"), "none, or tanh for that approximation"}},
-       .read = read_gelu, .drawn_args = "{approximate: [tanh]}"},
+       .read = read_gelu, .drawn_args = "{approximate: [tanh]}",
+       .extremes = {{turning_point(-0.7517915246935645, -0.16997120747990366),
+                     turning_point(-0.7524614220710163, -0.17004075057125405)}}},  // The second is by tanh.
       {"hardshrink", plain, "0 where |x| <= lambd, else x", {-0.5, 1.5}, exact,
        [](auto x, const Settings& lambd) { return std::abs(x) <= lambd[0] ? 0 : x; },
        D{exact, [](auto x, const Settings& lambd) { return !(std::abs(x) <= lambd[0]); }}, floats,
        {{"lambd", 0.5, "the threshold"}}, read_hardshrink, within_lambd},
       {"logit", both, "log(x / (1 - x))", {0.001, 0.995}, logit_bound, logit, D{steps, logit_slope}, floats,
        {{"eps", {}, "if given, x is first limited to [eps, 1 - eps]", Kind::real}}, read_logit},
-      {"mvlgamma", plain, "log of the multivariate gamma function, for x > (p - 1) / 2", {0.25, 12}, mvlgamma_bound,
-       mvlgamma, D{digammas_bound, mvlgamma_slope}, floats,
-       {{"p", std::int64_t{2}, "the number of dimensions, up to 64"}}, read_mvlgamma, above_poles, past_poles},
+      {.name = "mvlgamma", .forms = plain, .summary = "log of the multivariate gamma function, for x > (p - 1) / 2",
+       .range = {0.25, 12}, .bound = mvlgamma_bound, .formula = mvlgamma, .derivative = D{digammas_bound, mvlgamma_slope},
+       .attributes = {{"p", std::int64_t{2}, "the number of dimensions, up to 64"}}, .read = read_mvlgamma,
+       .spread = above_poles, .domain_start = past_poles, .extremes = {.lowest_input = last_pole}},
 
       {.name = "square", .forms = both, .summary = "x * x", .range = {-4, 4}, .bound = rounded,
        .formula = [](auto x) { return x * x; }, .derivative = D{rounded, [](auto x) { return 2 * x; }},

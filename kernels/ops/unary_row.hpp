@@ -3,6 +3,7 @@
 
 #include <opbench/kernel.hpp>
 
+#include "kernels/common/elementwise_rows.hpp"
 #include "kernels/ops/elementwise.hpp"
 
 namespace opbench::ops::elementwise {
@@ -19,7 +20,6 @@ struct Derivative {
   int reads = 2;  ///< The tensors needed: the upstream gradient, then x or y.
 };
 
-enum class Forms : std::uint8_t { plain, both };  ///< `both`: in place too.
 using enum Forms;
 
 struct UnaryRow {
@@ -39,9 +39,15 @@ struct UnaryRow {
   double flops = 1;
   Whole (*whole)(Whole) = nullptr;  ///< For integers, where `formula` would round.
   const char* drawn_args = "";
+  Extremes extremes{};  ///< Unless it is monotonic on each side of 0.
 };
 
+inline fusion::CriticalPoint turning_point(double x, double y, double period = 0) {
+  return {x, {y, y}, period};
+}
+
 std::vector<UnaryRow> unary_rows();
+std::vector<UnaryRow> activation_rows();
 
 /// The op on each of its input tensors. `check` refuses inputs that this form does not take.
 OpDefinition definition_of(const UnaryRow& row, void (*check)(const Problem&),

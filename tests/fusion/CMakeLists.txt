@@ -21,16 +21,9 @@ endif()
 if(NOT TARGET opbench_jit)
   return()
 endif()
-set(ops fused abs acos add asin atan atan2 ceil clamp clamp_max clamp_min clone cos cosh digamma div
-  elu eq erf erfc erfinv exp expm1 floor frac ge gelu gt half hardshrink hardsigmoid hardswish hypot
-  le leaky_relu lgamma log log10 log1p log2 logical_and logical_or logical_xor logit long lt maximum
-  minimum mul mvlgamma ne neg reciprocal relu remainder round rsqrt pow selu sgn sigmoid sign silu
-  sin sinh softplus sqrt square sub tan tanh trunc weighted_sum where)
-list(TRANSFORM ops APPEND _ OUTPUT_VARIABLE in_place)
-string(JOIN , ops ${ops} ${in_place} zero_)
 add_test(NAME jit_conformance COMMAND test_kernels "[conformance]")
 set_tests_properties(jit_conformance PROPERTIES ENVIRONMENT
-  "OPBENCH_MODULE=${OPBENCH_MODULE_DIR}/jit.so;OPBENCH_DTYPES=f16,bf16,f32,f64;OPBENCH_PASSES=forward;OPBENCH_OPS=${ops}")
+  "OPBENCH_MODULE=${OPBENCH_MODULE_DIR}/jit.so;OPBENCH_DTYPES=f16,bf16,f32,f64;OPBENCH_PASSES=forward;OPBENCH_COMPILED_OPS=1")
 
 # What tests/benchmarks/fusion.py compares the jit with.
 separate_arguments(arch UNIX_COMMAND "${OPBENCH_ARCH}")

@@ -75,7 +75,7 @@ void with_drawn(std::span<const DType> dtypes, Drawing draw, const Use& use) {
   }
 }
 
-/// The cases that some op accepts, of every op on each of these inputs. The dtypes take turns.
+/// The cases that some op accepts, of every op on each of these inputs. The dtypes rotate.
 std::vector<Case> offer(const Texts& inputs,
                         const std::string& keys = "passes: [forward, backward]") {
   Texts names;
@@ -210,9 +210,9 @@ TEST_CASE("ops of one or two tensors take any layout", "[conformance]") {
 }
 
 TEST_CASE("every op divides its work among threads", "[conformance][large]") {
-  int turn = 0;
+  int drawn = 0;
   with_drawn(std::array{f32}, {.least_work = 1.4e5, .most_work = 4e5}, [&](auto& cases) {
-    for (Case& c : cases) c.threads = 2 + (turn++ % 3 / 2);
+    for (Case& c : cases) c.threads = 2 + (drawn++ % 3 / 2);
     check_all(cases);
   });
 }

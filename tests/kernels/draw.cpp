@@ -11,10 +11,17 @@ namespace opbench::test {
 
 using namespace engine;
 
+bool is_pointwise(const Op& op) {
+  return op.has(OPBENCH_OP_ELEMENTWISE) &&
+         (op.family == "unary" || op.family == "binary" || op.family == "activation");
+}
+
 std::vector<const Op*> chosen_ops() {
   const char* globs = std::getenv("OPBENCH_OPS");
+  const bool compiled = std::getenv("OPBENCH_COMPILED_OPS") != nullptr;
   std::vector<const Op*> chosen;
   for (const auto& [name, op] : ops()) {
+    if (compiled && name != "fused" && !is_pointwise(op)) continue;
     for (const std::string& glob : spec::split(globs == nullptr ? "*" : globs, ',')) {
       if (fnmatch(glob.c_str(), name.c_str(), 0) != 0) continue;
       chosen.push_back(&op);

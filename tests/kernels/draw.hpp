@@ -6,7 +6,11 @@
 namespace opbench::test {
 
 /// The ops that match a glob in the environment's comma list OPBENCH_OPS; by default, all.
+/// With OPBENCH_COMPILED_OPS set, only `fused` and the ops that it must be able to compile.
 std::vector<const engine::Op*> chosen_ops();
+
+/// Whether it is of the unary, binary or activation family, and works element by element.
+bool is_pointwise(const engine::Op& op);
 
 std::vector<Pass> passes_of(const engine::Op& op);
 

@@ -131,6 +131,15 @@ inline Case case_of(const std::string& op, const std::vector<double>& x,
   return c;
 }
 
+/// Each spec entry must be refused, with a message that holds its reason.
+inline void check_refusals(const std::vector<std::pair<std::string, std::string>>& entries) {
+  for (const auto& [entry, reason] : entries) {
+    const std::string refusal = cases_of(entry).at(0).refusal;
+    INFO(entry << ": " << refusal);
+    CHECK(refusal.find(reason) != std::string::npos);
+  }
+}
+
 /// As text, so that NaN equals NaN and -0 differs from 0.
 inline std::string text_of(const std::vector<double>& values) {
   std::string text;

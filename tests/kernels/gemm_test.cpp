@@ -5,27 +5,22 @@ namespace opbench::test {
 namespace {
 
 TEST_CASE("products and convolutions say why they cannot take a case") {
-  for (const auto& [entry, reason] : std::vector<std::pair<const char*, const char*>>{
-           {"ops: bmm, inputs: [[1, 2, 3], [4, 3, 5]]", "equally many matrices"},
-           {"ops: addmm, inputs: [[3, 2, 5], [2, 3], [3, 5]]", "broadcasts to [2, 5]"},
-           {"ops: linear, inputs: [[2, 3], [3, 5]]", "are 3 and 5"},
-           {"ops: linear, inputs: [[2, 3], [5, 3], [3]]", "a bias of shape [5]"},
-           {"ops: linear, inputs: [[2, 3], null]", "not null"},
-           {"ops: conv2d, inputs: [[1, 4, 5, 5], [6, 4, 3, 3]], args: {groups: 2}",
-            "8 input channels"},
-           {"ops: conv2d, inputs: [[1, 4, 5, 5], [6, 1, 3, 3]], args: {groups: 4}", "that divide"},
-           {"ops: conv2d, inputs: [[1, 4, 5, 4], [6, 4, 3, 3]], args: {dilation: 2, stride: 2}",
-            "dilated filter"},
-           {"ops: conv2d, args: {stride: [1, 2, 3]}", "one for each axis"},
-           {"ops: conv1d, args: {stride: 0}", "`stride` from 1"},
-           {"ops: conv1d, args: {padding: 9223372036854775807}", "to 2^20"},
-           {"ops: conv_transpose1d, args: {output_padding: 1}", "below its `stride`"},
-           {"ops: conv_transpose1d, args: {padding: 999}", "leaves some output"},
-       }) {
-    const std::string refusal = cases_of(entry).at(0).refusal;
-    INFO(entry << ": " << refusal);
-    CHECK(refusal.find(reason) != std::string::npos);
-  }
+  check_refusals({
+      {"ops: bmm, inputs: [[1, 2, 3], [4, 3, 5]]", "equally many matrices"},
+      {"ops: addmm, inputs: [[3, 2, 5], [2, 3], [3, 5]]", "broadcasts to [2, 5]"},
+      {"ops: linear, inputs: [[2, 3], [3, 5]]", "are 3 and 5"},
+      {"ops: linear, inputs: [[2, 3], [5, 3], [3]]", "a bias of shape [5]"},
+      {"ops: linear, inputs: [[2, 3], null]", "not null"},
+      {"ops: conv2d, inputs: [[1, 4, 5, 5], [6, 4, 3, 3]], args: {groups: 2}", "8 input channels"},
+      {"ops: conv2d, inputs: [[1, 4, 5, 5], [6, 1, 3, 3]], args: {groups: 4}", "that divide"},
+      {"ops: conv2d, inputs: [[1, 4, 5, 4], [6, 4, 3, 3]], args: {dilation: 2, stride: 2}",
+       "dilated filter"},
+      {"ops: conv2d, args: {stride: [1, 2, 3]}", "one for each axis"},
+      {"ops: conv1d, args: {stride: 0}", "`stride` from 1"},
+      {"ops: conv1d, args: {padding: 9223372036854775807}", "to 2^20"},
+      {"ops: conv_transpose1d, args: {output_padding: 1}", "below its `stride`"},
+      {"ops: conv_transpose1d, args: {padding: 999}", "leaves some output"},
+  });
 }
 
 TEST_CASE("a convolution's channels come last if its input's or its weight's do") {

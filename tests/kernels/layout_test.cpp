@@ -100,24 +100,20 @@ TEST_CASE("a reference refuses an index out of range, and does not follow it") {
 }
 
 TEST_CASE("pooling, layout and sorting ops say why they cannot take a case") {
-  for (const auto& [entry, reason] : std::vector<std::pair<const char*, const char*>>{
-           {"ops: max_pool2d, inputs: [[4, 4]]", "[N, C, H, W] or [C, H, W]"},
-           {"ops: max_pool2d, args: {padding: 2}", "at most half of `kernel_size`"},
-           {"ops: avg_pool1d, inputs: [[1, 1]]", "a window that fits"},
-           {"ops: avg_pool1d, args: {stride: [1, 2]}", "one for each pooled dimension"},
-           {"ops: cat, inputs: [[2], [2]]", "one list of tensors"},
-           {"ops: cat, inputs: [{shapes: [[2, 3], [2, 4]]}]", "[2, 3] and [2, 4]"},
-           {"ops: stack, inputs: [{shapes: [[2], [3]]}]", "equal shapes"},
-           {"ops: gather, inputs: [[2, 3], [2, 4]]", "no larger than [2, 3]"},
-           {"ops: embedding, inputs: [[0, 3], [2]]", "something for indices to pick"},
-           {"ops: embedding_bag, args: {mode: min}", "sum, mean or max"},
-           {"ops: topk, inputs: [[3]]", "a `k` from 0 to 3"},
-           {"ops: argmax, inputs: [[0]]", "at least one value"},
-       }) {
-    const std::string refusal = cases_of(entry).at(0).refusal;
-    INFO(entry << ": " << refusal);
-    CHECK(refusal.find(reason) != std::string::npos);
-  }
+  check_refusals({
+      {"ops: max_pool2d, inputs: [[4, 4]]", "[N, C, H, W] or [C, H, W]"},
+      {"ops: max_pool2d, args: {padding: 2}", "at most half of `kernel_size`"},
+      {"ops: avg_pool1d, inputs: [[1, 1]]", "a window that fits"},
+      {"ops: avg_pool1d, args: {stride: [1, 2]}", "one for each pooled dimension"},
+      {"ops: cat, inputs: [[2], [2]]", "one list of tensors"},
+      {"ops: cat, inputs: [{shapes: [[2, 3], [2, 4]]}]", "[2, 3] and [2, 4]"},
+      {"ops: stack, inputs: [{shapes: [[2], [3]]}]", "equal shapes"},
+      {"ops: gather, inputs: [[2, 3], [2, 4]]", "no larger than [2, 3]"},
+      {"ops: embedding, inputs: [[0, 3], [2]]", "something for indices to pick"},
+      {"ops: embedding_bag, args: {mode: min}", "sum, mean or max"},
+      {"ops: topk, inputs: [[3]]", "a `k` from 0 to 3"},
+      {"ops: argmax, inputs: [[0]]", "at least one value"},
+  });
 }
 
 }  // namespace

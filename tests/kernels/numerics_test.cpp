@@ -201,24 +201,20 @@ TEST_CASE("spellings of one piece of work share an id") {
 }
 
 TEST_CASE("an op says why it cannot take a case") {
-  for (const auto& [entry, reason] : std::vector<std::pair<const char*, const char*>>{
-           {"ops: add, inputs: [[2, 3], [4]]", "[2, 3] and [4] don't broadcast"},
-           {"ops: matmul, inputs: [[2, 3], [4, 5]]", "are 3 and 4"},
-           {"ops: matmul, inputs: [[], []]", "at least one dimension"},
-           {"ops: exp, inputs: [[2], [2]]", "1 input, not 2"},
-           {"ops: exp, inputs: [{shape: [2], count: 3}]", "not a list"},
-           {"ops: mul, inputs: [[2], {shape: [2], dtype: f64}]", "the case's dtype"},
-           {"ops: clamp, args: {min: 2}", "`min` below `max`"},
-           {"ops: gelu, args: {approximate: erf}", "none or tanh"},
-           {"ops: exp, inputs: [{shape: [2], grad: false}], passes: backward", "takes a gradient"},
-           {"ops: lstm, grid: {T: 1000, H: 8192}", "and the limit is"},
-           {"ops: normal_, args: {std: 0}", "`std` above 0"},
-           {"ops: random_, args: {to: 1000}, dtypes: bf16", "every integer"},
-       }) {
-    const std::string refusal = cases_of(entry).at(0).refusal;
-    INFO(entry << ": " << refusal);
-    CHECK(refusal.find(reason) != std::string::npos);
-  }
+  check_refusals({
+      {"ops: add, inputs: [[2, 3], [4]]", "[2, 3] and [4] don't broadcast"},
+      {"ops: matmul, inputs: [[2, 3], [4, 5]]", "are 3 and 4"},
+      {"ops: matmul, inputs: [[], []]", "at least one dimension"},
+      {"ops: exp, inputs: [[2], [2]]", "1 input, not 2"},
+      {"ops: exp, inputs: [{shape: [2], count: 3}]", "not a list"},
+      {"ops: mul, inputs: [[2], {shape: [2], dtype: f64}]", "the case's dtype"},
+      {"ops: clamp, args: {min: 2}", "`min` below `max`"},
+      {"ops: gelu, args: {approximate: erf}", "none or tanh"},
+      {"ops: exp, inputs: [{shape: [2], grad: false}], passes: backward", "takes a gradient"},
+      {"ops: lstm, grid: {T: 1000, H: 8192}", "and the limit is"},
+      {"ops: normal_, args: {std: 0}", "`std` above 0"},
+      {"ops: random_, args: {to: 1000}, dtypes: bf16", "every integer"},
+  });
 }
 
 }  // namespace

@@ -84,21 +84,18 @@ TEST_CASE("a check on new inputs does not use the summaries of the last") {
 }
 
 TEST_CASE("reductions and layers say why they refuse a case") {
-  for (const auto& [entry, reason] : std::vector<std::pair<std::string, std::string>>{
-           {"sum, args: {dim: [1, -1]}", "each `dim` only once"},
-           {"amax, inputs: [[3, 0]]", "at least one element"},
-           {"var, inputs: [[5, 1]], args: {dim: 1}", "`correction`"},
-           {"norm, args: {p: 0}, passes: backward", "at least 1"},
-           {"cross_entropy, inputs: [[4, 9], [9]]", "target of shape [4]"},
-           {"cross_entropy, args: {reduction: max}", "mean, sum or none"},
-           {"layer_norm, inputs: [[4, 9], [4]]", "[4, 9] does not end in [4]"},
-           {"layer_norm, inputs: [[4, 9], [9], [8]]", "bias of shape [9]"},
-           {"batch_norm, inputs: [[4, 9]]", "running mean and variance"},
-           {"batch_norm, inputs: [[1, 9]], args: {training: true}", "more than one value"}}) {
-    const std::string refusal = case_from("ops: " + entry).refusal;
-    INFO(entry << ": " << refusal);
-    CHECK(refusal.find(reason) != std::string::npos);
-  }
+  check_refusals({
+      {"ops: sum, args: {dim: [1, -1]}", "each `dim` only once"},
+      {"ops: amax, inputs: [[3, 0]]", "at least one element"},
+      {"ops: var, inputs: [[5, 1]], args: {dim: 1}", "`correction`"},
+      {"ops: norm, args: {p: 0}, passes: backward", "at least 1"},
+      {"ops: cross_entropy, inputs: [[4, 9], [9]]", "target of shape [4]"},
+      {"ops: cross_entropy, args: {reduction: max}", "mean, sum or none"},
+      {"ops: layer_norm, inputs: [[4, 9], [4]]", "[4, 9] does not end in [4]"},
+      {"ops: layer_norm, inputs: [[4, 9], [9], [8]]", "bias of shape [9]"},
+      {"ops: batch_norm, inputs: [[4, 9]]", "running mean and variance"},
+      {"ops: batch_norm, inputs: [[1, 9]], args: {training: true}", "more than one value"},
+  });
 }
 
 }  // namespace

@@ -1,20 +1,27 @@
 // Elementwise ops as rows of a table, which all run in one kernel for each dtype and pass.
 //
-// A table is a struct whose `rows(settings, visit)` calls `visit(row(name, form, value, slopes...),
-// ...)`. The host lists the rows to register the ops, and the device searches them for the case's.
+// A table is a struct whose `rows(settings, visit)` calls `visit(row<read>(name, forms, value,
+// slopes...), ...)`. The host lists the rows to register the ops, and the device searches them for
+// the case's. `read` runs on the host, and gives the settings that the row's cells see.
 #pragma once
 
 #include <numbers>
 
+#include "kernels/common/elementwise_rows.hpp"
 #include "kernels/cuda/elementwise/map.hpp"
 
 namespace opbench::gpu {
 
-/// A case's attributes.
+/// A case's attributes, in the order that its row reads them.
 template <class W>
 using Settings = std::array<W, 3>;
+using Read = Settings<double> (*)(const Problem&);
 
-enum class Forms : std::uint8_t { plain, both };  ///< `both`: in place too.
+inline Settings<double> nothing(const Problem& problem) {
+  require_no_attributes(problem);
+  return {};
+}
+
 inline constexpr Forms plain = Forms::plain;
 inline constexpr Forms both = Forms::both;
 
@@ -61,18 +68,35 @@ inline const void* address_if(unsigned reads, int bit, const Tensor& tensor) {
 struct RowInfo {
   const char* name;
   Forms forms;
+  DTypes dtypes;
+  Read read;
   int index;
   std::array<unsigned, 3> reads;  ///< Of the value, and of each slope.
+
+  /// In an integer type, an infinity becomes the nearest value.
+  template <class W>
+  Settings<W> settings(const Problem& problem) const {
+    Settings<W> held{};
+    std::ranges::transform(read(problem), held.begin(), [](double setting) {
+      if (std::is_integral_v<W> && std::isinf(setting)) {
+        return setting < 0 ? std::numeric_limits<W>::lowest() : std::numeric_limits<W>::max();
+      }
+      return static_cast<W>(setting);
+    });
+    return held;
+  }
 };
 
 namespace detail {
 
 struct NoSlope {};
 
-template <class Value, class First, class Second>
+/// `read` is part of the type, so that no device code holds a host function's address.
+template <Read read, class Value, class First, class Second>
 struct Cells {
   const char* name;
   Forms forms;
+  DTypes dtypes;
   Value value;
   First first;
   Second second;
@@ -82,11 +106,15 @@ struct RowLister {
   std::array<RowInfo, 40> rows{};
   int count = 0;
 
-  template <class... Value, class... First, class... Second>
-  __host__ __device__ void operator()(const Cells<Value, First, Second>&... all) {
+  template <Read... read, class... Value, class... First, class... Second>
+  __host__ __device__ void operator()(const Cells<read, Value, First, Second>&... all) {
     static_assert(sizeof...(all) <= std::tuple_size_v<decltype(rows)>);
-    ((rows[count] =
-          {all.name, all.forms, count, {reads_of<Value>, reads_of<First>, reads_of<Second>}},
+    ((rows[count] = {all.name,
+                     all.forms,
+                     all.dtypes,
+                     read,
+                     count,
+                     {reads_of<Value>, reads_of<First>, reads_of<Second>}},
       ++count),
      ...);
   }
@@ -126,8 +154,9 @@ struct RowPicker {
     }
   }
 
-  template <std::size_t I, class Value, class First, class Second>
-  __device__ __forceinline__ void run(const Numbered<I, Cells<Value, First, Second>>& found) const {
+  template <std::size_t I, Read read, class Value, class First, class Second>
+  __device__ __forceinline__ void run(
+      const Numbered<I, Cells<read, Value, First, Second>>& found) const {
     if constexpr (!Slope) {
       apply(found.cells.value);
     } else if constexpr (std::is_same_v<Second, NoSlope>) {
@@ -145,11 +174,19 @@ struct RowPicker {
 
 }  // namespace detail
 
-/// An op's value, and its slopes along its inputs.
-template <class Value, class First = detail::NoSlope, class Second = detail::NoSlope>
-__host__ __device__ __forceinline__ detail::Cells<Value, First, Second> row(
-    const char* name, Forms forms, Value value, First first = {}, Second second = {}) {
-  return {name, forms, value, first, second};
+/// A floating op's value, and its slopes along its inputs.
+template <Read read = nothing, class Value, class First, class Second = detail::NoSlope>
+__host__ __device__ __forceinline__ detail::Cells<read, Value, First, Second> row(
+    const char* name, Forms forms, Value value, First first, Second second = {}) {
+  constexpr DTypes dtypes = floats;
+  return {name, forms, dtypes, value, first, second};
+}
+
+/// An op's value in dtypes that have no backward pass.
+template <DTypes dtypes, Read read = nothing, class Value>
+__host__ __device__ __forceinline__ detail::Cells<read, Value, detail::NoSlope, detail::NoSlope>
+row_in(const char* name, Forms forms, Value value) {
+  return {name, forms, DTypes(dtypes.bits), value, {}, {}};
 }
 
 template <class Table, class W>
@@ -174,6 +211,8 @@ struct Row {
     Table::rows(settings, picker);
   }
 };
+
+inline constexpr DTypes integers_and_bool = integers | boolean;
 
 /// Integer arithmetic wraps, as in PyTorch, and so is done in this type.
 template <class T>

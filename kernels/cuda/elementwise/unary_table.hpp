@@ -6,7 +6,6 @@
 
 #include "kernels/common/foreach.hpp"
 #include "kernels/cuda/elementwise/table.hpp"
-#include "kernels/cuda/elementwise/unary_settings.hpp"
 
 namespace opbench::gpu {
 
@@ -30,8 +29,7 @@ class UnaryMaps {
  public:
   UnaryMaps(const Problem& problem, const RowInfo& row)
       : reads_(row.reads[Backward ? 1 : 0]), forward_inputs_(problem.forward_input_count()) {
-    F f{{}, row.index};
-    std::ranges::transform(unary_settings(row.name, problem), f.settings.begin(), held);
+    const F f{row.settings<W>(problem), row.index};
     maps_.reserve(problem.output_count());
     for (std::size_t i = 0; i < problem.output_count(); ++i) {
       const Tensor out = problem.output(i);
@@ -56,13 +54,6 @@ class UnaryMaps {
   }
 
  private:
-  static W held(double setting) {
-    if (std::is_integral_v<W> && std::isinf(setting)) {
-      return setting < 0 ? std::numeric_limits<W>::lowest() : std::numeric_limits<W>::max();
-    }
-    return static_cast<W>(setting);
-  }
-
   Addresses<Each::operands> addresses(const Call& call, std::size_t i) const {
     const Tensor out = call.output_tensor(i);
     if constexpr (Backward) {
@@ -83,16 +74,16 @@ class UnaryMaps {
 
 /// `dispatch(dtype, f)` is `with_float` or `with_integer`.
 template <class Table, bool Backward, class Dispatch>
-void add_unary_row(Backend& backend, const RowInfo& row, DTypes dtypes, Dispatch dispatch) {
+void add_unary_row(Backend& backend, const RowInfo& row, Dispatch dispatch) {
   const Pass pass = Backward ? Pass::backward : Pass::forward;
   const auto single = [=](const Problem& problem) {
     return dispatch(problem.dtype(), [&]<class T>(T) -> Runner {
       return detail::UnaryMaps<Table, T, Backward>(problem, row);
     });
   };
-  backend.add(row.name, device, dtypes, single, pass);
+  backend.add(row.name, device, row.dtypes, single, pass);
   if (row.forms == Forms::both)
-    backend.add(row.name + std::string("_"), device, dtypes, single, pass);
+    backend.add(row.name + std::string("_"), device, row.dtypes, single, pass);
 
   const std::string list_op = std::string(foreach_prefix) + row.name;
   if (std::ranges::count(foreach_ops, list_op) == 0) return;
@@ -104,15 +95,15 @@ void add_unary_row(Backend& backend, const RowInfo& row, DTypes dtypes, Dispatch
       }};
     });
   };
-  backend.add(list_op, device, dtypes, list, pass);
+  backend.add(list_op, device, row.dtypes, list, pass);
 }
 
 template <class Table>
 void add_unary_table(Backend& backend) {
   const auto dispatch = [](DType dtype, const auto& f) { return with_float(dtype, f); };
   for (const RowInfo& row : rows_of<Table, float>()) {
-    add_unary_row<Table, false>(backend, row, floats, dispatch);
-    add_unary_row<Table, true>(backend, row, floats, dispatch);
+    add_unary_row<Table, false>(backend, row, dispatch);
+    add_unary_row<Table, true>(backend, row, dispatch);
   }
 }
 

@@ -34,6 +34,28 @@ struct Gelu {
   __host__ __device__ static W twice_inner(W x) { return 2 * root * (x + cubic * x * x * x); }
 };
 
+Settings<double> elu_factors(const Problem& problem) {
+  return {problem.attribute<double>("alpha"), problem.attribute<double>("scale"),
+          problem.attribute<double>("input_scale")};
+}
+Settings<double> selu_factors(const Problem& /*unused*/) {
+  return {1.6732632423543772, 1.0507009873554805, 1};
+}
+Settings<double> gelu_form(const Problem& problem) {
+  return {problem.attribute<std::string>("approximate") == "tanh" ? 1.0 : 0.0};
+}
+Settings<double> lambd(const Problem& problem) { return {threshold(problem, "lambd")}; }
+Settings<double> negative_slope(const Problem& problem) {
+  return {problem.attribute<double>("negative_slope")};
+}
+Settings<double> logit_ends(const Problem& problem) {
+  const auto [low, high] = logit_limits(problem);
+  return {low, high};
+}
+Settings<double> beta_and_threshold(const Problem& problem) {
+  return {problem.attribute<double>("beta"), problem.attribute<double>("threshold")};
+}
+
 struct Activations {
   template <class W, class Visit>
   __host__ __device__ __forceinline__ static void rows(const Settings<W>& s, Visit& visit) {
@@ -57,21 +79,21 @@ struct Activations {
     };
     // clang-format off
     visit(
-        row("elu", plain, elu, elu_slope),
-        row("gelu", plain, [&](W x) { return x * Gelu<W>::share(x, s[0] != 0); },
+        row<elu_factors>("elu", plain, elu, elu_slope),
+        row<gelu_form>("gelu", plain, [&](W x) { return x * Gelu<W>::share(x, s[0] != 0); },
             [&](W x) { return Gelu<W>::share(x, s[0] != 0) + x * Gelu<W>::density(x, s[0] != 0); }),
-        row("hardshrink", plain, [&](W x) { return std::abs(x) <= s[0] ? 0 : x; },
+        row<lambd>("hardshrink", plain, [&](W x) { return std::abs(x) <= s[0] ? 0 : x; },
             [&](W x) { return W(!(std::abs(x) <= s[0])); }),
         row("hardsigmoid", plain, hardsigmoid, [](W x) { return std::abs(x) < 3 ? W{sixth} : 0; }),
         row("hardswish", plain, [&](W x) { return x * hardsigmoid(x); },
             [](W x) { return x <= -3 ? 0 : x < 3 ? x * (2 * sixth) + W{0.5} : 1; }),
-        row("leaky_relu", plain, [&](W x) { return x > 0 ? x : x * s[0]; }, [&](W x) { return x > 0 ? 1 : s[0]; }),
-        row("logit", both, logit, logit_slope),
+        row<negative_slope>("leaky_relu", plain, [&](W x) { return x > 0 ? x : x * s[0]; }, [&](W x) { return x > 0 ? 1 : s[0]; }),
+        row<logit_ends>("logit", both, logit, logit_slope),
         row("relu", both, [](W x) { return x < 0 ? 0 : x; }, [](W x) { return W(!(x <= 0)); }),
-        row("selu", plain, elu, elu_slope),
+        row<selu_factors>("selu", plain, elu, elu_slope),
         row("sigmoid", both, [](W x) { return sigmoid(x); }, [](W x) { return sigmoid_slope(x); }),
         row("silu", plain, [](W x) { return x * sigmoid(x); }, [](W x) { const W y = sigmoid(x); return y * (1 + x * (1 - y)); }),
-        row("softplus", plain, softplus, [&](W x) { return x * s[0] > s[1] ? 1 : sigmoid(x * s[0]); }),
+        row<beta_and_threshold>("softplus", plain, softplus, [&](W x) { return x * s[0] > s[1] ? 1 : sigmoid(x * s[0]); }),
         row("tanh", both, [](W x) { return std::tanh(x); }, [](W x) { return 4 * sigmoid_slope(2 * x); }));
     // clang-format on
   }

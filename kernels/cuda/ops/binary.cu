@@ -34,35 +34,35 @@ struct Whole {
   template <class W, class Visit>
   __host__ __device__ __forceinline__ static void rows(const Settings<W>& s, Visit& visit) {
     using U = Wrapping<W>;
-    visit(row("add", plain, [&](W a, W b) { return U(a) + U(s[0]) * U(b); }),
-          row("sub", plain, [&](W a, W b) { return U(a) - U(s[0]) * U(b); }),
-          row("mul", plain, [](W a, W b) { return U(a) * U(b); }),
-          row("maximum", plain, [](W a, W b) { return a > b ? a : b; }),
-          row("minimum", plain, [](W a, W b) { return a < b ? a : b; }),
-          row("pow", plain, [](W a, W b) { return whole_pow(a, b); }),
-          row("remainder", plain, [](W a, W b) { return whole_remainder(a, b); }));
+    visit(row_in<integers, alpha>("add", plain, [&](W a, W b) { return U(a) + U(s[0]) * U(b); }),
+          row_in<integers, alpha>("sub", plain, [&](W a, W b) { return U(a) - U(s[0]) * U(b); }),
+          row_in<integers_and_bool>("mul", plain, [](W a, W b) { return U(a) * U(b); }),
+          row_in<integers_and_bool>("maximum", plain, [](W a, W b) { return a > b ? a : b; }),
+          row_in<integers_and_bool>("minimum", plain, [](W a, W b) { return a < b ? a : b; }),
+          row_in<integers>("pow", plain, [](W a, W b) { return whole_pow(a, b); }),
+          row_in<integers>("remainder", plain, [](W a, W b) { return whole_remainder(a, b); }));
   }
 };
 
 struct Predicates {
   template <class W, class Visit>
   __host__ __device__ __forceinline__ static void rows(const Settings<W>& /*s*/, Visit& visit) {
-    visit(row("eq", plain, [](W a, W b) { return a == b; }),
-          row("ne", plain, [](W a, W b) { return a != b; }),
-          row("lt", plain, [](W a, W b) { return a < b; }),
-          row("le", plain, [](W a, W b) { return a <= b; }),
-          row("gt", plain, [](W a, W b) { return a > b; }),
-          row("ge", plain, [](W a, W b) { return a >= b; }),
-          row("logical_and", plain, [](W a, W b) { return a != 0 && b != 0; }),
-          row("logical_or", plain, [](W a, W b) { return a != 0 || b != 0; }),
-          row("logical_xor", plain, [](W a, W b) { return (a != 0) != (b != 0); }));
+    visit(row_in<every_dtype>("eq", plain, [](W a, W b) { return a == b; }),
+          row_in<every_dtype>("ne", plain, [](W a, W b) { return a != b; }),
+          row_in<every_dtype>("lt", plain, [](W a, W b) { return a < b; }),
+          row_in<every_dtype>("le", plain, [](W a, W b) { return a <= b; }),
+          row_in<every_dtype>("gt", plain, [](W a, W b) { return a > b; }),
+          row_in<every_dtype>("ge", plain, [](W a, W b) { return a >= b; }),
+          row_in<every_dtype>("logical_and", plain, [](W a, W b) { return a != 0 && b != 0; }),
+          row_in<every_dtype>("logical_or", plain, [](W a, W b) { return a != 0 || b != 0; }),
+          row_in<every_dtype>("logical_xor", plain, [](W a, W b) { return (a != 0) != (b != 0); }));
   }
 };
 
 template <class Table, class Out, class T>
-Runner prepare_row(const Problem& problem, int row) {
+Runner prepare_row(const Problem& problem, const RowInfo& row) {
   using F = Row<Table, Wide<T>>;
-  const Map<F, Out, T, T> map(F{binary_settings<Wide<T>>(problem), row},
+  const Map<F, Out, T, T> map(F{row.settings<Wide<T>>(problem), row.index},
                               {problem.output(0), problem.input(0), problem.input(1)});
   return [map](const Call& call) {
     map(call, {address_of(call.output_tensor(0)), address_of(call.input_tensor(0)),
@@ -137,26 +137,21 @@ Runner with_any(DType dtype, const F& f) {
 
 void add_binary(Backend& backend) {
   for (const RowInfo& row : rows_of<Arithmetic, float>()) {
-    backend.add(row.name, device, floats, [row](const Problem& problem) {
-      return with_float(problem.dtype(), [&]<class T>(T) {
-        return prepare_row<Arithmetic, T, T>(problem, row.index);
-      });
+    backend.add(row.name, device, row.dtypes, [row](const Problem& problem) {
+      return with_float(problem.dtype(),
+                        [&]<class T>(T) { return prepare_row<Arithmetic, T, T>(problem, row); });
     });
   }
   for (const RowInfo& row : rows_of<Whole, int>()) {
-    const std::string_view name = row.name;
-    const bool logical = name == "mul" || name == "maximum" || name == "minimum";
-    backend.add(row.name, device, logical ? integers | boolean : integers,
-                [row](const Problem& problem) {
-                  return with_integer(problem.dtype(), [&]<class T>(T) {
-                    return prepare_row<Whole, T, T>(problem, row.index);
-                  });
-                });
+    backend.add(row.name, device, row.dtypes, [row](const Problem& problem) {
+      return with_integer(problem.dtype(),
+                          [&]<class T>(T) { return prepare_row<Whole, T, T>(problem, row); });
+    });
   }
   for (const RowInfo& row : rows_of<Predicates, int>()) {
-    backend.add(row.name, device, every_dtype, [row](const Problem& problem) {
+    backend.add(row.name, device, row.dtypes, [row](const Problem& problem) {
       return with_any(problem.dtype(), [&]<class T>(T) {
-        return prepare_row<Predicates, std::uint8_t, T>(problem, row.index);
+        return prepare_row<Predicates, std::uint8_t, T>(problem, row);
       });
     });
   }

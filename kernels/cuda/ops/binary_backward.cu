@@ -23,7 +23,7 @@ Runner prepare_gradient(const Problem& problem, const RowInfo& row, std::size_t 
   const std::size_t side = problem.output(output).argument() % 2;
   const std::size_t a = problem.output(output).argument() - side;
   const BroadcastSum<F, T, T, T, T> map(
-      F{binary_settings<Wide<T>>(problem), row.index, static_cast<int>(side)},
+      F{row.settings<Wide<T>>(problem), row.index, static_cast<int>(side)},
       {problem.output(output), problem.upstream(), problem.input(a), problem.input(a + 1)});
   return
       [=, reads = row.reads[side + 1], upstream = problem.forward_input_count()](const Call& call) {
@@ -56,17 +56,18 @@ Runner prepare_masked(const Problem& problem, std::size_t output) {
 }  // namespace
 
 void add_binary_backward(Backend& backend) {
-  for (const RowInfo& row : rows_of<Arithmetic, float>()) {
+  const auto add = [&](const char* op, const RowInfo& row) {
     const auto prepare = [row](const Problem& problem) {
       return each_gradient(problem, [&](std::size_t output) {
         return with_float(problem.dtype(),
                           [&]<class T>(T) { return prepare_gradient<T>(problem, row, output); });
       });
     };
-    backend.add(row.name, device, floats, prepare, Pass::backward);
-    if (std::string_view(row.name) == "mul")
-      backend.add("weighted_sum", device, floats, prepare, Pass::backward);
-  }
+    backend.add(op, device, floats, prepare, Pass::backward);
+  };
+  const std::vector<RowInfo> rows = rows_of<Arithmetic, float>();
+  for (const RowInfo& row : rows) add(row.name, row);
+  add("weighted_sum", row_for("mul", rows, &RowInfo::name));
   const auto where = [](const Problem& problem) {
     return each_gradient(problem, [&](std::size_t output) {
       return with_float(problem.dtype(),

@@ -5,7 +5,10 @@
 
 namespace opbench::gpu {
 
-/// The settings hold `alpha`.
+inline Settings<double> alpha(const Problem& problem) {
+  return {problem.attribute<double>("alpha")};
+}
+
 struct Arithmetic {
   template <class W, class Visit>
   __host__ __device__ __forceinline__ static void rows(const Settings<W>& s, Visit& visit) {
@@ -14,8 +17,8 @@ struct Arithmetic {
     // clang-format off
     visit(
         row("mul", plain, [](W a, W b) { return a * b; }, Operand<1>(), Operand<0>()),
-        row("add", plain, [&](W a, W b) { return a + s[0] * b; }, Constant<W>{1}, Constant<W>{s[0]}),
-        row("sub", plain, [&](W a, W b) { return a - s[0] * b; }, Constant<W>{1}, Constant<W>{-s[0]}),
+        row<alpha>("add", plain, [&](W a, W b) { return a + s[0] * b; }, Constant<W>{1}, Constant<W>{s[0]}),
+        row<alpha>("sub", plain, [&](W a, W b) { return a - s[0] * b; }, Constant<W>{1}, Constant<W>{-s[0]}),
         row("div", plain, [](W a, W b) { return a / b; }, [](W, W b) { return 1 / b; }, [](W a, W b) { return -a / b / b; }),
         row("maximum", plain, [](W a, W b) { return a > b || std::isnan(a) ? a : b; }, share, other_share),
         row("minimum", plain, [](W a, W b) { return a < b || std::isnan(a) ? a : b; }, other_share, share),
@@ -38,11 +41,5 @@ struct Arithmetic {
     return rest != 0 && (a < 0) != (b < 0) ? rest + b : rest;
   }
 };
-
-template <class W>
-Settings<W> binary_settings(const Problem& problem) {
-  if (problem.op() != "add" && problem.op() != "sub") return {};
-  return {static_cast<W>(problem.attribute<double>("alpha"))};
-}
 
 }  // namespace opbench::gpu

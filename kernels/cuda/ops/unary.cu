@@ -10,6 +10,12 @@ __host__ __device__ W sign(W x) {
   return x > 0 ? W{1} : x != 0 && x <= 0 ? static_cast<W>(-1) : W{0};
 }
 
+Settings<double> min_and_max(const Problem& problem) {
+  return {threshold_or(problem, "min", -no_limit), threshold_or(problem, "max", no_limit)};
+}
+Settings<double> only_min(const Problem& problem) { return {threshold(problem, "min"), no_limit}; }
+Settings<double> only_max(const Problem& problem) { return {-no_limit, threshold(problem, "max")}; }
+
 struct Common {
   template <class W, class Visit>
   __host__ __device__ __forceinline__ static void rows(const Settings<W>& s, Visit& visit) {
@@ -28,9 +34,9 @@ struct Common {
         row("asin", both, [](W x) { return std::asin(x); }, [](W x) { return 1 / std::sqrt((1 - x) * (1 + x)); }),
         row("atan", both, [](W x) { return std::atan(x); }, [](W x) { return 1 / (1 + x * x); }),
         row("ceil", both, [](W x) { return std::ceil(x); }, Zero()),
-        row("clamp", plain, clamp, inside),
-        row("clamp_max", plain, clamp, inside),
-        row("clamp_min", plain, clamp, inside),
+        row<min_and_max>("clamp", plain, clamp, inside),
+        row<only_max>("clamp_max", plain, clamp, inside),
+        row<only_min>("clamp_min", plain, clamp, inside),
         row("clone", plain, [](W x) { return x; }, Constant<W>{1}),
         row("cos", both, [](W x) { return std::cos(x); }, [](W x) { return -std::sin(x); }),
         row("cosh", plain, [](W x) { return std::cosh(x); }, [](W x) { return std::sinh(x); }),
@@ -68,17 +74,17 @@ struct Whole {
     const auto clamp = [&](W x) { return clamped(x, s[0], s[1]); };
     // clang-format off
     visit(
-        row("abs", both, [&](W x) { return std::is_unsigned_v<W> || x > 0 ? x : negative(x); }),
-        row("clamp", plain, clamp),
-        row("clamp_max", plain, clamp),
-        row("clamp_min", plain, clamp),
-        row("clone", plain, [](W x) { return x; }),
-        row("neg", both, negative),
-        row("relu", both, [](W x) { return x > 0 ? x : W{0}; }),
-        row("sgn", plain, signum),
-        row("sign", both, signum),
-        row("square", both, [](W x) { return static_cast<U>(x) * static_cast<U>(x); }),
-        row("zero_", plain, Zero()));
+        row_in<integers>("abs", both, [&](W x) { return std::is_unsigned_v<W> || x > 0 ? x : negative(x); }),
+        row_in<i8 | i32 | i64, min_and_max>("clamp", plain, clamp),
+        row_in<integers, only_max>("clamp_max", plain, clamp),
+        row_in<integers, only_min>("clamp_min", plain, clamp),
+        row_in<integers_and_bool>("clone", plain, [](W x) { return x; }),
+        row_in<integers>("neg", both, negative),
+        row_in<integers>("relu", both, [](W x) { return x > 0 ? x : W{0}; }),
+        row_in<integers>("sgn", plain, signum),
+        row_in<integers>("sign", both, signum),
+        row_in<integers>("square", both, [](W x) { return static_cast<U>(x) * static_cast<U>(x); }),
+        row_in<integers_and_bool>("zero_", plain, Zero()));
     // clang-format on
   }
 };
@@ -121,11 +127,7 @@ void add_casts(Backend& backend) {
 void add_unary(Backend& backend) {
   add_unary_table<Common>(backend);
   for (const RowInfo& row : rows_of<Whole, int>()) {
-    const std::string_view name = row.name;
-    const DTypes dtypes = name == "clone" || name == "zero_" ? integers | boolean
-                          : name == "clamp"                  ? i8 | i32 | i64
-                                                             : integers;
-    add_unary_row<Whole, false>(backend, row, dtypes,
+    add_unary_row<Whole, false>(backend, row,
                                 [](DType dtype, const auto& f) { return with_integer(dtype, f); });
   }
   add_casts(backend);

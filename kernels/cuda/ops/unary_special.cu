@@ -67,6 +67,8 @@ __host__ __device__ W sum_at_halves(const F& f, W x, W p) {
   return sum;
 }
 
+Settings<double> dimensions(const Problem& problem) { return {problem.attribute<double>("p")}; }
+
 }  // namespace
 
 struct Special {
@@ -86,7 +88,8 @@ struct Special {
         row("erfinv", plain, [](W x) { return erfinv(x); },
             [](W x) { const W y = erfinv(x); return std::exp(y * y) * (1 / erf_factor); }),
         row("lgamma", plain, log_gamma, psi),
-        row("mvlgamma", plain, [&](W x) { return sum_at_halves(log_gamma, x, s[0]) + s[0] * (s[0] - 1) / 4 * log_pi; },
+        row<dimensions>("mvlgamma", plain,
+            [&](W x) { return sum_at_halves(log_gamma, x, s[0]) + s[0] * (s[0] - 1) / 4 * log_pi; },
             [&](W x) { return sum_at_halves(psi, x, s[0]); }));
     // clang-format on
   }

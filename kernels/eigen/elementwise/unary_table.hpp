@@ -12,8 +12,6 @@ struct Derivative {
   bool by_result = false;  ///< It takes y in place of x, where that is what autograd saves.
 };
 
-enum class Forms : std::uint8_t { plain, both };  ///< `both`: in place too.
-
 struct UnaryRow {
   const char* op;
   Forms forms;
@@ -39,7 +37,6 @@ namespace unary {
 
 using enum Cost;
 using enum Forms;
-inline constexpr double no_limit = std::numeric_limits<double>::infinity();
 
 /// `F` takes the upstream gradient and x.
 template <Cost cost, Read read = nothing, class F>

@@ -31,10 +31,13 @@ P log1p_of_fraction(P t) {
 
 /// The factors of the negative side, of the positive side, and of the exponent.
 Settings elu_factors(const Problem& problem) {
-  if (problem.op() == "selu") return {{1.7580993408473766, 1.0507009873554805, 1}};
   const auto scale = problem.attribute<double>("scale");
   return {{problem.attribute<double>("alpha") * scale, scale,
            problem.attribute<double>("input_scale")}};
+}
+
+Settings selu_factors(const Problem& /*unused*/) {
+  return {{1.7580993408473766, 1.0507009873554805, 1}};
 }
 
 constexpr auto elu = [](auto x, const auto& k) { return x > 0 ? x * k.b : k.a * expm1(x * k.c); };
@@ -84,7 +87,7 @@ void add_activation(Backend& backend) {
       {"hardswish", plain, mapped<1, low>([](auto x) { return x * hardsigmoid(x); }), by_x<low>(hardswish_slope)},
       {"leaky_relu", plain, mapped<1, low, negative_slope>([](auto x, const auto& k) { return x > 0 ? x : x * k.a; }),
        by_x<low, negative_slope>([](auto g, auto x, const auto& k) { return x > 0 ? g : g * k.a; })},
-      {"selu", plain, widened<1, high, elu_factors>(elu), by_x<high, elu_factors>(elu_slope)},
+      {"selu", plain, widened<1, high, selu_factors>(elu), by_x<high, selu_factors>(elu_slope)},
       {"silu", plain, widened<1, high>([](auto x) { return x * sigmoid(x); }), by_x<high>(silu_slope)},
       {"softplus", plain, widened<1, high, softplus_settings>(softplus), by_x<high, softplus_settings>(softplus_slope)},
   });

@@ -29,7 +29,7 @@ void add_foreach(Backend& backend) {
   std::vector<UnaryRow> rows = elementary_rows();
   std::ranges::copy(special_rows(), std::back_inserter(rows));
   for (const char* op : foreach_ops) {
-    const UnaryRow row = *std::ranges::find(rows, plain_op(op), &UnaryRow::op);
+    const UnaryRow row = row_for(plain_op(op), rows, &UnaryRow::op);
     const auto prepare = [row](const Problem& problem) {
       return ListLoop(row, problem, problem.attribute<bool>("batched"));
     };

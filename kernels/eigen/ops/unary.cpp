@@ -124,24 +124,30 @@ Body to_long(const Problem& problem) {
 
 // ---- Ops with attributes ----
 
-/// `none` stands for an end that the op or the case lacks.
-Settings ends_or(const Problem& problem, double none) {
-  const std::string op = plain_op(problem.op());
-  const auto end = [&](const char* name, bool lacks, double otherwise) {
-    const double value =
-        lacks ? otherwise : problem.optional_attribute<double>(name).value_or(otherwise);
-    return floats.contains(problem.dtype()) ? rounded_to(problem.dtype(), value) : value;
-  };
-  return {{end("min", op == "clamp_max", -none), end("max", op == "clamp_min", none)}};
+/// Reads a clamp's ends. `none` stands for one that the op or the case lacks.
+using Ends = Settings (*)(const Problem&, double none);
+
+Settings min_and_max(const Problem& problem, double none) {
+  return {{threshold_or(problem, "min", -none), threshold_or(problem, "max", none)}};
+}
+Settings only_min(const Problem& problem, double none) {
+  return {{threshold(problem, "min"), none}};
+}
+Settings only_max(const Problem& problem, double none) {
+  return {{-none, threshold(problem, "max")}};
 }
 
-Settings ends(const Problem& problem) { return ends_or(problem, no_limit); }
-Settings ends_or_nan(const Problem& problem) { return ends_or(problem, NAN); }
-
-Body clamp_body(const Problem& problem) {
-  return map<1>(
-      problem, low, [](auto x, const auto& end) { return clamp(x, end.a, end.b); }, ends(problem));
+template <Ends ends>
+Settings or_no_limit(const Problem& problem) {
+  return ends(problem, no_limit);
 }
+template <Ends ends>
+Settings or_nan(const Problem& problem) {
+  return ends(problem, NAN);
+}
+
+constexpr auto clamped = [](auto x, const auto& end) { return clamp(x, end.a, end.b); };
+constexpr auto whole_clamped = [](auto x, auto end) { return std::min(std::max(x, end.a), end.b); };
 
 constexpr auto clamp_slope = []<class P>(P g, P x, const auto& end) {
   g = x <= end.a ? P{} : g;
@@ -149,14 +155,17 @@ constexpr auto clamp_slope = []<class P>(P g, P x, const auto& end) {
   return x <= infinity<P> ? g : P{};
 };
 
-Body clamp_integers(const Problem& problem) {
-  const auto formula = [](auto x, auto end) { return std::min(std::max(x, end.a), end.b); };
-  return on_integers<decltype(formula), 1>(problem, ends(problem));
+template <Ends ends>
+UnaryRow clamp_row(const char* op, DTypes dtypes) {
+  return {op,
+          plain,
+          mapped<1, low, or_no_limit<ends>>(clamped),
+          by_x<low, or_nan<ends>>(clamp_slope),
+          dtypes,
+          whole<1, or_no_limit<ends>>(whole_clamped)};
 }
 
-Settings lambd(const Problem& problem) {
-  return {{rounded_to(problem.dtype(), problem.attribute<double>("lambd"))}};
-}
+Settings lambd(const Problem& problem) { return {{threshold(problem, "lambd")}}; }
 
 // ---- The rest ----
 
@@ -179,7 +188,6 @@ std::vector<UnaryRow> elementary_rows() {
   using std::numbers::ln10;
   using std::numbers::ln2;
   const ChooseBody negate = on_bits([](auto x, auto signs) { return x ^ signs; });
-  const Derivative clamped = by_x<low, ends_or_nan>(clamp_slope);
   // clang-format off
   return {
       {"abs", both, on_bits([](auto x, auto signs) { return x & ~signs; }),
@@ -190,9 +198,9 @@ std::vector<UnaryRow> elementary_rows() {
       {"atan", both, library([](auto x) { return std::atan(x); }),
        by_x<low>([](auto g, auto x) { return g / (1 + x * x); })},
       {"ceil", both, mapped<1, low>([](auto x) { return ceil(x); }), {zero}},
-      {"clamp", plain, clamp_body, clamped, floats | i8 | i32 | i64, clamp_integers},
-      {"clamp_max", plain, clamp_body, clamped, numeric, clamp_integers},
-      {"clamp_min", plain, clamp_body, clamped, numeric, clamp_integers},
+      clamp_row<min_and_max>("clamp", floats | i8 | i32 | i64),
+      clamp_row<only_max>("clamp_max", numeric),
+      clamp_row<only_min>("clamp_min", numeric),
       {"clone", plain, copy_body, {copy_body}, every_dtype},
       {"cos", both, library(scalar_cos), {[](const Problem& p) { return times_function(p, "sin", scalar_sin, -1); }}},
       {"cosh", plain, library(scalar_cosh), {[](const Problem& p) { return times_function(p, "sinh", scalar_sinh); }}},

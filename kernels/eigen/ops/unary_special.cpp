@@ -58,10 +58,8 @@ P sum_at_halves(P (*function)(P), P x, P count) {
 // ---- Ops with attributes ----
 
 Settings logit_ends(const Problem& problem) {
-  const double eps = problem.optional_attribute<double>("eps").value_or(-1);
-  if (eps < 0) return {{-no_limit, no_limit}};
-  const double least = rounded_to(problem.dtype(), eps);
-  return {{least, rounded_to(problem.dtype(), 1 - least)}};
+  const auto [least, most] = logit_limits(problem);
+  return {{least, most}};
 }
 
 constexpr auto logit = [](auto x, const auto& ends) {

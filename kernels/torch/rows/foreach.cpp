@@ -1,5 +1,6 @@
 #include "kernels/common/foreach.hpp"
 
+#include "kernels/common/elementwise_rows.hpp"
 #include "kernels/torch/rows/elementwise.hpp"
 
 namespace opbench::torch {
@@ -8,7 +9,7 @@ Rows foreach_rows() {
   const Rows plain = unary_rows();
   Rows rows;
   for (const char* op : foreach_ops) {
-    const DTypes dtypes = std::ranges::find(plain, plain_op(op), &Counterpart::op)->dtypes;
+    const DTypes dtypes = row_for(plain_op(op), plain, &Counterpart::op).dtypes;
     rows.push_back({.op = op, .dtypes = dtypes, .compose = compose_foreach});
   }
   return rows;

@@ -1,30 +1,49 @@
+#include <set>
+
+#include "kernels/common/elementwise_rows.hpp"
 #include "kernels/torch/table.hpp"
 
 namespace opbench::torch {
+namespace {
+
+/// An op that ATen has under the same name.
+struct Namesake {
+  const char* op;
+  Forms forms;
+  DTypes dtypes = floats;
+};
+
+using enum Forms;
+
+// clang-format off
+constexpr Namesake namesakes[] = {
+    {"abs", both, numeric}, {"acos", both}, {"asin", both}, {"atan", both}, {"ceil", both},
+    {"clamp", plain, floats | i8 | i32 | i64}, {"clamp_max", plain, numeric},
+    {"clamp_min", plain, numeric}, {"clone", plain, every_dtype}, {"cos", both}, {"cosh", plain},
+    {"digamma", both}, {"erf", both}, {"erfc", both}, {"erfinv", plain}, {"exp", both},
+    {"expm1", both}, {"floor", both}, {"frac", both}, {"gelu", plain}, {"hardshrink", plain},
+    {"lgamma", plain}, {"log", both}, {"log10", both}, {"log1p", both}, {"log2", both},
+    {"logit", both}, {"mvlgamma", plain}, {"neg", both, numeric}, {"reciprocal", both},
+    {"relu", both, numeric}, {"round", both}, {"rsqrt", both}, {"sgn", plain, numeric},
+    {"sigmoid", both}, {"sign", both, numeric}, {"sin", both}, {"sinh", plain}, {"sqrt", both},
+    {"square", both, numeric}, {"tan", both}, {"tanh", both}, {"trunc", both},
+    {"zero_", plain, every_dtype},
+};
+// clang-format on
+
+}  // namespace
 
 Rows unary_rows() {
-  constexpr DTypes numbers = floats | integers;
-  // clang-format off
+  static std::set<std::string> in_place_names;  // The rows point into it.
   Rows rows{
-      {"acos"}, {"acos_"}, {"asin"}, {"asin_"}, {"atan"}, {"atan_"}, {"ceil"}, {"ceil_"}, {"cos"},
-      {"cos_"}, {"cosh"}, {"digamma"}, {"digamma_"}, {"erf"}, {"erf_"}, {"erfc"}, {"erfc_"},
-      {"erfinv"}, {"exp"}, {"exp_"}, {"expm1"}, {"expm1_"}, {"floor"}, {"floor_"}, {"frac"},
-      {"frac_"}, {"gelu"}, {"hardshrink"}, {"lgamma"}, {"log"}, {"log10"}, {"log10_"}, {"log1p"},
-      {"log1p_"}, {"log2"}, {"log2_"}, {"log_"}, {"logit"}, {"logit_"}, {"mvlgamma"},
-      {"reciprocal"}, {"reciprocal_"}, {"round"}, {"round_"}, {"rsqrt"}, {"rsqrt_"}, {"sigmoid"},
-      {"sigmoid_"}, {"sin"}, {"sin_"}, {"sinh"}, {"sqrt"}, {"sqrt_"}, {"tan"}, {"tan_"}, {"tanh"},
-      {"tanh_"}, {"trunc"}, {"trunc_"},
-
-      {.op = "clamp", .dtypes = floats | i8 | i32 | i64},
-      {.op = "clone", .dtypes = numbers | boolean},
-      {.op = "zero_", .dtypes = numbers | boolean},
       {"half", "_to_copy"},  // `to` would return an f16 input as it is.
       {.op = "long", .overload = "_to_copy", .backward = false},
   };
-  // clang-format on
-  for (const char* op : {"abs", "abs_", "clamp_max", "clamp_min", "neg", "neg_", "relu", "relu_",
-                         "sgn", "sign", "sign_", "square", "square_"}) {
-    rows.push_back({.op = op, .dtypes = numbers});
+  for (const auto& [op, forms, dtypes] : namesakes) {
+    rows.push_back({.op = op, .dtypes = dtypes});
+    if (forms == plain) continue;
+    const std::string& in_place = *in_place_names.insert(op + std::string("_")).first;
+    rows.push_back({.op = in_place.c_str(), .dtypes = dtypes});
   }
   return rows;
 }
