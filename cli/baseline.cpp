@@ -10,7 +10,7 @@ namespace opbench::cli {
 
 using namespace engine;
 
-Standard whole_standard(const Options& options) {
+Baseline whole_baseline(const Options& options) {
   return {.name = options.baseline.string(),
           .results = read_timed(options.baseline),
           .max_slowdown = options.max_slowdown.value_or(default_max_slowdown),
@@ -30,29 +30,29 @@ Group gate_options(Options& options, bool with_baseline) {
   return group;
 }
 
-std::optional<Standard> standard_of(const Options& options) {
+std::optional<Baseline> baseline_of(const Options& options) {
   if (options.baseline.empty()) return {};
-  Standard standard = whole_standard(options);
-  const std::vector<Result>& entries = standard.results.results;
-  standard.expected = matching(selectable(entries), options.selection);
+  Baseline baseline = whole_baseline(options);
+  const std::vector<Result>& entries = baseline.results.results;
+  baseline.expected = matching(selectable(entries), options.selection);
   for (std::size_t i = 0; i < entries.size(); ++i) {
-    if (!names_backend(options, entries[i])) standard.expected[i] = false;
+    if (!names_backend(options, entries[i])) baseline.expected[i] = false;
   }
-  return standard;
+  return baseline;
 }
 
-void compare_stored(Results& sweep, const Standard& standard, const Options& options,
+void compare_stored(Results& sweep, const Baseline& baseline, const Options& options,
                     Purpose purpose) {
   forget_baseline(sweep);
   for (Context& context : sweep.contexts) context.settings.erase(paired_limit);
-  require_comparable(standard, sweep);
+  require_comparable(baseline, sweep);
   // Every case tells of the shift, whichever of them are shown.
-  judge(sweep, standard);
-  add_missing(sweep, standard);
+  judge(sweep, baseline);
+  add_missing(sweep, baseline);
   keep_selected(sweep, options.selection);
   require_backends(options, {&sweep});
   std::erase_if(sweep.results, [&](const Result& r) { return !names_backend(options, r); });
-  if (purpose == Purpose::gate) require_intervals(standard, sweep);
+  if (purpose == Purpose::gate) require_intervals(baseline, sweep);
 }
 
 }  // namespace opbench::cli

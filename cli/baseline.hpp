@@ -10,15 +10,15 @@ namespace opbench::cli {
 Group gate_options(Options& options, bool with_baseline);
 
 /// All of `options.baseline`.
-engine::Standard whole_standard(const Options& options);
+engine::Baseline whole_baseline(const Options& options);
 
 /// `options.baseline`, if there is one. It expects what the selection and `--backend` take.
-std::optional<engine::Standard> standard_of(const Options& options);
+std::optional<engine::Baseline> baseline_of(const Options& options);
 
 enum class Purpose : std::uint8_t { report, gate };
 
 /// Judges the stored sweep, and keeps what is selected of it and of what it lacks.
-void compare_stored(engine::Results& sweep, const engine::Standard& standard,
+void compare_stored(engine::Results& sweep, const engine::Baseline& baseline,
                     const Options& options, Purpose purpose);
 
 }  // namespace opbench::cli

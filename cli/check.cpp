@@ -60,7 +60,7 @@ Exit check(const Options& options, std::optional<std::size_t> draws) {
   if (explored.left_out > 0) {
     spdlog::info("the budget left out {}", counted(explored.left_out, "drawn case"));
   }
-  return deliver(results, {.demands = {lineup.named, options.selection.devices}}, outputs).status;
+  return deliver(results, {.required = {lineup.named, options.selection.devices}}, outputs).status;
 }
 
 }  // namespace

@@ -17,9 +17,9 @@ Exit compare(const Options& options) {
   Outputs outputs(options);
   outputs.substitute(comparison_table);
   outputs.substitute(comparison_json);
-  auto standard = std::async(std::launch::async, [&] { return whole_standard(options); });
+  auto baseline = std::async(std::launch::async, [&] { return whole_baseline(options); });
   Stored sweep = read_stored(options.paths);
-  compare_stored(sweep.results, standard.get(), options, Purpose::gate);
+  compare_stored(sweep.results, baseline.get(), options, Purpose::gate);
   outputs.set_origins(std::move(sweep.origins));
   return deliver(sweep.results, {}, outputs).status;
 }

@@ -120,7 +120,7 @@ SweepHistory::SweepHistory(const Options& options, Store::Use use) : options_(&o
   open_store(options, use).read();
 }
 
-void SweepHistory::consult(const Results& results, Policy& policy) {
+void SweepHistory::consult(const Results& results, GatePolicy& policy) {
   if (options_->db.empty()) return;
   Store store = open_store(*options_, Store::Use::read);
   for (History& history : histories_for(results, store)) {
@@ -134,7 +134,7 @@ void SweepHistory::consult(const Results& results, Policy& policy) {
   }
 }
 
-void SweepHistory::add(const Results& results, Policy& policy) {
+void SweepHistory::add(const Results& results, GatePolicy& policy) {
   if (options_->db.empty()) return;
   try {
     Store store = open_store(*options_, Store::Use::create);

@@ -28,9 +28,9 @@ class SweepHistory {
   SweepHistory(const Options& options, engine::Store::Use use);
 
   /// Gives the policy the sweep's cases in the history. It must not outlive this.
-  void consult(const engine::Results& results, engine::Policy& policy);
+  void consult(const engine::Results& results, engine::GatePolicy& policy);
   /// The same, once the sweep is added. If it cannot be, the policy is told.
-  void add(const engine::Results& results, engine::Policy& policy);
+  void add(const engine::Results& results, engine::GatePolicy& policy);
 
   const engine::Trends* trends() const { return trends_ ? &*trends_ : nullptr; }
 

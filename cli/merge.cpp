@@ -52,7 +52,7 @@ Exit merge_files(const Options& options) {
   SweepHistory history(options, Store::Use::create);
   Results selected = results;
   keep_selected(selected, options.selection);
-  Policy policy;
+  GatePolicy policy;
   history.add(results, policy);
   outputs.set_trends(history.trends());
   return deliver(results, selected, std::move(policy), outputs, Print::without_files).status;

@@ -19,11 +19,11 @@ Exit report(const Options& options) {
   if (options.baseline.empty()) {
     keep_selected(results, options.selection);
   } else {
-    compare_stored(results, whole_standard(options), options, Purpose::report);
+    compare_stored(results, whole_baseline(options), options, Purpose::report);
   }
   outputs.set_origins(std::move(origins));
   SweepHistory history(options, engine::Store::Use::read);
-  engine::Policy policy;
+  engine::GatePolicy policy;
   history.consult(results, policy);
   outputs.set_trends(history.trends());
 

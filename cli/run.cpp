@@ -28,13 +28,13 @@ using Suspects = std::function<std::vector<std::size_t>()>;
 
 /// Finds the cases that more rounds might clear or convict, if the sweep has a gate.
 Suspects suspects_for(Lineup& lineup, const Context& context,
-                      const std::optional<Standard>& standard, std::optional<double> paired_limit) {
-  if (!standard && !paired_limit) return {};
-  return [&lineup, &context, &standard, paired_limit] {
+                      const std::optional<Baseline>& baseline, std::optional<double> paired_limit) {
+  if (!baseline && !paired_limit) return {};
+  return [&lineup, &context, &baseline, paired_limit] {
     Results sweep{{context}, std::move(lineup.results)};
     std::set<std::size_t> cases;
     for (const std::size_t entry :
-         standard ? suspects_of(sweep, *standard) : suspect_pairs(sweep, paired_limit.value())) {
+         baseline ? suspects_of(sweep, *baseline) : suspect_pairs(sweep, paired_limit.value())) {
       cases.insert(std::ranges::upper_bound(lineup.firsts, entry) - lineup.firsts.begin() - 1);
     }
     lineup.results = std::move(sweep.results);
@@ -96,27 +96,27 @@ std::optional<double> paired_limit_of(const Options& options, const Lineup& whol
 }
 
 /// Refuses a gate that could never decide.
-void check_gate(const Options& options, Lineup& whole, const std::optional<Standard>& standard) {
-  if (options.max_slowdown && !standard && options.db.empty() && !whole.cases.empty() &&
+void check_gate(const Options& options, Lineup& whole, const std::optional<Baseline>& baseline) {
+  if (options.max_slowdown && !baseline && options.db.empty() && !whole.cases.empty() &&
       !has_pairs(whole)) {
     throw InputError(
         "--max-slowdown compares back ends; add --plugin, --backend A,B or --baseline FILE");
   }
-  if ((options.max_slowdown || standard) && options.settings.profile) {
+  if ((options.max_slowdown || baseline) && options.settings.profile) {
     throw InputError(
         "--profile makes no comparison for --max-slowdown or --baseline to judge; drop one");
   }
-  if ((options.max_slowdown || standard || !options.db.empty()) && options.settings.quick) {
+  if ((options.max_slowdown || baseline || !options.db.empty()) && options.settings.quick) {
     throw InputError("--quick is too rough for --max-slowdown, --baseline or --db; drop it");
   }
-  if ((standard || paired_limit_of(options, whole)) && options.settings.rounds == 1) {
+  if ((baseline || paired_limit_of(options, whole)) && options.settings.rounds == 1) {
     throw InputError(
         "--rounds 1 gives no interval, so --max-slowdown or --baseline could judge nothing; give "
         "more rounds, or drop --rounds");
   }
-  if (!standard) return;
+  if (!baseline) return;
   Results cases{{Context()}, std::move(whole.results)};
-  require_common_cases(*standard, cases);
+  require_common_cases(*baseline, cases);
   whole.results = std::move(cases.results);
 }
 
@@ -130,11 +130,11 @@ void warn_of_unused_plugins(Catalogue& catalogue, const Lineup& lineup) {
 
 /// Of every shard.
 Lineup whole_lineup(Options options, Catalogue& catalogue,
-                    const std::optional<Standard>& standard) {
+                    const std::optional<Baseline>& baseline) {
   options.selection.shard.clear();
   Lineup lineup = bind_backends(selected_cases(options, catalogue, options.backends.empty()),
                                 catalogue, options.backends);
-  check_gate(options, lineup, standard);
+  check_gate(options, lineup, baseline);
   warn_of_unused_plugins(catalogue, lineup);
   return lineup;
 }
@@ -149,33 +149,33 @@ void warn_of_crowding(const Lineup& lineup) {
 
 Exit run(const Options& options) {
   Outputs outputs(options);
-  const std::optional<Standard> standard = standard_of(options);
+  const std::optional<Baseline> baseline = baseline_of(options);
   make_dump_folder(options.settings);
   catch_signals();
   auto aside = std::make_unique<OutputAside>();
   Catalogue catalogue = open_catalogue(options);
-  Lineup lineup = whole_lineup(options, catalogue, standard);
+  Lineup lineup = whole_lineup(options, catalogue, baseline);
   Context context = context_of(options, lineup);
-  Demands demands{lineup.named.empty() ? catalogue.plugin_names() : lineup.named,
-                  options.selection.devices, paired_limit_of(options, lineup)};
+  Requirements required{lineup.named.empty() ? catalogue.plugin_names() : lineup.named,
+                        options.selection.devices, paired_limit_of(options, lineup)};
   if (const std::string& shard = options.selection.shard; !shard.empty()) {
-    record(keep_shard(lineup, parse_shard(shard), demands), context);
+    record(keep_shard(lineup, parse_shard(shard), required), context);
   }
   warn_of_crowding(lineup);
 
   Results results{{std::move(context)}, std::move(lineup.results)};
   mark_if_narrowed(results, options.selection);
-  if (standard) {
-    require_comparable(*standard, results);
-    require_intervals(*standard, results);
+  if (baseline) {
+    require_comparable(*baseline, results);
+    require_intervals(*baseline, results);
   }
   SweepHistory history(options, Store::Use::create);
   RunJournal journal(options, results);
   lineup.results = std::move(results.results);
   const std::optional<SweepSummary> summary =
       measure(lineup, options.settings, journal,
-              suspects_for(lineup, results.contexts[0], standard, demands.max_slowdown),
-              demands.max_slowdown.has_value());
+              suspects_for(lineup, results.contexts[0], baseline, required.max_slowdown),
+              required.max_slowdown.has_value());
   results.results = std::move(lineup.results);
   add_break_evens(results.results);
 
@@ -187,12 +187,12 @@ Exit run(const Options& options) {
     return interrupted;
   }
   // Not before now, so that a sweep may be resumed under another limit.
-  if (demands.max_slowdown) results.contexts[0].settings[paired_limit] = *demands.max_slowdown;
-  if (standard) {
-    judge(results, *standard);
-    add_missing(results, *standard);
+  if (required.max_slowdown) results.contexts[0].settings[paired_limit] = *required.max_slowdown;
+  if (baseline) {
+    judge(results, *baseline);
+    add_missing(results, *baseline);
   }
-  Policy policy{.demands = demands};
+  GatePolicy policy{.required = required};
   history.add(results, policy);
   outputs.set_trends(history.trends());
   if (const auto budget = options.settings.budget)
@@ -205,10 +205,10 @@ Exit run(const Options& options) {
 }  // namespace
 
 bool check_sweep(const Options& options) {
-  const std::optional<Standard> standard = standard_of(options);
+  const std::optional<Baseline> baseline = baseline_of(options);
   const OutputAside aside;
   Catalogue catalogue = open_catalogue(options);
-  return has_pairs(whole_lineup(options, catalogue, standard));
+  return has_pairs(whole_lineup(options, catalogue, baseline));
 }
 
 Command run_command(Options& options) {

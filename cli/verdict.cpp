@@ -11,7 +11,7 @@ namespace opbench::cli {
 
 using namespace engine;
 
-Delivered deliver(const Results& judged, Results& shown, Policy policy, const Outputs& outputs,
+Delivered deliver(const Results& judged, Results& shown, GatePolicy policy, const Outputs& outputs,
                   Print print) {
   // Each pass leaves out the files that have failed, so it ends.
   std::set<std::string> failed;
@@ -35,7 +35,7 @@ Delivered deliver(const Results& judged, Results& shown, Policy policy, const Ou
   return {conclude(shown.findings, prints && outputs.prints_table()), kept};
 }
 
-Delivered deliver(Results& results, Policy policy, const Outputs& outputs, Print print) {
+Delivered deliver(Results& results, GatePolicy policy, const Outputs& outputs, Print print) {
   return deliver(results, results, std::move(policy), outputs, print);
 }
 

@@ -14,11 +14,11 @@ struct Delivered {
 };
 
 /// Sets the findings, and writes the outputs. One that cannot be written is a finding in the rest.
-Delivered deliver(engine::Results& results, engine::Policy policy, const Outputs& outputs,
+Delivered deliver(engine::Results& results, engine::GatePolicy policy, const Outputs& outputs,
                   Print print = Print::always);
 
 /// The same for a part of what is judged.
-Delivered deliver(const engine::Results& judged, engine::Results& shown, engine::Policy policy,
+Delivered deliver(const engine::Results& judged, engine::Results& shown, engine::GatePolicy policy,
                   const Outputs& outputs, Print print);
 
 /// Logs them, unless a table on the same terminal has just `shown` them, and says what to do.

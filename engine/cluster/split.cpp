@@ -8,31 +8,31 @@ namespace opbench::engine {
 namespace {
 
 /// A sum, so that the order in which specs were named does not count.
-std::string identity(const Lineup& whole, const Demands& demands) {
-  std::uint64_t hash = fixed_hash(fmt::format("{}", demands.max_slowdown.value_or(-1)));
+std::string identity(const Lineup& whole, const Requirements& required) {
+  std::uint64_t hash = fixed_hash(fmt::format("{}", required.max_slowdown.value_or(-1)));
   for (const Result& entry : whole.results) {
     hash += fixed_hash(entry.id + " " + entry.backend + " " + entry.spec_entry);
   }
   return fmt::format("{:016x}", hash);
 }
 
-void waive(Demands& demands, const Result& elsewhere) {
+void waive(Requirements& required, const Result& elsewhere) {
   if (!is_unfinished(elsewhere)) return;
-  demands.something = false;
-  std::erase_if(demands.backends,
+  required.something = false;
+  std::erase_if(required.backends,
                 [&](const std::string& name) { return is_on_backend(elsewhere, name); });
-  std::erase_if(demands.devices,
+  std::erase_if(required.devices,
                 [&](const std::string& name) { return parse_device(name) == elsewhere.device; });
 }
 
 }  // namespace
 
-ShardRecord keep_shard(Lineup& lineup, Shard shard, Demands& demands) {
-  ShardRecord record{shard.index, shard.count, identity(lineup, demands), 0, demands};
+ShardRecord keep_shard(Lineup& lineup, Shard shard, Requirements& required) {
+  ShardRecord record{shard.index, shard.count, identity(lineup, required), 0, required};
   Lineup kept;
   for (std::size_t i = 0; i < lineup.cases.size(); ++i) {
     if (!shard.holds(lineup.cases[i].id)) {
-      for (const Result& entry : lineup.results_of(i)) waive(demands, entry);
+      for (const Result& entry : lineup.results_of(i)) waive(required, entry);
       continue;
     }
     for (std::size_t entry = lineup.firsts[i]; entry < lineup.firsts[i + 1]; ++entry) {

@@ -8,8 +8,8 @@
 
 namespace opbench::engine {
 
-/// Drops the other shards' cases. It takes from `demands` what those may still meet, which is for
+/// Drops the other shards' cases. It takes from `required` what those may still meet, which is for
 /// `merge` to judge.
-ShardRecord keep_shard(Lineup& lineup, Shard shard, Demands& demands);
+ShardRecord keep_shard(Lineup& lineup, Shard shard, Requirements& required);
 
 }  // namespace opbench::engine

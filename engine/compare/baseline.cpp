@@ -47,7 +47,7 @@ double scatter_of(std::span<const Pair> pairs) {
 
 using PairsByBackend = std::map<std::string, std::vector<Pair>>;
 
-std::vector<Shift> judge_pairs(const PairsByBackend& by_backend, const Standard& standard) {
+std::vector<Shift> judge_pairs(const PairsByBackend& by_backend, const Baseline& baseline) {
   std::map<std::string, std::vector<Reading>> readings;
   for (const auto& [backend, pairs] : by_backend) {
     for (const Pair& pair : pairs) readings[backend].push_back(pair.contrast.reading);
@@ -62,16 +62,16 @@ std::vector<Shift> judge_pairs(const PairsByBackend& by_backend, const Standard&
         .scatter = scatter_of(pairs)};
     for (const Pair& pair : pairs) {
       Change& change =
-          pair.now->baseline.emplace(change_of(pair.contrast, conditions, standard.max_slowdown));
-      change.to = standard.name;
+          pair.now->baseline.emplace(change_of(pair.contrast, conditions, baseline.max_slowdown));
+      change.to = baseline.name;
       change.was_ns = pair.was->timing.value().time_ns;
     }
   }
   return shifts;
 }
 
-Change loss_of(const Result& was, Status status, const Standard& standard) {
-  return {.to = standard.name,
+Change loss_of(const Result& was, Status status, const Baseline& baseline) {
+  return {.to = baseline.name,
           .verdict = status == Status::skipped ? Verdict::missing : Verdict::broken,
           .was_ns = was.timing.value().time_ns,
           .trips = true};
@@ -79,19 +79,19 @@ Change loss_of(const Result& was, Status status, const Standard& standard) {
 
 /// The baseline's context that has the most entries in common with this one.
 const Context* counterpart(const Context& context, const std::map<std::size_t, std::size_t>& shared,
-                           const Standard& standard) {
-  const std::vector<Context>& all = standard.results.contexts;
+                           const Baseline& baseline) {
+  const std::vector<Context>& all = baseline.results.contexts;
   if (!shared.empty()) {
     return &all.at(
         std::ranges::max_element(shared, {}, [](const auto& item) { return item.second; })->first);
   }
   const auto found = std::ranges::find_if(all, [&](const Context& base) {
-    return standard.any_machine || is_same_machine(base, context);
+    return baseline.any_machine || is_same_machine(base, context);
   });
   return found == all.end() ? nullptr : &*found;
 }
 
-Result stand_in_for(const Result& was, std::size_t context, const Standard& standard) {
+Result stand_in_for(const Result& was, std::size_t context, const Baseline& baseline) {
   Result entry;
   entry.id = was.id;
   entry.op = was.op;
@@ -106,15 +106,15 @@ Result stand_in_for(const Result& was, std::size_t context, const Standard& stan
   entry.spec_entry = was.spec_entry;
   entry.source = was.source;
   entry.reason = only_in_baseline;
-  entry.baseline = loss_of(was, Status::skipped, standard);
+  entry.baseline = loss_of(was, Status::skipped, baseline);
   return entry;
 }
 
-[[noreturn]] void refuse(const Standard& standard, const std::string& cause) {
+[[noreturn]] void refuse(const Baseline& baseline, const std::string& cause) {
   throw InputError(fmt::format(
       "{}: this baseline {}. Make one on this machine, give both one name with `run --machine`, or "
       "add --any-machine",
-      standard.name, cause));
+      baseline.name, cause));
 }
 
 /// Each goes after the last entry of its case, or else at the end.
@@ -138,12 +138,12 @@ void insert_by_case(std::vector<Result>& entries, std::vector<Result> more) {
 
 }  // namespace
 
-void require_comparable(const Standard& standard, const Results& sweep) {
-  const Results& base = standard.results;
-  const Join join(base, sweep, standard.any_machine);
+void require_comparable(const Baseline& baseline, const Results& sweep) {
+  const Results& base = baseline.results;
+  const Join join(base, sweep, baseline.any_machine);
   if (std::ranges::none_of(base.contexts,
                            [&](auto& c) { return join.context_for(c).has_value(); })) {
-    refuse(standard, fmt::format("is of {}, not of {}", machines_of(base), machines_of(sweep)));
+    refuse(baseline, fmt::format("is of {}, not of {}", machines_of(base), machines_of(sweep)));
   }
   // A cluster may give a shard to another kind of node, where the gate would have nothing to judge.
   const Join anywhere(base, sweep, true);
@@ -155,13 +155,13 @@ void require_comparable(const Standard& standard, const Results& sweep) {
   }
   for (const std::size_t context : stranded) {
     if (compared.contains(context)) continue;
-    refuse(standard,
+    refuse(baseline,
            "has these cases only for other machines than " + sweep.contexts.at(context).machine);
   }
 }
 
-void require_intervals(const Standard& standard, const Results& sweep) {
-  const Join join(standard.results, sweep, standard.any_machine);
+void require_intervals(const Baseline& baseline, const Results& sweep) {
+  const Join join(baseline.results, sweep, baseline.any_machine);
   for (const Result& entry : sweep.results) {
     if (entry.flags.contains(flag::quick)) {
       throw InputError(fmt::format(
@@ -170,21 +170,21 @@ void require_intervals(const Standard& standard, const Results& sweep) {
     }
     const std::vector<std::size_t> matches = join.matches(entry);
     if (matches.empty()) continue;
-    const Result& was = standard.results.results[matches[0]];
+    const Result& was = baseline.results.results[matches[0]];
     const bool quick = was.flags.contains(flag::quick);
     if (!was.timing || (was.timing->interval_ns && !quick)) continue;
     throw InputError(fmt::format(
         "{}: this baseline's time for {} on {} is of {}, so no gate could judge by it. Make the "
         "baseline again with more rounds, or `opbench accept` a new time for that case",
-        standard.name, was.id, was.backend,
+        baseline.name, was.id, was.backend,
         quick                                ? "a --quick run"
         : was.flags.contains(flag::profiled) ? "one profiled call"
                                              : "one round"));
   }
 }
 
-void require_common_cases(const Standard& standard, const Results& sweep) {
-  const Results& base = standard.results;
+void require_common_cases(const Baseline& baseline, const Results& sweep) {
+  const Results& base = baseline.results;
   const Join join(base, sweep, true);  // `require_comparable` has more to say of machines.
   const auto is_common = [&](const Result& entry) {
     const std::vector<std::size_t> matches = join.matches(entry);
@@ -197,21 +197,21 @@ void require_common_cases(const Standard& standard, const Results& sweep) {
       "{}: this baseline has a time for none of these cases, such as {} on {}{}. Give the back "
       "ends "
       "the labels that they had, or make a new baseline",
-      standard.name, sweep.results[0].id, sweep.results[0].backend,
+      baseline.name, sweep.results[0].id, sweep.results[0].backend,
       timed == base.results.end() ? ""
                                   : fmt::format("; it has {} on {}", timed->id, timed->backend)));
 }
 
-void judge(Results& sweep, const Standard& standard) {
-  const Results& base = standard.results;
-  const Join join(base, sweep, standard.any_machine);
+void judge(Results& sweep, const Baseline& baseline) {
+  const Results& base = baseline.results;
+  const Join join(base, sweep, baseline.any_machine);
   std::vector<PairsByBackend> pairs(sweep.contexts.size());
   std::vector<std::map<std::size_t, std::size_t>> shared(sweep.contexts.size());
   for (Result& now : sweep.results) {
     now.baseline.reset();
     const std::vector<std::size_t> matches = join.matches(now);
     if (matches.empty() || !base.results[matches[0]].timing) {
-      if (now.timing) now.baseline = Change{.to = standard.name, .verdict = Verdict::added};
+      if (now.timing) now.baseline = Change{.to = baseline.name, .verdict = Verdict::added};
       continue;
     }
     const Result& was = base.results[matches[0]];
@@ -219,29 +219,29 @@ void judge(Results& sweep, const Standard& standard) {
     if (now.timing) {
       pairs[now.context][now.backend].push_back({&now, &was, contrast_of(was, now)});
     } else {
-      now.baseline = loss_of(was, now.status, standard);
+      now.baseline = loss_of(was, now.status, baseline);
     }
   }
   for (std::size_t i = 0; i < sweep.contexts.size(); ++i) {
     Context& context = sweep.contexts[i];
-    const Context* before = counterpart(context, shared[i], standard);
-    Baseline baseline{.name = standard.name,
-                      .started = "",
-                      .max_slowdown = standard.max_slowdown,
-                      .shifts = judge_pairs(pairs[i], standard)};
+    const Context* before = counterpart(context, shared[i], baseline);
+    BaselineSummary summary{.name = baseline.name,
+                            .started = "",
+                            .max_slowdown = baseline.max_slowdown,
+                            .shifts = judge_pairs(pairs[i], baseline)};
     if (before == nullptr) {
-      baseline.differences.push_back({"machine", machines_of(base), context.machine});
+      summary.differences.push_back({"machine", machines_of(base), context.machine});
     } else {
-      baseline.started = before->started;
-      baseline.differences = differences_of(*before, context);
+      summary.started = before->started;
+      summary.differences = differences_of(*before, context);
     }
-    context.baseline = std::move(baseline);
+    context.baseline = std::move(summary);
   }
 }
 
-void add_missing(Results& sweep, const Standard& standard) {
-  const Results& base = standard.results;
-  const Join join(base, sweep, standard.any_machine);
+void add_missing(Results& sweep, const Baseline& baseline) {
+  const Results& base = baseline.results;
+  const Join join(base, sweep, baseline.any_machine);
   std::vector<bool> matched(base.results.size());
   for (const Result& now : sweep.results) {
     for (const std::size_t i : join.matches(now)) matched[i] = true;
@@ -249,10 +249,10 @@ void add_missing(Results& sweep, const Standard& standard) {
   std::vector<Result> missing;
   for (std::size_t i = 0; i < base.results.size(); ++i) {
     const Result& was = base.results[i];
-    if (matched[i] || !was.timing || (!standard.expected.empty() && !standard.expected[i]))
+    if (matched[i] || !was.timing || (!baseline.expected.empty() && !baseline.expected[i]))
       continue;
     if (const auto context = join.context_for(base.contexts.at(was.context))) {
-      missing.push_back(stand_in_for(was, *context, standard));
+      missing.push_back(stand_in_for(was, *context, baseline));
     }
   }
   if (!missing.empty()) insert_by_case(sweep.results, std::move(missing));
@@ -269,12 +269,12 @@ void forget_baseline(Results& sweep) {
   sweep.findings.clear();
 }
 
-std::vector<std::size_t> suspects_of(Results& sweep, const Standard& standard) {
-  judge(sweep, standard);
+std::vector<std::size_t> suspects_of(Results& sweep, const Baseline& baseline) {
+  judge(sweep, baseline);
   std::vector<std::size_t> suspects;
   for (std::size_t i = 0; i < sweep.results.size(); ++i) {
     const std::optional<Change>& change = sweep.results[i].baseline;
-    if (change && change->ratio && is_suspect(ratio_in(*change), standard.max_slowdown)) {
+    if (change && change->ratio && is_suspect(ratio_in(*change), baseline.max_slowdown)) {
       suspects.push_back(i);
     }
   }

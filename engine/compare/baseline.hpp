@@ -8,7 +8,7 @@
 namespace opbench::engine {
 
 /// A baseline, and how a sweep is held to it.
-struct Standard {
+struct Baseline {
   std::string name;
   Results results;
   double max_slowdown = default_max_slowdown;
@@ -17,19 +17,19 @@ struct Standard {
 };
 
 /// Throws InputError if the baseline has the sweep's cases, or a shard's, only for other machines.
-void require_comparable(const Standard& standard, const Results& sweep);
+void require_comparable(const Baseline& baseline, const Results& sweep);
 
 /// Throws InputError if one of the baseline's times for these cases could never be judged against.
-void require_intervals(const Standard& standard, const Results& sweep);
+void require_intervals(const Baseline& baseline, const Results& sweep);
 
 /// Throws InputError if the baseline has a time for none of these cases.
-void require_common_cases(const Standard& standard, const Results& sweep);
+void require_common_cases(const Baseline& baseline, const Results& sweep);
 
 /// Sets `baseline` in the entries and the contexts.
-void judge(Results& sweep, const Standard& standard);
+void judge(Results& sweep, const Baseline& baseline);
 
 /// Adds the entries that only the baseline has, after `judge`.
-void add_missing(Results& sweep, const Standard& standard);
+void add_missing(Results& sweep, const Baseline& baseline);
 
 /// Whether `add_missing` added it.
 bool is_stand_in(const Result& result);
@@ -38,7 +38,7 @@ bool is_stand_in(const Result& result);
 void forget_baseline(Results& sweep);
 
 /// The entries that more rounds might clear or convict. It leaves the sweep with no verdicts.
-std::vector<std::size_t> suspects_of(Results& sweep, const Standard& standard);
+std::vector<std::size_t> suspects_of(Results& sweep, const Baseline& baseline);
 
 /// The same between back ends. Only a pair that was cut short can be one.
 std::vector<std::size_t> suspect_pairs(const Results& sweep, double max_slowdown);

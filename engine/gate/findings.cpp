@@ -44,7 +44,7 @@ class Judge {
   void baselines() {
     for (const Result* r : worst_first(*results_)) {
       const Change& change = r->baseline.value();
-      const std::optional<Baseline>& baseline = context_of(*r).baseline;
+      const std::optional<BaselineSummary>& baseline = context_of(*r).baseline;
       if (change.ratio) {
         ratio(*r, ratio_in(change), baseline ? baseline->max_slowdown : default_max_slowdown, "in");
       } else if (change.verdict == Verdict::missing) {
@@ -78,7 +78,7 @@ class Judge {
     const std::optional<ShardRecord> shard = shard_of(shards[0]);
     std::int64_t whole = 0;
     for (const Context& one : shards) whole += shard ? shard_of(one).value().entries : 0;
-    if (shard && std::ssize(entries) >= whole) demands(shard->demands, entries);
+    if (shard && std::ssize(entries) >= whole) requirements(shard->required, entries);
     if (std::ranges::none_of(entries, [](const Result* r) { return r->timing.has_value(); }))
       return;
     const auto& baseline = shards[0].baseline;
@@ -93,7 +93,7 @@ class Judge {
     }
   }
 
-  void demands(const Demands& demands, std::span<const Result* const> entries) {
+  void requirements(const Requirements& required, std::span<const Result* const> entries) {
     const bool timed = std::ranges::all_of(results_->contexts, &Context::timed);
     bool all_ran = true;
     const auto require = [&](const std::string& what, const std::string& backend, auto is_its) {
@@ -107,14 +107,14 @@ class Judge {
            .message = fmt::format("{} {} nothing{}", what, timed ? "timed" : "checked",
                                   own.empty() ? "" : ": " + own.front()->reason)});
     };
-    for (const std::string& name : demands.backends) {
+    for (const std::string& name : required.backends) {
       require("back end " + name, name, [&](const Result* r) { return is_on_backend(*r, name); });
     }
-    for (const std::string& name : demands.devices) {
+    for (const std::string& name : required.devices) {
       require("device " + name, "",
               [&](const Result* r) { return parse_device(name) == r->device; });
     }
-    if (all_ran && demands.something) require("the sweep", "", [](const Result*) { return true; });
+    if (all_ran && required.something) require("the sweep", "", [](const Result*) { return true; });
   }
 
   void history(const Chosen& chosen) {
@@ -225,7 +225,7 @@ class Judge {
 
 }  // namespace
 
-std::vector<Finding> findings_of(const Results& results, const Policy& policy) {
+std::vector<Finding> findings_of(const Results& results, const GatePolicy& policy) {
   const std::vector<Chosen> history = policy.history.value_or(std::vector<Chosen>());
   const auto is_elsewhere = [&](const Context& c) {
     return c.machine != results.contexts[0].machine;
@@ -238,7 +238,7 @@ std::vector<Finding> findings_of(const Results& results, const Policy& policy) {
   std::vector<const Result*> all;
   all.reserve(results.results.size());
   for (const Result& r : results.results) all.push_back(&r);
-  if (!all.empty()) judge.demands(policy.demands, all);  // A shard may be empty.
+  if (!all.empty()) judge.requirements(policy.required, all);  // A shard may be empty.
   for (const Chosen& chosen : history) judge.history(chosen);
   judge.stored(!policy.history);
   for (const std::string& cause : policy.unwritten) judge.add(finding::unwritten, cause);

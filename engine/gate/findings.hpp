@@ -10,15 +10,15 @@ namespace opbench::engine {
 /// The key in `Context::settings` of the limit between back ends that a sweep is held to.
 inline constexpr const char* paired_limit = "max_slowdown";
 
-/// What a command asks, besides the limits and the shards' demands that its contexts record.
-struct Policy {
-  Demands demands{.something = false};
+/// What a command asks, besides the limits and the shards' requirements that its contexts record.
+struct GatePolicy {
+  Requirements required{.something = false};
   /// The cases whose open regressions count. With none, those that the results were stored with do.
   std::optional<std::vector<Chosen>> history{};
   std::vector<std::string> unwritten{};  ///< Why an output or a history could not be written.
 };
 
 /// Every reason why the command fails, worst first. It passes exactly when there is none.
-std::vector<Finding> findings_of(const Results& results, const Policy& policy);
+std::vector<Finding> findings_of(const Results& results, const GatePolicy& policy);
 
 }  // namespace opbench::engine

@@ -92,7 +92,7 @@ Paragraph shift_note(const Shift& shift, const std::string& where, double max_sl
 void add_shifts(Document& document, const Results& results) {
   const std::size_t first = document.size();
   for (std::size_t i = 0; i < results.contexts.size(); ++i) {
-    const std::optional<Baseline>& baseline = results.contexts[i].baseline;
+    const std::optional<BaselineSummary>& baseline = results.contexts[i].baseline;
     if (!baseline) continue;
     const std::string where = results.contexts.size() > 1 ? fmt::format(" in sweep {}", i + 1) : "";
     for (const Shift& shift : baseline->shifts) {
@@ -117,7 +117,7 @@ void add_differences(Document& document, const Results& results) {
   if (!table.rows.empty()) document.emplace_back(std::move(table));
 }
 
-Paragraph tally(const Entries& entries, const Baseline& baseline) {
+Paragraph tally(const Entries& entries, const BaselineSummary& baseline) {
   std::map<Verdict, std::size_t> counts;
   for (const Result* r : entries) ++counts[r->baseline.value().verdict];
   std::vector<std::string> parts;
@@ -136,7 +136,7 @@ void add_comparison(Document& document, const Results& results, bool in_full) {
   const auto context = std::ranges::find_if(
       results.contexts, [](const Context& c) { return c.baseline.has_value(); });
   if (context == results.contexts.end()) return;
-  const Baseline& baseline = context->baseline.value();
+  const BaselineSummary& baseline = context->baseline.value();
   document.emplace_back(
       Paragraph{{{"Against " + baseline.name, Tone::strong},
                  {baseline.started.empty() ? "" : ", of " + readable_time(baseline.started)}}});

@@ -26,7 +26,7 @@ Json to_json(const Round& round);
 Json to_json(const Check& check);
 Json to_json(const Change& change);
 Json to_json(const Result& result);
-Json to_json(const Baseline& baseline);
+Json to_json(const BaselineSummary& baseline);
 Json to_json(const Context& context);
 Json to_json(const Finding& finding);
 

@@ -93,12 +93,12 @@ class Field {
     return json_->get<std::string>();
   }
 
-  bool truth() const {
+  bool as_bool() const {
     expect(json_->is_boolean(), "true or false");
     return json_->get<bool>();
   }
 
-  double figure() const {
+  double as_double() const {
     if (json_->is_number()) return json_->get<double>();
     const std::string word = json_->is_string() ? text() : "";
     expect(word == "nan" || word == "inf" || word == "-inf", "a number");
@@ -106,9 +106,9 @@ class Field {
   }
 
   /// Tools that rewrite JSON turn 128 into 128.0.
-  std::int64_t whole() const {
+  std::int64_t as_int() const {
     if (json_->is_number_float()) {
-      const double x = figure();
+      const double x = as_double();
       expect(std::fabs(x) <= 0x1p53 && x == std::floor(x), "a whole number");
     } else if (json_->is_number_unsigned()) {
       expect(json_->get<std::uint64_t>() <= INT64_MAX, "a whole number below 2^63");
@@ -119,11 +119,11 @@ class Field {
   }
 
   std::string text_or_empty() const { return *this ? text() : ""; }
-  double figure_or_zero() const { return *this ? figure() : 0; }
+  double figure_or_zero() const { return *this ? as_double() : 0; }
   std::optional<double> figure_if_any() const {
-    return *this ? std::optional(figure()) : std::nullopt;
+    return *this ? std::optional(as_double()) : std::nullopt;
   }
-  std::int64_t whole_or_zero() const { return *this ? whole() : 0; }
+  std::int64_t whole_or_zero() const { return *this ? as_int() : 0; }
 
   template <class Enum, std::size_t N>
   Enum one_of(const char* what, const std::array<Enum, N>& all) const {
@@ -152,13 +152,13 @@ class Field {
 Value value_of(const Field& field) {
   const Json& json = field.json();
   if (json.is_null()) return {};
-  if (json.is_boolean()) return field.truth();
-  if (json.is_number_integer()) return field.whole();
-  if (json.is_number()) return field.figure();
+  if (json.is_boolean()) return field.as_bool();
+  if (json.is_number_integer()) return field.as_int();
+  if (json.is_number()) return field.as_double();
   if (json.is_string()) return field.text();
-  if (json.is_object()) return field["real"].figure();
+  if (json.is_object()) return field["real"].as_double();
   std::vector<std::int64_t> list;
-  for (const Field& item : field.items()) list.push_back(item.whole());
+  for (const Field& item : field.items()) list.push_back(item.as_int());
   return list;
 }
 
@@ -172,47 +172,48 @@ std::optional<Interval> interval_of(const Field& field) {
   if (!field) return std::nullopt;
   const std::vector<Field> ends = field.items();
   field.expect(ends.size() == 2, "a list of two numbers");
-  return Interval{.low = ends[0].figure(), .high = ends[1].figure()};
+  return Interval{.low = ends[0].as_double(), .high = ends[1].as_double()};
 }
 
 Breakdown breakdown_of(const Field& field) {
-  Breakdown breakdown{.unheld = field["unheld"] && field["unheld"].truth()};
+  Breakdown breakdown{.unheld = field["unheld"] && field["unheld"].as_bool()};
   breakdown.host_ns = field["host_time_ns"].figure_if_any();
   for (const Field& phase : field["phases"].items()) {
-    breakdown.phases.push_back({phase["name"].text(), phase["time_ns"].figure()});
+    breakdown.phases.push_back({phase["name"].text(), phase["time_ns"].as_double()});
   }
   return breakdown;
 }
 
 Round round_of(const Field& field) {
-  Round round{.iterations = field["iterations"].whole(),
-              .elapsed_ns = field["elapsed_ns"].figure(),
+  Round round{.iterations = field["iterations"].as_int(),
+              .elapsed_ns = field["elapsed_ns"].as_double(),
               .best_ns = field["best_ns"].figure_or_zero(),
               .median_ns = field["median_ns"].figure_or_zero(),
               .spike_share = field["spike_share"].figure_or_zero(),
               .at_s = field["at_s"].figure_or_zero(),
               .pace_ns = field["pace_ns"].figure_or_zero(),
               .crowding = field["crowding"].figure_or_zero()};
-  round.turns_only = field["turns_only"] && field["turns_only"].truth();
+  round.turns_only = field["turns_only"] && field["turns_only"].as_bool();
   round.breakdown = breakdown_of(field);
   round.cycle_ns = field["cycle_ns"].figure_or_zero();
   round.twin_ratio = field["twin_ratio"].figure_or_zero();
   const std::vector<Field> batches = field["batches_ns"].items();
   round.batches_ns.reserve(batches.size());
-  for (const Field& batch : batches) round.batches_ns.push_back(static_cast<float>(batch.figure()));
+  for (const Field& batch : batches)
+    round.batches_ns.push_back(static_cast<float>(batch.as_double()));
   if (const Field pairing = field["pairing"]) {
     round.pairing =
         Pairing{.to = pairing["to"].text(),
-                .median_ratio = pairing["median_ratio"].figure(),
-                .summed_ratio = pairing["summed_ratio"].figure(),
-                .same_worker = pairing["same_worker"] && pairing["same_worker"].truth()};
+                .median_ratio = pairing["median_ratio"].as_double(),
+                .summed_ratio = pairing["summed_ratio"].as_double(),
+                .same_worker = pairing["same_worker"] && pairing["same_worker"].as_bool()};
   }
   return round;
 }
 
 Check check_of(const Field& field) {
-  Check check{.max_error = field["max_error"].figure(),
-              .bound = field["bound"].figure(),
+  Check check{.max_error = field["max_error"].as_double(),
+              .bound = field["bound"].as_double(),
               .unit = field["unit"].text(),
               .elements = field["elements"].whole_or_zero()};
   const Field seed = field["seed"];
@@ -220,11 +221,11 @@ Check check_of(const Field& field) {
                                                 : static_cast<std::uint64_t>(seed.whole_or_zero());
   if (const Field bad = field["first_bad"]) {
     check.first_bad = BadElement{.tensor = bad["tensor"].text(),
-                                 .index = bad["index"].whole(),
-                                 .expected = bad["expected"].figure(),
-                                 .actual = bad["actual"].figure()};
+                                 .index = bad["index"].as_int(),
+                                 .expected = bad["expected"].as_double(),
+                                 .actual = bad["actual"].as_double()};
     for (const std::string& name : bad["inputs"].keys()) {
-      check.first_bad->inputs.emplace_back(name, bad["inputs"][name].figure());
+      check.first_bad->inputs.emplace_back(name, bad["inputs"][name].as_double());
     }
   }
   check.pattern = field["pattern"].text_or_empty();
@@ -242,11 +243,11 @@ Check check_of(const Field& field) {
 Timing timing_of(const Field& entry) {
   std::vector<Mode> modes;
   for (const Field& mode : entry["modes"].items()) {
-    modes.push_back({mode["time_ns"].figure(), mode["share"].figure()});
+    modes.push_back({mode["time_ns"].as_double(), mode["share"].as_double()});
   }
-  return {.time_ns = entry["time_ns"].figure(),
+  return {.time_ns = entry["time_ns"].as_double(),
           .interval_ns = interval_of(entry["interval_ns"]),
-          .significant = entry["significant"] && entry["significant"].truth(),
+          .significant = entry["significant"] && entry["significant"].as_bool(),
           .mean_ns = entry["mean_ns"].figure_or_zero(),
           .median_ns = entry["median_ns"].figure_or_zero(),
           .breakdown = breakdown_of(entry),
@@ -256,7 +257,7 @@ Timing timing_of(const Field& entry) {
 
 Ratio ratio_of(const Field& field) {
   return {.to = field["to"].text(),
-          .value = field["value"].figure(),
+          .value = field["value"].as_double(),
           .interval = interval_of(field["interval"]),
           .verdict = field["verdict"].one_of("verdict", paired_verdicts)};
 }
@@ -267,19 +268,19 @@ Change change_of(const Field& field) {
           .ratio = field["value"].figure_if_any(),
           .interval = interval_of(field["interval"]),
           .was_ns = field["time_ns"].figure_if_any(),
-          .trips = field["trips"] && field["trips"].truth()};
+          .trips = field["trips"] && field["trips"].as_bool()};
 }
 
-Baseline baseline_of(const Field& field) {
-  Baseline baseline{.name = field["name"].text(),
-                    .started = field["started"].text_or_empty(),
-                    .max_slowdown = field["max_slowdown"].figure()};
+BaselineSummary baseline_of(const Field& field) {
+  BaselineSummary baseline{.name = field["name"].text(),
+                           .started = field["started"].text_or_empty(),
+                           .max_slowdown = field["max_slowdown"].as_double()};
   for (const Field& shift : field["shifts"].items()) {
     baseline.shifts.push_back({.backend = shift["backend"].text(),
-                               .cases = static_cast<std::size_t>(shift["cases"].whole()),
-                               .median = shift["median"].figure(),
+                               .cases = static_cast<std::size_t>(shift["cases"].as_int()),
+                               .median = shift["median"].as_double(),
                                .pace = shift["pace"].figure_if_any(),
-                               .removed = shift["removed"].figure()});
+                               .removed = shift["removed"].as_double()});
   }
   for (const Field& item : field["differences"].items()) {
     baseline.differences.push_back({item["what"].text(), item["was"].text(), item["now"].text()});
@@ -297,7 +298,7 @@ Result result_of(const Field& entry) {
   result.pass = entry["pass"].one_of("pass", all_passes);
   result.params = values_of(entry["params"]);
   for (const Field& tag : entry["tags"].items()) result.tags.push_back(tag.text());
-  if (const Field calls = entry["calls"]) result.calls = calls.whole();
+  if (const Field calls = entry["calls"]) result.calls = calls.as_int();
   result.context = static_cast<std::size_t>(entry["context"].whole_or_zero());
   if (const Field spec = entry["case"]) {
     spec.expect(spec.json().is_object(), "an object");
@@ -312,8 +313,8 @@ Result result_of(const Field& entry) {
   if (entry["time_ns"]) result.timing = timing_of(entry);
   result.setup_ns = entry["setup_ns"].figure_or_zero();
   for (const Field& round : entry["rounds"].items()) result.rounds.push_back(round_of(round));
-  if (const Field bytes = entry["scratch_bytes"]) result.scratch_bytes = bytes.whole();
-  if (const Field count = entry["allocations"]) result.allocations = count.whole();
+  if (const Field bytes = entry["scratch_bytes"]) result.scratch_bytes = bytes.as_int();
+  if (const Field count = entry["allocations"]) result.allocations = count.as_int();
   result.bytes = entry["bytes"].figure_or_zero();
   result.flops = entry["flops"].figure_or_zero();
   result.fraction_of_limit = entry["fraction_of_limit"].figure_if_any();
@@ -337,7 +338,7 @@ Context context_of(const Field& field) {
     context.backends[name] = values_of(backends[name]);
   context.settings = values_of(field["settings"]);
   if (const Field baseline = field["baseline"]) context.baseline = baseline_of(baseline);
-  context.timed = !field["timed"] || field["timed"].truth();
+  context.timed = !field["timed"] || field["timed"].as_bool();
   if (const Field scope = field["scope"]) {
     context.scope.emplace();
     for (const std::string& option : scope.keys()) {

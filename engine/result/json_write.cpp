@@ -208,7 +208,7 @@ Json to_json(const Result& result) {
   return json;
 }
 
-Json to_json(const Baseline& baseline) {
+Json to_json(const BaselineSummary& baseline) {
   Json shifts = Json::array();
   for (const Shift& shift : baseline.shifts) {
     shifts.push_back({{"backend", shift.backend},

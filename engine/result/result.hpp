@@ -220,8 +220,8 @@ struct Difference {
   std::string now;
 };
 
-/// What a sweep was compared with.
-struct Baseline {
+/// What a sweep keeps of the baseline that it was compared with.
+struct BaselineSummary {
   std::string name;
   std::string started;
   double max_slowdown = 0;
@@ -242,7 +242,7 @@ struct Context {
   Values build;  ///< opbench's own compiler, flags and libraries.
   std::map<std::string, Values> backends;
   Values settings;
-  std::optional<Baseline> baseline;
+  std::optional<BaselineSummary> baseline;
   bool timed = true;  ///< False for `opbench check`.
   std::optional<Scope> scope{};
 };

@@ -25,13 +25,13 @@ std::vector<std::string> names_in(const Context& context, const char* key) {
 
 void record(const ShardRecord& shard, Context& context) {
   Values& settings = context.settings;
-  const Demands& demands = shard.demands;
+  const Requirements& required = shard.required;
   settings["shard"] = fmt::format("{}/{}", shard.index, shard.count);
   settings["shard_sweep"] = shard.sweep;
   settings["shard_entries"] = shard.entries;
-  settings["shard_backends"] = fmt::format("{}", fmt::join(demands.backends, ","));
-  settings["shard_devices"] = fmt::format("{}", fmt::join(demands.devices, ","));
-  settings["shard_max_slowdown"] = demands.max_slowdown ? Value(*demands.max_slowdown) : Value();
+  settings["shard_backends"] = fmt::format("{}", fmt::join(required.backends, ","));
+  settings["shard_devices"] = fmt::format("{}", fmt::join(required.devices, ","));
+  settings["shard_max_slowdown"] = required.max_slowdown ? Value(*required.max_slowdown) : Value();
 }
 
 std::optional<ShardRecord> shard_of(const Context& context) {
@@ -42,13 +42,13 @@ std::optional<ShardRecord> shard_of(const Context& context) {
   const auto sweep = setting<std::string>(context, "shard_sweep");
   const auto entries = setting<std::int64_t>(context, "shard_entries");
   if (!sweep || !entries || index < 1 || index > count) return {};
-  Demands demands{names_in(context, "shard_backends"), names_in(context, "shard_devices"),
-                  setting<double>(context, "shard_max_slowdown")};
+  Requirements required{names_in(context, "shard_backends"), names_in(context, "shard_devices"),
+                        setting<double>(context, "shard_max_slowdown")};
   // jq rewrites 0.0 as 0.
   if (const auto whole = setting<std::int64_t>(context, "shard_max_slowdown")) {
-    demands.max_slowdown = static_cast<double>(*whole);
+    required.max_slowdown = static_cast<double>(*whole);
   }
-  return ShardRecord{index, count, *sweep, *entries, std::move(demands)};
+  return ShardRecord{index, count, *sweep, *entries, std::move(required)};
 }
 
 std::vector<std::span<const Context>> sweeps_of(std::span<const Context> contexts) {

@@ -12,7 +12,7 @@ inline constexpr const char* incomplete = "incomplete";  // merged while shards 
 }  // namespace flag
 
 /// What a command line asks of a sweep as a whole, besides right answers.
-struct Demands {
+struct Requirements {
   std::vector<std::string> backends{};  ///< Each of these must time something.
   std::vector<std::string> devices{};
   std::optional<double> max_slowdown{};  ///< Of a back end against the first.
@@ -24,7 +24,7 @@ struct ShardRecord {
   std::int64_t count = 1;
   std::string sweep;         ///< A hash that all of its shards share.
   std::int64_t entries = 0;  ///< In this shard.
-  Demands demands{};
+  Requirements required{};
 };
 
 /// These settings say nothing of how a case was measured.

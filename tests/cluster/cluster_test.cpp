@@ -125,7 +125,7 @@ TEST_CASE("what overlaps or does not belong together is refused") {
   CHECK_THAT(refusal(files), ContainsSubstring("different builds of mine"));
   files[1].results.contexts[0].machine = "other";
   CHECK(refusal(files) == "accepted");
-  files[1].results.contexts[0].baseline = Baseline{"base.json", "", 0.05};
+  files[1].results.contexts[0].baseline = BaselineSummary{"base.json", "", 0.05};
   CHECK_THAT(refusal(files), ContainsSubstring("back ends or gate differ"));
   files[0].results.results[0].flags.insert(flag::unfinished);
   CHECK_THAT(refusal(files), ContainsSubstring("1.json: this sweep was interrupted"));

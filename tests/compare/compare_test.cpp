@@ -14,9 +14,9 @@ namespace {
 using Ids = std::vector<std::string>;
 
 Results against(Results base, Results sweep, double max_slowdown = default_max_slowdown) {
-  const Standard standard{"base.json", std::move(base), max_slowdown};
-  judge(sweep, standard);
-  add_missing(sweep, standard);
+  const Baseline baseline{"base.json", std::move(base), max_slowdown};
+  judge(sweep, baseline);
+  add_missing(sweep, baseline);
   return sweep;
 }
 
@@ -143,9 +143,9 @@ TEST_CASE("one round settles nothing and so trips, and a few settle a large chan
 }
 
 TEST_CASE("suspects are the cases near or past the limit") {
-  const Standard standard{"base.json", simulate({.seed = 9})};
+  const Baseline baseline{"base.json", simulate({.seed = 9})};
   Results sweep = simulate({.work = only(5, 1.07)});
-  CHECK(suspects_of(sweep, standard) == std::vector<std::size_t>{5});
+  CHECK(suspects_of(sweep, baseline) == std::vector<std::size_t>{5});
   CHECK_FALSE(sweep.results[5].baseline);
 }
 

@@ -34,7 +34,8 @@ Results mixed() {
                            wrong(log_id), entry("f/8/f32/cpu", "eigen", Status::failed),
                            entry("c/8/f32/cpu", "eigen", Status::crashed),
                            entry("t/8/f32/cpu", "eigen", Status::timeout)});
-  results.contexts[0].baseline = Baseline{.name = "base.json", .started = "", .max_slowdown = 0.05};
+  results.contexts[0].baseline =
+      BaselineSummary{.name = "base.json", .started = "", .max_slowdown = 0.05};
   return results;
 }
 
@@ -59,7 +60,8 @@ Results saying(const std::string& text) {
       {failure, slowed, compared(exp_id, "b", 2, Verdict::slower, text), skipped(log_id, text)});
   Context& context = results.contexts[0];
   context.machine = context.started = context.opbench = text;
-  context.baseline = Baseline{.name = text, .started = text, .differences = {{text, text, text}}};
+  context.baseline =
+      BaselineSummary{.name = text, .started = text, .differences = {{text, text, text}}};
   return results;
 }
 

@@ -94,16 +94,16 @@ Results with_additions(Results results) {
   results.results[3].baseline = missing("abs/8/f32/cuda").baseline;
   results.contexts[1].settings["max_slowdown"] = 0.02;
   results.contexts[1].baseline =
-      Baseline{.name = "base.json",
-               .started = "2026-01-01T00:00:00Z",
-               .max_slowdown = 0.05,
-               .shifts = {{.backend = "mine",
-                           .cases = 200,
-                           .median = 1.0625,
-                           .pace = 1.03125,
-                           .removed = 1.015625},
-                          {.backend = "eigen", .cases = 3, .median = 0.5}},
-               .differences = {{"cpu.kernel", "6.1", "6.2"}}};
+      BaselineSummary{.name = "base.json",
+                      .started = "2026-01-01T00:00:00Z",
+                      .max_slowdown = 0.05,
+                      .shifts = {{.backend = "mine",
+                                  .cases = 200,
+                                  .median = 1.0625,
+                                  .pace = 1.03125,
+                                  .removed = 1.015625},
+                                 {.backend = "eigen", .cases = 3, .median = 0.5}},
+                      .differences = {{"cpu.kernel", "6.1", "6.2"}}};
   return results;
 }
 

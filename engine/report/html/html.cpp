@@ -211,7 +211,7 @@ Json result_json(const Result& r, const Context& context, const ReportOptions& o
 
 // ---- Contexts ----
 
-Json baseline_json(const Baseline& baseline) {
+Json baseline_json(const BaselineSummary& baseline) {
   Json json;
   json["name"] = text(baseline.name);
   json["started"] = text(readable_time(baseline.started));
