@@ -8,7 +8,7 @@ import statistics
 import sys
 from pathlib import Path
 
-from targets import OPBENCH, output_of
+from harness import OPBENCH, output_of
 
 Speeds = list[tuple[float, str]]
 
@@ -32,7 +32,9 @@ def main() -> None:
             row = "backward" if result["pass"] == "backward" else families.get(result["op"])
             if row is not None:
                 threads = 2 if "/threads=2" in result["id"] else 1
-                rows[row][threads].append((1 / result["ratio"]["value"], result["id"].split("/f32/")[0]))
+                rows[row][threads].append(
+                    (1 / result["ratio"]["value"], result["id"].split("/f32/")[0])
+                )
     print("| family | cases | one thread | worst | two threads | worst |")
     print("| --- " * 6 + "|")
     for row, speeds in sorted(rows.items()):

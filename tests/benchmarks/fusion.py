@@ -7,7 +7,7 @@ import sys
 import time
 from pathlib import Path
 
-from targets import BUILD, OPBENCH, run, spec_of
+from harness import BUILD, OPBENCH, run, spec_of
 
 SWISH = {"name": "swish", "op": "fused", "args": {"expr": "x * (min(relu(x), 6) + 3) / 6"}}
 

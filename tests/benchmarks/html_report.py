@@ -10,7 +10,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from targets import BUILD, ROOT, output_of
+from harness import BUILD, ROOT, output_of
 
 sys.path.append(str(ROOT / "tests/html"))
 

@@ -48,8 +48,10 @@ def main() -> None:
         seconds = time.monotonic() - start
         if status != 0:
             sys.exit("the import failed")
-        print(f"{large.stat().st_size / 1e9:.2f} GB, {events:,} events: {seconds:.1f} s (aim 60), "
-              f"{usage.ru_maxrss * 1024 / 1e6:.0f} MB at most (aim 300)")
+        print(
+            f"{large.stat().st_size / 1e9:.2f} GB, {events:,} events: {seconds:.1f} s (aim 60), "
+            f"{usage.ru_maxrss * 1024 / 1e6:.0f} MB at most (aim 300)"
+        )
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from targets import OPBENCH, ROOT
+from harness import OPBENCH, ROOT
 
 FAMILIES = "unary", "binary", "activation", "reduction", "matmul", "pool", "layout"
 SWEEP = [*(f"{ROOT}/specs/{name}.yaml" for name in FAMILIES)]
@@ -68,10 +68,10 @@ def say(name: str, nights: list[tuple[list[dict[str, Any]], set[str]]]) -> None:
     caught = sum(r["trips"] for rows, planted in nights for r in rows if r["id"] in planted)
     others = [r for rows, planted in nights for r in rows if r["id"] not in planted]
     unsure = sum(r["verdict"] == "inconclusive" for r in others) / len(others)
-    print(
-        f"{name}: {alarms.count([])} of {len(nights)} pass; {caught} of {PLANTED * len(nights)} caught;"
-    )
-    print(f"  {unsure:.0%} of the unchanged cases inconclusive; false alarms: {sum(alarms, [])}")
+    false_alarms = [case for night in alarms for case in night]
+    planted_in_all = PLANTED * len(nights)
+    print(f"{name}: {alarms.count([])} of {len(nights)} pass; {caught} of {planted_in_all} caught;")
+    print(f"  {unsure:.0%} of the unchanged cases inconclusive; false alarms: {false_alarms}")
 
 
 def judged(folder: Path, baseline: int, number: int) -> tuple[list[dict[str, Any]], set[str]]:

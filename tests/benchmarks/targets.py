@@ -5,50 +5,15 @@
 import argparse
 import contextlib
 import json
-import os
 import resource
-import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-ROOT = Path(__file__).resolve().parents[2]
-BUILD = Path(os.environ.get("OPBENCH_BUILD", ROOT / "build"))
-OPBENCH = BUILD / "bin/opbench"
-KNOWN = BUILD / "tests/benchmarks/known.so"
-UNARY = ROOT / "specs/unary.yaml"
-
-Result = dict[str, Any]
-
-
-def output_of(*command: object) -> str:
-    return subprocess.run(
-        [str(word) for word in command], check=True, stdout=subprocess.PIPE
-    ).stdout.decode()
-
-
-def run(*arguments: object, program: Path = OPBENCH) -> tuple[list[Result], float]:
-    """The timed results, and the wall time."""
-    start = time.monotonic()
-    results = json.loads(output_of(program, "run", *arguments, "--format", "json"))["results"]
-    return [result for result in results if result["status"] == "ok"], time.monotonic() - start
-
-
-@contextlib.contextmanager
-def spec_of(*entries: object) -> Iterator[str]:
-    with tempfile.NamedTemporaryFile("w", suffix=".yaml") as file:
-        json.dump({"benchmarks": entries}, file)
-        file.flush()
-        yield file.name
-
-
-def spread_of(values: Sequence[float]) -> str:
-    deciles = statistics.quantiles(values, n=10)
-    return f"median {deciles[4]:.2%}, 90th percentile {deciles[8]:.2%}"
+from harness import BUILD, KNOWN, OPBENCH, ROOT, UNARY, chosen, output_of, run, spec_of
 
 
 def accuracy(_: int) -> None:
@@ -70,7 +35,9 @@ def peak_memory(*arguments: object) -> float:
         return 0
 
     peak = 0
-    with subprocess.Popen([OPBENCH, "run", *map(str, arguments)], stdout=subprocess.DEVNULL) as sweep:
+    with subprocess.Popen(
+        [OPBENCH, "run", *map(str, arguments)], stdout=subprocess.DEVNULL
+    ) as sweep:
         while sweep.poll() is None:
             peak = max(peak, pss(str(sweep.pid)))
             time.sleep(0.005)
@@ -103,7 +70,9 @@ def hard_values(repeats: int) -> None:
         return min(times), sum(r["status"] == "ok" for r in json.loads(output)["results"])
 
     seconds, cases = least_time(UNARY, "--tag", "short", "--device", "cpu", "--draws", 0)
-    print(f"specs/unary.yaml --tag short: {1000 * seconds / cases:.1f} ms for each of {cases} cases")
+    print(
+        f"specs/unary.yaml --tag short: {1000 * seconds / cases:.1f} ms for each of {cases} cases"
+    )
     seconds, cases = least_time("--plugin", BUILD / "examples/relu.so")
     print(f"the example relu: {seconds:.2f} s for {cases} cases")
     for op in ("add", "softmax", "layer_norm", "matmul", "conv2d", "scaled_dot_product_attention"):
@@ -143,7 +112,9 @@ def scale(repeats: int) -> None:
                 "list": least_time("list", spec),
                 "report": least_time("report", now),
                 "compare": least_time("compare", was, now),
-                "merge": least_time("merge", odd, even, "-o", out, before=partial(out.unlink, True)),
+                "merge": least_time(
+                    "merge", odd, even, "-o", out, before=partial(out.unlink, True)
+                ),
                 "history add": least_time(
                     "history", "add", now, "--db", db, before=partial(db.unlink, True)
                 ),
@@ -154,7 +125,7 @@ def scale(repeats: int) -> None:
 
 
 def gate(repeats: int) -> None:
-    """The example plugin against a copy of itself, and against one that then waits 2% of its time."""
+    """The example plugin against a copy of itself, and against one that then waits 2% longer."""
     source = (ROOT / "kernels/example/relu.cpp").read_text()
     [loop] = [line for line in source.splitlines() if line.lstrip().startswith("for (")]
     now = "std::chrono::steady_clock::now()"
@@ -195,22 +166,9 @@ def gate(repeats: int) -> None:
 
 
 def main() -> None:
-    benchmarks: list[Callable[[int], None]] = [
-        accuracy,
-        memory,
-        checking,
-        hard_values,
-        scale,
-        gate,
-    ]
-    by_name = {benchmark.__name__: benchmark for benchmark in benchmarks}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="+", choices=by_name)
-    parser.add_argument("--repeats", type=int, default=5)
-    arguments = parser.parse_args()
-    for name in arguments.names:
-        print(f"== {name}", flush=True)
-        by_name[name](arguments.repeats)
+    for benchmark, options in chosen(parser, accuracy, memory, checking, hard_values, scale, gate):
+        benchmark(options.repeats)
 
 
 if __name__ == "__main__":

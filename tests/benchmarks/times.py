@@ -13,10 +13,10 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from targets import BUILD, KNOWN, OPBENCH, UNARY, Result, output_of, run, spec_of, spread_of
+from harness import BUILD, KNOWN, OPBENCH, UNARY, Result, chosen, output_of, run, spec_of, spread_of
 
 COSTS = BUILD / "tests/plugins/costs.so"
 # Streams through memory for up to a second, then rests as long.
@@ -66,7 +66,7 @@ def differences(runs: Sequence[dict[str, float]], cases: Sequence[str]) -> list[
 
 def coverage(runs: Sequence[list[Result]]) -> str:
     """The real spread is the distance that nine in ten of all the reruns keep within."""
-    pairs = [pair for a, b in itertools.permutations(runs, 2) for pair in zip(a, b)]
+    pairs = [pair for a, b in itertools.permutations(runs, 2) for pair in zip(a, b, strict=True)]
     inside = [a["interval_ns"][0] <= b["time_ns"] <= a["interval_ns"][1] for a, b in pairs]
     gaps = [abs(math.log(a["time_ns"] / b["time_ns"])) for a, b in pairs]
     reach = statistics.median(math.log(a["interval_ns"][1] / a["interval_ns"][0]) for a, _ in pairs)
@@ -78,7 +78,7 @@ def coverage(runs: Sequence[list[Result]]) -> str:
 
 
 def repeatability(builds: Builds, repeats: int) -> None:
-    """Sweeps of `--tag short`, and Google Benchmark on those of its kernels that are out of place."""
+    """Sweeps of `--tag short`, and Google Benchmark on its out-of-place kernels."""
     sweeps: dict[str, list[Sweep]] = collections.defaultdict(list)
     theirs: list[dict[str, float]] = []
     their_wall = 0.0
@@ -185,27 +185,14 @@ def weights(_: Builds, repeats: int) -> None:
 
 
 def main() -> None:
-    benchmarks: list[Callable[[Builds, int], None]] = [
-        repeatability,
-        one_case,
-        edit_loop,
-        paired,
-        paired_finely,
-        hidden_costs,
-        weights,
-    ]
-    by_name = {benchmark.__name__: benchmark for benchmark in benchmarks}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="+", choices=by_name)
     parser.add_argument("--beside", type=Path, metavar="OPBENCH", help="the other build's program")
     parser.add_argument("--busy", action="store_true", help="with a neighbour that comes and goes")
-    parser.add_argument("--repeats", type=int, default=5)
-    arguments = parser.parse_args()
-    builds = {"this": OPBENCH} | ({"other": arguments.beside} if arguments.beside else {})
-    with neighbour() if arguments.busy else contextlib.nullcontext():
-        for name in arguments.names:
-            print(f"== {name}", flush=True)
-            by_name[name](builds, arguments.repeats)
+    benchmarks = repeatability, one_case, edit_loop, paired, paired_finely, hidden_costs, weights
+    for benchmark, options in chosen(parser, *benchmarks):
+        builds = {"this": OPBENCH} | ({"other": options.beside} if options.beside else {})
+        with neighbour() if options.busy else contextlib.nullcontext():
+            benchmark(builds, options.repeats)
 
 
 if __name__ == "__main__":
