@@ -61,7 +61,7 @@ FITS = [
         lambda x: mp.log(mp.erfc(x), 2), 0.9, 4, 3, mp.erfc, (24,)),
     Fit("log2_normal_tail", "log2(erfc(x / sqrt(2)) / 2), closest where that is large",
         lambda x: mp.log(mp.ncdf(-x), 2), 0, 5.7, 6, lambda x: mp.ncdf(-x), (24,)),
-]
+]  # fmt: skip
 
 
 def coefficients(fit: Fit, bits: int) -> list[mp.mpf]:
@@ -83,8 +83,10 @@ def main() -> None:
     print("namespace opbench::eigen::fits {\n")
     for fit in FITS:
         arrays = [
-            ", ".join(f"{float(c):.8e}F" if bits == 24 else f"{float(c):.16e}"
-                      for c in coefficients(fit, bits))
+            ", ".join(
+                f"{float(c):.8e}F" if bits == 24 else f"{float(c):.16e}"
+                for c in coefficients(fit, bits)
+            )
             for bits in fit.bits
         ]
         print(f"/// {fit.meaning}, on [{fit.low:.4g}, {fit.high:.4g}]")

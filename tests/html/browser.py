@@ -33,9 +33,9 @@ class Browser:
     def __init__(self) -> None:
         self.problems: list[str] = []  # Script errors, and whatever else reached the console.
         self._profile = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        command = ["chromium", *OPTIONS, f"--user-data-dir={self._profile.name}", "about:blank"]
         self._process = subprocess.Popen(
-            ["sh", "-c", 'exec "$@" 3<&0 4>&1 <&2 >&2', "sh", str(CHROMIUM), *OPTIONS]
-            + [f"--user-data-dir={self._profile.name}", "about:blank"],
+            ["sh", "-c", 'exec "$@" 3<&0 4>&1 <&2 >&2', "sh", *command],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -103,9 +103,8 @@ class Browser:
 
     def navigate(self, script: str) -> None:
         """Runs a script that changes the fragment, and waits for the new view."""
-        self.evaluate(
-            f"new Promise(done => {{ addEventListener('hashchange', done); {script}; }}).then(() => {DRAWN})"
-        )
+        changed = f"new Promise(done => {{ addEventListener('hashchange', done); {script}; }})"
+        self.evaluate(f"{changed}.then(() => {DRAWN})")
 
     def press(self, key: str) -> None:
         text = "\r" if key == "Enter" else ""

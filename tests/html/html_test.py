@@ -69,8 +69,11 @@ class Report(unittest.TestCase):
         """Of the tables under a heading, with a bar between cells that hold anything."""
         return self.each(
             "section",
-            f"""e.firstChild.textContent.startsWith({json.dumps(heading)}) ? [...e.querySelectorAll('tbody tr')]
-                .map(row => [...row.cells].map(cell => cell.textContent).filter(Boolean).join('|')).join('\\n') : ''""",
+            f"""e.firstChild.textContent.startsWith({json.dumps(heading)})
+                ? [...e.querySelectorAll('tbody tr')]
+                    .map(row => [...row.cells].map(c => c.textContent).filter(Boolean).join('|'))
+                    .join('\\n')
+                : ''""",
         )
 
     def assert_rows(self, heading: str, *expected: str) -> None:
@@ -154,7 +157,7 @@ class Report(unittest.TestCase):
         self.focus("th button", "Time")
         for order in by_time, by_time[::-1]:
             self.browser.press("Enter")
-            self.assertEqual(self.texts("td a.id"), order + ["sin/8/f32/cpu", "tan/8/f32/cpu"])
+            self.assertEqual(self.texts("td a.id"), [*order, "sin/8/f32/cpu", "tan/8/f32/cpu"])
         self.assertEqual(self.search("e*64"), ["exp/64/f32/cpu"])
         self.assertEqual(self.search("nothing("), [])
         self.assertEqual(
@@ -201,10 +204,10 @@ class Report(unittest.TestCase):
     def test_rounds_survive_packing(self) -> None:
         times = [0.5, 3e10, 3e10, 3e10, 3e10, 20, 40, 80, 160, 160, 7]
         calls = [1, 1, 2, 3, 4, 5, 10**12, 31, 32, 16, 0]
-        rounds = [round_of([time] * (1 + i), i, n) for i, (time, n) in enumerate(zip(times, calls))]
+        rounds = [round_of([time] * (1 + i), i, calls[i]) for i, time in enumerate(times)]
         rounds[5]["batches_ns"][2] = "nan"
         self.show(sweep([timed("abs/8/f32/cpu", 20, rounds=rounds)]), "#case=abs/8/f32/cpu")
-        for tip, time, count in zip(self.tips("Rounds", len(times)), times, calls):
+        for tip, time, count in zip(self.tips("Rounds", len(times)), times, calls, strict=True):
             _, _, _, best, unit, shown, _ = tip.split()
             self.assertAlmostEqual(float(best) * {"ns": 1, "s": 1e9}[unit] / time, 1, delta=0.001)
             self.assertEqual(shown, f"{count:,}")
@@ -353,9 +356,11 @@ class Report(unittest.TestCase):
         self.show(sweep([]))
         refused = self.browser.evaluate("""new Promise(done => {
             const seen = [];
-            addEventListener('securitypolicyviolation', e => seen.push(e.effectiveDirective) == 2 && done(seen.sort()));
+            addEventListener('securitypolicyviolation',
+                e => seen.push(e.effectiveDirective) == 2 && done(seen.sort()));
             fetch('data:,').then(() => done('fetched'), () => {});
-            const link = Object.assign(document.createElement('link'), {rel: 'stylesheet', href: 'beside.css'});
+            const link = Object.assign(document.createElement('link'),
+                {rel: 'stylesheet', href: 'beside.css'});
             link.onload = () => done('loaded');
             document.head.append(link);
         })""")

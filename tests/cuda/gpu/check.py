@@ -288,10 +288,8 @@ def foreach(check: Check) -> Findings:
     for r in check.beside_torch("foreach", spec):
         speed = 1 / r["ratio"]["value"]
         met = r["time_ns"] <= 40_000 and speed >= 1.3
-        yield (
-            met,
-            f"{r['op']}: {r['time_ns'] / 1000:.1f} µs (40), {speed:.2f} times PyTorch's speed (1.3)",
-        )
+        took = f"{r['time_ns'] / 1000:.1f} µs (40)"
+        yield met, f"{r['op']}: {took}, {speed:.2f} times PyTorch's speed (1.3)"
 
 
 def bandwidth(check: Check) -> Findings:

@@ -192,9 +192,9 @@ function comparisonColumns(
   format,
   toneFor = ({verdict}) => toneOf(verdict),
 ) {
-  const valueOf = row => comparisonOf(row).value;
+  const ratioOf = row => comparisonOf(row).value;
   const range = extent(
-    [1, ...rows.flatMap(row => [valueOf(row), ...(comparisonOf(row).interval ?? [])])].filter(
+    [1, ...rows.flatMap(row => [ratioOf(row), ...(comparisonOf(row).interval ?? [])])].filter(
       x => x > 0,
     ),
   );
@@ -203,8 +203,8 @@ function comparisonColumns(
       key: 'value',
       title,
       kind: 'number',
-      value: valueOf,
-      cell: row => html(`strong.${toneFor(comparisonOf(row))}`, format(valueOf(row))),
+      value: ratioOf,
+      cell: row => html(`strong.${toneFor(comparisonOf(row))}`, format(ratioOf(row))),
     },
     {
       title: 'Interval',
@@ -215,7 +215,7 @@ function comparisonColumns(
     {
       title: '',
       kind: 'minor',
-      has: valueOf,
+      has: ratioOf,
       cell: row => whisker(comparisonOf(row), range, toneFor(comparisonOf(row))),
     },
     {

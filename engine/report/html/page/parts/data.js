@@ -34,10 +34,10 @@ function groupBy(items, keyOf) {
 const distinct = items => [...new Set(items)];
 const sum = values => values.reduce((a, b) => a + b, 0);
 const geometricMean = values => Math.exp(sum(values.map(Math.log)) / values.length);
-const sortedBy = (items, valueOf) => items.toSorted((a, b) => valueOf(a) - valueOf(b));
-const mostBy = (items, valueOf) =>
-  items.reduce((a, b) => (valueOf(b) > valueOf(a) ? b : a), items[0]);
-const leastBy = (items, valueOf) => mostBy(items, item => -valueOf(item));
+const sortedBy = (items, keyOf) => items.toSorted((a, b) => keyOf(a) - keyOf(b));
+const mostBy = (items, keyOf) =>
+  items.reduce((a, b) => (keyOf(b) > keyOf(a) ? b : a), items[0]);
+const leastBy = (items, keyOf) => mostBy(items, item => -keyOf(item));
 const extent = values => [leastBy(values, x => x), mostBy(values, x => x)];
 
 const isTimed = r => r.time > 0;
@@ -69,17 +69,21 @@ function unpackWhole(text) {
       if (digit < 32) return number;
     }
   };
+  const advance = () => {
+    last += difference;
+    values.push(last);
+  };
   while (at < text.length) {
     if (text[at] === '.') {
       ++at;
       values.push(NaN);
     } else if (text[at] === '~') {
       ++at;
-      for (let count = readNumber(); count > 0; --count) values.push((last += difference));
+      for (let count = readNumber(); count > 0; --count) advance();
     } else {
       const zigzag = readNumber();
       difference = zigzag % 2 ? -(zigzag + 1) / 2 : zigzag / 2;
-      values.push((last += difference));
+      advance();
     }
   }
   return values;

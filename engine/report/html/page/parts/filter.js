@@ -26,9 +26,11 @@ const facets = [
 function searchFor(text) {
   const occurs = (word, within) => {
     let from = 0;
-    return word
-      .split('*')
-      .every(piece => (from = within.indexOf(piece, from)) >= 0 && (from += piece.length) >= 0);
+    return word.split('*').every(piece => {
+      const at = within.indexOf(piece, from);
+      from = at + piece.length;
+      return at >= 0;
+    });
   };
   const words = text
     .toLowerCase()

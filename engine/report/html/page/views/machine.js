@@ -3,7 +3,7 @@
 function machineView(state) {
   const context = contexts[state.get('machine') - 1] ?? contexts[0];
   const counts = groupBy(results, r => r.context);
-  const valueOf = ([name, value]) => [
+  const factOf = ([name, value]) => [
     name,
     value === 'null'
       ? html('span.faint', 'none')
@@ -35,7 +35,7 @@ function machineView(state) {
       ),
     sideBySide(
       context.parts.map(([title, values]) =>
-        html('div.card', html('h3', title), facts(values.map(valueOf))),
+        html('div.card', html('h3', title), facts(values.map(factOf))),
       ),
     ),
   ];

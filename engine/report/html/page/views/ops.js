@@ -51,13 +51,13 @@ function seriesOf(rows, traitsOf) {
 }
 
 /** The geometric mean at each size: several shapes may have the same one. */
-function throughSizes(rows, sizeOf, valueOf) {
+function throughSizes(rows, sizeOf, heightOf) {
   const bySize = groupBy(
-    rows.filter(r => valueOf(r) > 0),
+    rows.filter(r => heightOf(r) > 0),
     sizeOf,
   );
   return sortedBy(
-    [...bySize].map(([x, alike]) => ({x, y: geometricMean(alike.map(valueOf))})),
+    [...bySize].map(([x, alike]) => ({x, y: geometricMean(alike.map(heightOf))})),
     p => p.x,
   );
 }
@@ -81,15 +81,15 @@ function scalingCharts(rows) {
     `${bytesText(r.bytes)} at ${rateText(rate(r))} ${unit}`,
     r.limit != null && `${limitText(r.limit)} of the limit`,
   ];
-  const layersOf = (valueOf, intervalOf) =>
+  const layersOf = (heightOf, intervalOf) =>
     series.flatMap(({name, members, colour}) => [
-      {colour, mark: 'line', points: throughSizes(members, work, valueOf)},
+      {colour, mark: 'line', points: throughSizes(members, work, heightOf)},
       {
         name,
         colour,
         mark: 'dots',
         points: members.map(r => ({
-          ...pointOf(r, work(r), valueOf(r), () => lines(r)),
+          ...pointOf(r, work(r), heightOf(r), () => lines(r)),
           interval: intervalOf(r),
         })),
       },
