@@ -21,7 +21,7 @@ bool states_cases(const Options& options) {
   return !options.paths.empty() || !options.entry.empty() || !options.inputs.empty();
 }
 
-Lineup lineup_to_check(const Options& options, Catalogue& catalogue) {
+SweepPlan plan_to_check(const Options& options, Catalogue& catalogue) {
   const std::vector<std::string> backends = backends_to_check(options, catalogue);
   const bool by_kernel = !states_cases(options) && !backends.empty();
   return bind_backends(by_kernel ? cases_of_kernels(options, catalogue, backends)
@@ -31,36 +31,27 @@ Lineup lineup_to_check(const Options& options, Catalogue& catalogue) {
 
 Exit check(const Options& options, std::optional<std::size_t> draws) {
   const Outputs outputs(options);
-  make_dump_folder(options.settings);
-  catch_signals();
-  auto aside = std::make_unique<OutputAside>();
+  Session session(options);
   Catalogue catalogue = open_catalogue(options);
-  const Lineup lineup = lineup_to_check(options, catalogue);
-  Results results{{context_of(options, lineup)}, {}};
+  const SweepPlan plan = plan_to_check(options, catalogue);
+  Results results{{context_of(options, plan)}, {}};
   results.contexts[0].timed = false;
 
-  auto bar = std::make_unique<ProgressBar>();
-  Explored explored = explore(lineup, catalogue.ops(), options.settings,
-                              workshop_for(options.settings, lineup, *bar),
+  Explored explored = explore(plan, catalogue.ops(), options.settings, session.worker_config(plan),
                               {.draws = draws,
                                .stated = states_cases(options),
                                .excludes = options.selection.excludes,
-                               .before_case = [&](const Progress& now) {
-                                 bar->show(now.fraction, now.remaining, now.id);
-                               }});
+                               .before_case = session.progress()});
   results.results = std::move(explored.results);
-  bar.reset();
-  aside.reset();
-
+  session.end();
   if (explored.interrupted) {
-    results.findings = findings_of(results, {});
-    outputs.print(results);
+    print_interrupted(results, outputs);
     return interrupted;
   }
   if (explored.left_out > 0) {
     spdlog::info("the budget left out {}", counted(explored.left_out, "drawn case"));
   }
-  return deliver(results, {.required = {lineup.named, options.selection.devices}}, outputs).status;
+  return deliver(results, {.required = {plan.named, options.selection.devices}}, outputs).status;
 }
 
 }  // namespace

@@ -9,7 +9,7 @@
 #include "cli/bundled.hpp"
 #include "engine/core/error.hpp"
 #include "engine/machine/machine.hpp"
-#include "engine/run/lineup.hpp"
+#include "engine/run/sweep_plan.hpp"
 
 namespace opbench::cli {
 namespace {

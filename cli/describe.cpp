@@ -12,7 +12,7 @@
 #include "engine/core/names.hpp"
 #include "engine/core/text.hpp"
 #include "engine/registry/foreign.hpp"
-#include "engine/run/lineup.hpp"
+#include "engine/run/sweep_plan.hpp"
 
 namespace opbench::cli {
 namespace {
@@ -77,8 +77,8 @@ Document foreign_schemas(const std::string& name, const Options& options, Catalo
     throw InputError(fmt::format("{} needs the back end {}: {}", name, backend->name,
                                  backend->manifest.unavailable));
   }
-  const Workshop workshop(module_folder(), options.settings.timeout);
-  const Schemas schemas(Worker(workshop, backend->file).schemas());
+  const WorkerConfig config(module_folder(), options.settings.timeout);
+  const Schemas schemas(Worker(config, backend->file).schemas());
   const std::vector<std::string> found = schemas.matching(name);
   if (found.empty()) throw InputError(schemas.why_unknown(name));
   return {

@@ -47,14 +47,14 @@ void add_machine(Document& document, const Values& cpu, const std::string& gpu) 
                                  text("clock_source"), clock_cost(), text("governor")));
 }
 
-double best_of(Crew& crew, const Probe& probe, std::size_t turns) {
+double best_of(WorkerPool& pool, const Probe& probe, std::size_t rounds) {
   double best = 0;
-  for (std::size_t turn = 0; turn < turns; ++turn)
-    best = std::max(best, run_probe(crew, probe, turn));
+  for (std::size_t round = 0; round < rounds; ++round)
+    best = std::max(best, run_probe(pool, probe, round));
   return best;
 }
 
-void add_limits(Document& document, Crew& crew) {
+void add_limits(Document& document, WorkerPool& pool) {
   const Caches sizes = caches();
   const std::set<int> thread_counts{1, usable_cpus()};
   Table table{{{"bandwidth, GB/s"},
@@ -74,7 +74,7 @@ void add_limits(Document& document, Crew& crew) {
       if (threads > 1 && !shared) continue;
       Row row{{level}, {format_bytes(static_cast<double>(bytes))}, {std::to_string(threads)}};
       for (const Loop loop : {Loop::read, Loop::fill, Loop::copy, Loop::update}) {
-        const double rate = best_of(crew, {loop, bytes, threads}, bytes > sizes.last ? 1 : 3);
+        const double rate = best_of(pool, {loop, bytes, threads}, bytes > sizes.last ? 1 : 3);
         row.push_back({with_digits(rate, 3)});
       }
       table.rows.push_back(std::move(row));
@@ -85,13 +85,13 @@ void add_limits(Document& document, Crew& crew) {
   for (const int threads : thread_counts) {
     add_line(document,
              fmt::format("Peak f32 arithmetic on {}: {} GFLOP/s.", counted(threads, "thread"),
-                         with_digits(best_of(crew, {Loop::arithmetic, 0, threads}, 4), 3)),
+                         with_digits(best_of(pool, {Loop::arithmetic, 0, threads}, 4), 3)),
              std::exchange(joint, Joint::next_line));
   }
 }
 
-void add_gpu(Document& document, Crew& crew) {
-  const Gpu& gpu = crew.workshop().gpu.value();
+void add_gpu(Document& document, WorkerPool& pool) {
+  const Gpu& gpu = pool.config().gpu.value();
   const auto size = [](std::size_t bytes) { return format_bytes(static_cast<double>(bytes)); };
   add_title(document, fmt::format("GPU {}: {}", gpu.ordinal, gpu.name));
   std::string facts =
@@ -102,10 +102,10 @@ void add_gpu(Document& document, Crew& crew) {
   Table table{{{"GPU limit"}, {"rate"}}};
   const auto add = [&](const std::string& name, const Probe& probe, const char* unit) {
     try {
-      table.rows.push_back({{name}, {with_digits(best_of(crew, probe, 3), 3) + unit}});
+      table.rows.push_back({{name}, {with_digits(best_of(pool, probe, 3), 3) + unit}});
     } catch (const Fault& fault) {
       table.rows.push_back({{name}, {fault.what(), Tone::warning}});
-      crew.dismiss_all();
+      pool.dismiss_all();
     }
   };
   for (const std::size_t bytes : {gpu.cache_bytes / 4, gpu.cache_bytes * 4}) {
@@ -118,19 +118,19 @@ void add_gpu(Document& document, Crew& crew) {
 }
 
 /// Returns how much slower than its best the typical round of the noisier loop was.
-double add_noise(Document& document, Crew& crew) {
-  constexpr std::size_t turns = 40;
+double add_noise(Document& document, WorkerPool& pool) {
+  constexpr std::size_t rounds = 40;
   const std::array<std::pair<const char*, Probe>, 2> probes{
       {{"arithmetic", {Loop::arithmetic}},
        {"copying in the last level", {Loop::copy, caches().l2 * 4}}}};
   std::array<std::vector<double>, 2> times;
-  for (std::size_t turn = 0; turn < turns; ++turn) {
+  for (std::size_t round = 0; round < rounds; ++round) {
     for (std::size_t i = 0; i < probes.size(); ++i) {
-      times[i].push_back(1 / run_probe(crew, probes[i].second, turn));
+      times[i].push_back(1 / run_probe(pool, probes[i].second, round));
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(35));
   }
-  Table table{{{fmt::format("noise: {} rounds, over the best", turns)},
+  Table table{{{fmt::format("noise: {} rounds, over the best", rounds)},
                {"median", Align::right},
                {"90th percentile", Align::right}}};
   double worst = 0;
@@ -171,7 +171,7 @@ void add_advice(Document& document, const Values& cpu, double load, double noise
   advise(!is("governor", Value()) && !is("governor", std::string("performance")),
          "Fix the clock rate: `cpupower frequency-set -g performance`.");
   advise(is("boost", true), "Turn off turbo boost, so that the clock does not follow the heat.");
-  advise(is("smt", true), "Leave each core's second thread idle, or turn SMT off.");
+  advise(is("smt", true), "Leave each core's second thread idle, or round SMT off.");
   advise(clock_cost() > 200, "Use the CPU's own counter as the clock source: this one is slow.");
   advise(is("virtual", true),
          "Prefer a whole host: in a virtual machine, unseen neighbours share "
@@ -189,17 +189,17 @@ Exit doctor(const Options& options) {
     if (!parse_device(device))
       throw InputError("--device " + device + ": name a GPU, as in cuda:1");
   }
-  Workshop workshop(module_folder(), options.settings.timeout);
-  for (const Gpu& gpu : catalogue.require("cuda").manifest.gpus) workshop.gpu = gpu;
-  Crew crew(workshop);
+  WorkerConfig config(module_folder(), options.settings.timeout);
+  for (const Gpu& gpu : catalogue.require("cuda").manifest.gpus) config.gpu = gpu;
+  WorkerPool pool(config);
   const Values cpu = describe_cpu();
   spdlog::info("measuring for a few seconds");
 
   Document document;
-  add_machine(document, cpu, workshop.gpu ? workshop.gpu->name : "");
-  add_limits(document, crew);
-  const double noise = add_noise(document, crew);
-  if (workshop.gpu) add_gpu(document, crew);
+  add_machine(document, cpu, config.gpu ? config.gpu->name : "");
+  add_limits(document, pool);
+  const double noise = add_noise(document, pool);
+  if (config.gpu) add_gpu(document, pool);
   add_backends(document, catalogue);
   add_advice(document, cpu, load, noise);
   write_text(std::cout, document, screen_of(STDOUT_FILENO));

@@ -9,7 +9,7 @@
 
 #include "cli/bundled.hpp"
 #include "engine/core/error.hpp"
-#include "engine/spec/spec.hpp"
+#include "engine/gate/findings.hpp"
 
 namespace opbench::cli {
 namespace {
@@ -90,7 +90,9 @@ OutputAside::~OutputAside() {
   dup2(saved_.get(), STDOUT_FILENO);
 }
 
-void make_dump_folder(const Settings& settings) {
+Session::Session(const Options& options) : settings_(&options.settings) {
+  catch_signals();
+  const Settings& settings = options.settings;
   if (settings.dump.empty()) return;
   std::error_code error;
   std::filesystem::create_directories(settings.dump, error);
@@ -101,18 +103,36 @@ void make_dump_folder(const Settings& settings) {
                                settings.dump, error.message()));
 }
 
-Context context_of(const Options& options, const Lineup& lineup) {
+WorkerConfig Session::worker_config(const SweepPlan& plan) {
+  WorkerConfig config(module_folder(), settings_->timeout);
+  if (settings_->memory_limit) config.memory_limit = *settings_->memory_limit;
+  config.gpu = plan.gpu;
+  config.stop = &stop_requested;
+  config.on_output = Echo(bar_.value());
+  return config;
+}
+
+std::function<void(const Progress&)> Session::progress() {
+  return [&bar = bar_.value()](auto& now) { bar.show(now.fraction, now.remaining, now.id); };
+}
+
+void Session::end() {
+  bar_.reset();
+  aside_.reset();
+}
+
+Context context_of(const Options& options, const SweepPlan& plan) {
   Context context;
   context.cpu = describe_cpu();
-  if (lineup.gpu) context.gpu = describe_gpu(*lineup.gpu);
+  if (plan.gpu) context.gpu = describe_gpu(*plan.gpu);
   context.machine = options.machine.empty()
-                        ? machine_label(context.cpu, lineup.gpu ? lineup.gpu->name : "")
+                        ? machine_label(context.cpu, plan.gpu ? plan.gpu->name : "")
                         : options.machine;
   context.started = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)));
   context.opbench = version();
   context.build = describe_build();
   context.build["ops_hash"] = hash_of_file(module_folder() / "ops.so");
-  context.backends = lineup.backends;
+  context.backends = plan.modules;
   context.settings = values_of(options.settings);
   context.scope = scope_of(options);
   if (!options.tolerance.empty()) {
@@ -121,13 +141,9 @@ Context context_of(const Options& options, const Lineup& lineup) {
   return context;
 }
 
-Workshop workshop_for(const Settings& settings, const Lineup& lineup, ProgressBar& bar) {
-  Workshop workshop(module_folder(), settings.timeout);
-  workshop.memory_limit = settings.memory_limit.value_or(0.8 * free_memory());
-  workshop.gpu = lineup.gpu;
-  workshop.stop = &stop_requested;
-  workshop.on_output = Echo(bar);
-  return workshop;
+void print_interrupted(Results& results, const Outputs& outputs) {
+  results.findings = findings_of(results, {});
+  outputs.print(results);
 }
 
 }  // namespace opbench::cli

@@ -1,13 +1,13 @@
 // What `run` and `check` both need round the kernels that they call.
 #pragma once
 
-#include "cli/common.hpp"
+#include "cli/output.hpp"
 #include "cli/progress.hpp"
-#include "engine/run/lineup.hpp"
+#include "engine/run/sweep.hpp"
 
 namespace opbench::cli {
 
-/// From now on Ctrl-C stops a workshop's work. A second one ends the program at once.
+/// From now on Ctrl-C stops the workers. A second one ends the program at once.
 void catch_signals();
 
 /// Whether one has come since then.
@@ -25,13 +25,27 @@ class OutputAside {
   engine::Descriptor saved_;
 };
 
-/// Throws InputError if `--dump` names a folder that cannot be made or written.
-void make_dump_folder(const engine::Settings& settings);
+/// The signals and the terminal, while kernels are loaded and called.
+class Session {
+ public:
+  /// Throws InputError if `--dump` names a folder that cannot be made or written.
+  explicit Session(const Options& options);
 
-engine::Context context_of(const Options& options, const engine::Lineup& lineup);
+  /// What kernels print goes through the progress bar.
+  engine::WorkerConfig worker_config(const engine::SweepPlan& plan);
+  std::function<void(const engine::Progress&)> progress();
+  /// Gives the terminal back.
+  void end();
 
-/// What kernels print goes through the bar.
-engine::Workshop workshop_for(const engine::Settings& settings, const engine::Lineup& lineup,
-                              ProgressBar& bar);
+ private:
+  const engine::Settings* settings_;
+  std::optional<OutputAside> aside_{std::in_place};
+  std::optional<ProgressBar> bar_{std::in_place};
+};
+
+engine::Context context_of(const Options& options, const engine::SweepPlan& plan);
+
+/// Shows what had been found by then.
+void print_interrupted(engine::Results& results, const Outputs& outputs);
 
 }  // namespace opbench::cli

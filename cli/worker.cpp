@@ -2,7 +2,7 @@
 // that it starts quickly, and so that a plugin does not meet opbench's YAML and logging libraries.
 #include <iostream>
 
-#include "engine/run/protocol.hpp"
+#include "engine/worker/protocol.hpp"
 
 int main(int argc, char** argv) try {
   if (argc != 2) {

@@ -10,7 +10,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "engine/run/heap.hpp"
+#include "engine/worker/heap.hpp"
 
 namespace {
 

@@ -15,7 +15,7 @@ set(headers
   <algorithm> <chrono> <filesystem> <functional> <map> <set> <fmt/ranges.h> <opbench/views.hpp>)
 
 # The parts whose speed users feel: checking, the timed loop, and reading large files.
-set(is_hot "/engine/(verify|data|core)/|/run/(kernel|instance)\\.cpp$|/trace_read\\.cpp$|/result/json_")
+set(is_hot "/engine/(verify|data|core)/|/worker/(cpu_)?kernel\\.cpp$|/trace_read\\.cpp$|/result/json_")
 set(hot ${sources})
 list(FILTER hot INCLUDE REGEX "${is_hot}")
 list(FILTER sources EXCLUDE REGEX "${is_hot}")

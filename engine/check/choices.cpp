@@ -31,7 +31,7 @@ std::vector<Value> values_of_kind(const Parameter& attribute, bool from_plugin) 
 
 }  // namespace
 
-std::int64_t draw_size(Random& random, std::int64_t usual, double reach, bool plain) {
+std::int64_t draw_size(Random& random, std::int64_t usual, double scale, bool plain) {
   constexpr std::array<std::int64_t, 6> long_sizes{511, 513, 1021, 1024, 1025, 4099};
   if (!plain && random.below(40) == 0) return 0;
   // An axis that is usually short, such as a filter's side, stays short.
@@ -41,7 +41,7 @@ std::int64_t draw_size(Random& random, std::int64_t usual, double reach, bool pl
   const std::int64_t size = kind == 1 ? long_sizes[random.below(long_sizes.size())]
                                       : telling_sizes[random.below(telling_sizes.size())];
   if (random.below(2) == 0) return size;
-  return std::max<std::int64_t>(1, static_cast<std::int64_t>(static_cast<double>(size) * reach));
+  return std::max<std::int64_t>(1, static_cast<std::int64_t>(static_cast<double>(size) * scale));
 }
 
 std::map<std::string, std::vector<Value>> choices_for(const Case& c) {

@@ -6,7 +6,7 @@
 
 #include "engine/check/shrink.hpp"
 #include "engine/registry/foreign.hpp"
-#include "engine/run/visit.hpp"
+#include "engine/run/checks.hpp"
 
 namespace opbench::engine {
 namespace {
@@ -18,33 +18,28 @@ constexpr std::size_t most_draws = 240;
 constexpr std::size_t patience = 2;
 constexpr std::size_t fewest_draws = 4;
 /// Between them, the drawn cases make thousands of calls.
-constexpr Thoroughness on_a_draw{.repeats = 4, .explains = false};
-constexpr Thoroughness unexplained{.explains = false};
-
-bool has_failed(const Result& result) {
-  return result.status != Status::ok && result.status != Status::skipped;
-}
+constexpr RaceSearch on_a_draw{.calls = 4};
+constexpr Diagnosis undiagnosed{.wanted = false};
 
 class Explorer {
  public:
-  Explorer(const Lineup& lineup, const Ops& ops, const Settings& settings, const Workshop& workshop,
-           const Exploration& exploration)
-      : lineup_(&lineup),
+  Explorer(const SweepPlan& plan, const Ops& ops, const Settings& settings,
+           const WorkerConfig& config, const Exploration& exploration)
+      : plan_(&plan),
         ops_(&ops),
         settings_(&settings),
         exploration_(&exploration),
-        crew_(workshop),
-        draws_(exploration.draws.value_or(
-            std::clamp(draws_in_all / std::max<std::size_t>(lineup.cases.size(), 1), fewest_draws,
-                       most_draws))),
-        planned_(static_cast<double>(lineup.cases.size() * (1 + draws_))) {}
+        pool_(config),
+        draws_(exploration.draws.value_or(std::clamp(
+            draws_in_all / std::max<std::size_t>(plan.cases.size(), 1), fewest_draws, most_draws))),
+        planned_(static_cast<double>(plan.cases.size() * (1 + draws_))) {}
 
   Explored run() && {
     try {
-      for (std::size_t i = 0; i < lineup_->cases.size(); ++i) check_stated(i);
-      // In turns, so that a budget is shared fairly.
-      for (std::size_t turn = 0; turn < patience * draws_; ++turn) {
-        for (std::size_t i = 0; i < lineup_->cases.size(); ++i) check_drawn(i, turn);
+      for (std::size_t i = 0; i < plan_->cases.size(); ++i) check_stated(i);
+      // One draw for each case at a time, so that a budget is shared fairly.
+      for (std::size_t number = 0; number < patience * draws_; ++number) {
+        for (std::size_t i = 0; i < plan_->cases.size(); ++i) check_drawn(i, number);
       }
     } catch (const Interrupted&) {
       explored_.interrupted = true;
@@ -71,9 +66,10 @@ class Explorer {
     Family::Search large;
   };
 
-  KernelKey kernel_of(std::size_t entry) const {
-    const Result& r = lineup_->results[entry];
-    return {r.backend, r.op, r.dtype, r.device, r.pass};
+  const Case& case_at(std::size_t index) const { return plan_->cases[index].c; }
+
+  static KernelKey kernel_of(const Case& c, const Binding& binding) {
+    return {binding.backend->label, c.name, c.dtype, c.device, c.pass};
   }
 
   Seconds elapsed() const { return wall_time() - start_; }
@@ -87,28 +83,17 @@ class Explorer {
     exploration_->before_case({c.id, fraction, remaining});
   }
 
-  /// On the back end of the lineup's entry.
-  Outcome check(Case c, std::size_t entry, const Thoroughness& thoroughness) {
-    const Result& stated = lineup_->results[entry];
-    const auto others = [&](const BackendChoice& choice) {
-      return label_of(choice) != stated.backend;
-    };
-    std::erase_if(c.backends, others);
+  Outcome check(Case c, const Binding& binding, Diagnosis diagnosis, RaceSearch races = {}) {
+    std::erase_if(c.backends, [&](auto& one) { return label_of(one) != binding.backend->label; });
     c.calls.reset();
-    Result result = entry_of(c);
-    result.backend = stated.backend;
-    result.reason = stated.reason;
-    if (!is_unfinished(stated)) return {std::move(result), {}};
-    Work work = c.op->plan(c);
-    result.bytes = work.bytes;
-    result.flops = work.flops;
-    Lineup alone;
-    if (lineup_->kernel_names.contains(c.name)) alone.kernel_names = {c.name};
-    alone.cases = {std::move(c)};
-    alone.sides = {lineup_->sides[entry]};
-    Visit visit(alone, 0, work, {&result, 1}, {true}, crew_, *settings_);
-    visit.check_only(thoroughness);
-    return {std::move(result), visit.shortfall()};
+    const PlannedCase alone{std::move(c), {binding}};
+    Result result = std::move(blank_results(alone).front());
+    if (!binding.obstacle.empty()) return {std::move(result), {}};
+    CaseRunner runner(alone, {&result, 1}, pool_, *settings_, diagnosis);
+    check_without_timing(runner, races.within(settings_->budget, 1));
+    result.bytes = runner.work().bytes;
+    result.flops = runner.work().flops;
+    return {std::move(result), runner.diagnosis().shortfall};
   }
 
   /// A case's results are adjacent, and follow those of the case that it was drawn from.
@@ -118,7 +103,7 @@ class Explorer {
     const auto same = std::ranges::find(results, result.backend, &Result::backend);
     if (same == results.end()) {
       results.push_back(std::move(result));
-    } else if (!has_failed(*same)) {
+    } else if (!is_failure(*same)) {
       *same = std::move(result);
     }
   }
@@ -126,88 +111,90 @@ class Explorer {
   Near& near(std::size_t index) {
     const auto found = families_.find(index);
     if (found != families_.end()) return found->second;
-    const Case& c = lineup_->cases[index];
+    const Case& c = case_at(index);
     const std::uint64_t seed = mix(fixed_hash(c.id), settings_->seed);
     Near fresh{{c, *ops_}, {Random(mix(seed, 0))}, {Random(mix(seed, 1))}};
     return families_.emplace(index, std::move(fresh)).first->second;
   }
 
   /// Returns the smallest failure, which is explained, if there is a smaller one.
-  std::optional<Result> shrunk(std::size_t index, std::size_t entry, const Member& member,
+  std::optional<Result> shrunk(std::size_t index, const Binding& binding, const Member& member,
                                const Outcome& first) {
-    if (first.result.status == Status::timeout || is_foreign(lineup_->cases[index].op)) return {};
+    if (first.result.status == Status::timeout || is_foreign(case_at(index).op)) return {};
     std::optional<Case> smallest;
     Result last;
     shrink(near(index).family, member, [&](const Case& c) {
       if (settings_->budget && elapsed() > 2 * *settings_->budget) return false;
-      Result result = check(c, entry, unexplained).result;
+      Result result = check(c, binding, undiagnosed).result;
       if (result.status != first.result.status) return false;
       smallest = c;
       last = std::move(result);
       return true;
     });
     if (!smallest) return {};
-    return explained(*smallest, entry, {std::move(last), first.shortfall}).result;
+    return explained(*smallest, binding, {std::move(last), first.shortfall}).result;
   }
 
   /// A fault that comes and goes may not come again.
-  Outcome explained(const Case& c, std::size_t entry, Outcome failure) {
+  Outcome explained(const Case& c, const Binding& binding, Outcome failure) {
     if (failure.result.status != Status::wrong) return failure;
-    Outcome again = check(c, entry, {.least = failure.shortfall});
-    return has_failed(again.result) ? again : failure;
+    Outcome again = check(c, binding, {.shortfall = failure.shortfall});
+    return is_failure(again.result) ? again : failure;
   }
 
   void check_stated(std::size_t index) {
-    const Case& c = lineup_->cases[index];
+    const Case& c = case_at(index);
     announce(c);
-    for (std::size_t entry = lineup_->firsts[index]; entry < lineup_->firsts[index + 1]; ++entry) {
-      Outcome outcome = check(c, entry, {});
+    for (const Binding& binding : plan_->cases[index].bindings) {
+      Outcome outcome = check(c, binding, {});
       std::optional<Result> smaller;
-      if (has_failed(outcome.result) && draws_ > 0 && failed_.insert(kernel_of(entry)).second) {
-        smaller = shrunk(index, entry, near(index).family.own(), outcome);
+      if (is_failure(outcome.result) && draws_ > 0 &&
+          failed_.insert(kernel_of(case_at(index), binding)).second) {
+        smaller = shrunk(index, binding, near(index).family.own(), outcome);
       }
       if (smaller) keep(index, *smaller);
       if (!smaller || exploration_->stated) keep(index, std::move(outcome.result));
     }
   }
 
-  void check_drawn(std::size_t index, std::size_t turn) {
-    std::vector<std::size_t> entries;
-    for (std::size_t entry = lineup_->firsts[index]; entry < lineup_->firsts[index + 1]; ++entry) {
-      if (is_unfinished(lineup_->results[entry]) && !failed_.contains(kernel_of(entry)) &&
-          tried_[entry] < draws_) {
-        entries.push_back(entry);
+  void check_drawn(std::size_t index, std::size_t number) {
+    std::vector<const Binding*> bindings;
+    for (const Binding& binding : plan_->cases[index].bindings) {
+      if (binding.obstacle.empty() && !failed_.contains(kernel_of(case_at(index), binding)) &&
+          tried_[&binding] < draws_) {
+        bindings.push_back(&binding);
       }
     }
-    if (entries.empty() || is_foreign(lineup_->cases[index].op)) {
-      if (turn < draws_) --planned_;
+    if (bindings.empty() || is_foreign(case_at(index).op)) {
+      if (number < draws_) --planned_;
       return;
     }
     if (settings_->budget && elapsed() > *settings_->budget) {
-      if (turn < draws_) ++explored_.left_out;
+      if (number < draws_) ++explored_.left_out;
       return;
     }
     Near& cases = near(index);
-    const std::optional<Family::Drawn> drawn = draw(cases, turn);
+    const std::optional<Family::Drawn> drawn = draw(cases, number);
     if (!drawn) return;
     const auto& [member, c] = *drawn;
     announce(c);
-    for (const std::size_t entry : entries) {
-      Outcome outcome = check(c, entry, on_a_draw);
-      if (outcome.result.status == Status::ok) ++tried_[entry];
-      if (has_failed(outcome.result)) {
-        failed_.insert(kernel_of(entry));
-        outcome = explained(c, entry, std::move(outcome));
-        outcome.result = shrunk(index, entry, member, outcome).value_or(outcome.result);
+    for (const Binding* one : bindings) {
+      const Binding& binding = *one;
+      Outcome outcome = check(c, binding, undiagnosed, on_a_draw);
+      if (outcome.result.status == Status::ok) ++tried_[&binding];
+      if (is_failure(outcome.result)) {
+        failed_.insert(kernel_of(case_at(index), binding));
+        outcome = explained(c, binding, std::move(outcome));
+        outcome.result = shrunk(index, binding, member, outcome).value_or(outcome.result);
       }
       keep(index, std::move(outcome.result));
     }
   }
 
   /// Some are large enough for a kernel to divide them among threads.
-  std::optional<Family::Drawn> draw(Near& cases, std::size_t turn) const {
+  std::optional<Family::Drawn> draw(Near& cases, std::size_t number) const {
     constexpr std::size_t every = 32;
-    const bool large = turn % every == every / 2;
+    const bool large = number % every == every / 2;
     const Draw bounds{
         .least_work = large ? 7e4 : 0, .most_work = large ? 2e5 : 6e3, .most_threads = 3};
     const auto is_excluded = [&](const std::string& id) {
@@ -220,18 +207,18 @@ class Explorer {
     return drawn && !is_excluded(drawn->made.id) ? drawn : std::nullopt;
   }
 
-  const Lineup* lineup_;
+  const SweepPlan* plan_;
   const Ops* ops_;
   const Settings* settings_;
   const Exploration* exploration_;
-  Crew crew_;
+  WorkerPool pool_;
   std::size_t draws_;
   double planned_;
   double done_ = 0;
   Seconds start_ = wall_time();
   std::map<std::size_t, Near> families_;
   std::set<KernelKey> failed_;
-  std::map<std::size_t, std::size_t> tried_;  ///< The drawn cases that each entry has passed.
+  std::map<const Binding*, std::size_t> tried_;  ///< The drawn cases that each has passed.
   std::map<std::string, std::pair<std::size_t, std::size_t>> places_;  ///< In `found_`, by id.
   std::map<std::size_t, std::map<std::size_t, std::vector<Result>>> found_;
   Explored explored_;
@@ -239,9 +226,9 @@ class Explorer {
 
 }  // namespace
 
-Explored explore(const Lineup& lineup, const Ops& ops, const Settings& settings,
-                 const Workshop& workshop, const Exploration& exploration) {
-  return Explorer(lineup, ops, settings, workshop, exploration).run();
+Explored explore(const SweepPlan& plan, const Ops& ops, const Settings& settings,
+                 const WorkerConfig& config, const Exploration& exploration) {
+  return Explorer(plan, ops, settings, config, exploration).run();
 }
 
 }  // namespace opbench::engine

@@ -20,7 +20,7 @@ struct Explored {
 };
 
 /// A kernel's first failure ends its draws, and is shrunk.
-Explored explore(const Lineup& lineup, const Ops& ops, const Settings& settings,
-                 const Workshop& workshop, const Exploration& exploration);
+Explored explore(const SweepPlan& plan, const Ops& ops, const Settings& settings,
+                 const WorkerConfig& config, const Exploration& exploration);
 
 }  // namespace opbench::engine

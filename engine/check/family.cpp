@@ -214,9 +214,9 @@ void Family::stretch(Member& member, std::int64_t factor) const {
   }
 }
 
-Member Family::draw_member(Random& random, const Draw& draw, double reach) const {
+Member Family::draw_member(Random& random, const Draw& draw, double scale) const {
   Member member = own_;
-  for (std::int64_t& size : member.sizes) size = draw_size(random, size, reach, draw.plain);
+  for (std::int64_t& size : member.sizes) size = draw_size(random, size, scale, draw.plain);
   if (draw.most_threads > 1 && random.below(3) == 0) {
     member.threads = 1 + static_cast<int>(random.below(draw.most_threads));
   }
@@ -242,16 +242,16 @@ std::optional<Family::Drawn> Family::draw(const Draw& draw, Search& search) cons
   constexpr int most_attempts = 1000;
   constexpr double step = 1.2;
   for (int attempt = 0; attempt < most_attempts && !search.exhausted; ++attempt) {
-    Member member = draw_member(search.random, draw, search.reach);
+    Member member = draw_member(search.random, draw, search.scale);
     std::optional<Case> c = build(member);
     if (!c) continue;
     const double work = work_in(*c);
-    if (work < draw.least_work) search.reach = std::min(step * search.reach, 1e6);
-    if (work > draw.most_work) search.reach /= step;
+    if (work < draw.least_work) search.scale = std::min(step * search.scale, 1e6);
+    if (work > draw.most_work) search.scale /= step;
     if (work < draw.least_work || work > draw.most_work) continue;
     if (c->id == base_.id || !search.ids.insert(c->id).second) continue;
     // Only the sizes as they are listed lie beside vectors' widths.
-    if (draw.least_work == 0) search.reach = std::min(1.0, step * step * search.reach);
+    if (draw.least_work == 0) search.scale = std::min(1.0, step * step * search.scale);
     return Drawn{std::move(member), *std::move(c)};
   }
   search.exhausted = true;

@@ -43,7 +43,7 @@ class Family {
   /// What one draw leaves to the next.
   struct Search {
     Random random;
-    double reach = 1;  ///< The factor of the sizes at which the work has come out right.
+    double scale = 1;  ///< The factor of the sizes at which the work has come out right.
     std::set<std::string> ids{};
     bool exhausted = false;
   };
@@ -69,7 +69,7 @@ class Family {
   void take_distinct_sizes();
   Shapes shapes_for(std::span<const std::int64_t> sizes) const;
   void stretch(Member& member, std::int64_t factor) const;
-  Member draw_member(Random& random, const Draw& draw, double reach) const;
+  Member draw_member(Random& random, const Draw& draw, double scale) const;
 
   Case base_;
   const Ops* ops_;

@@ -8,7 +8,7 @@ namespace opbench::engine {
 namespace {
 
 /// A sum, so that the order in which specs were named does not count.
-std::string identity(const Lineup& whole, const Requirements& required) {
+std::string identity(const Results& whole, const Requirements& required) {
   std::uint64_t hash = fixed_hash(fmt::format("{}", required.max_slowdown.value_or(-1)));
   for (const Result& entry : whole.results) {
     hash += fixed_hash(entry.id + " " + entry.backend + " " + entry.spec_entry);
@@ -27,27 +27,16 @@ void waive(Requirements& required, const Result& elsewhere) {
 
 }  // namespace
 
-ShardRecord keep_shard(Lineup& lineup, Shard shard, Requirements& required) {
-  ShardRecord record{shard.index, shard.count, identity(lineup, required), 0, required};
-  Lineup kept;
-  for (std::size_t i = 0; i < lineup.cases.size(); ++i) {
-    if (!shard.holds(lineup.cases[i].id)) {
-      for (const Result& entry : lineup.results_of(i)) waive(required, entry);
-      continue;
-    }
-    for (std::size_t entry = lineup.firsts[i]; entry < lineup.firsts[i + 1]; ++entry) {
-      kept.results.push_back(std::move(lineup.results[entry]));
-      kept.sides.push_back(lineup.sides[entry]);
-    }
-    kept.cases.push_back(std::move(lineup.cases[i]));
-    kept.firsts.push_back(kept.results.size());
-  }
-  lineup.cases = std::move(kept.cases);
-  lineup.firsts = std::move(kept.firsts);
-  lineup.results = std::move(kept.results);
-  lineup.sides = std::move(kept.sides);
-  record.entries = std::ssize(lineup.results);
-  return record;
+void keep_shard(Shard shard, SweepPlan& plan, Results& blank, Requirements& required) {
+  ShardRecord kept{shard.index, shard.count, identity(blank, required), 0, required};
+  std::erase_if(plan.cases, [&](const PlannedCase& one) { return !shard.holds(one.c.id); });
+  std::erase_if(blank.results, [&](const Result& entry) {
+    if (shard.holds(entry.id)) return false;
+    waive(required, entry);
+    return true;
+  });
+  kept.entries = std::ssize(blank.results);
+  record(kept, blank.contexts.at(0));
 }
 
 }  // namespace opbench::engine

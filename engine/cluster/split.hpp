@@ -3,13 +3,13 @@
 #pragma once
 
 #include "engine/result/shards.hpp"
-#include "engine/run/lineup.hpp"
+#include "engine/run/sweep_plan.hpp"
 #include "engine/spec/shard.hpp"
 
 namespace opbench::engine {
 
-/// Drops the other shards' cases. It takes from `required` what those may still meet, which is for
-/// `merge` to judge.
-ShardRecord keep_shard(Lineup& lineup, Shard shard, Requirements& required);
+/// Drops the other shards' cases, and records the shard in the context. It takes from `required`
+/// what those may still meet, which is for `merge` to judge.
+void keep_shard(Shard shard, SweepPlan& plan, Results& blank, Requirements& required);
 
 }  // namespace opbench::engine

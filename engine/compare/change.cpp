@@ -98,8 +98,8 @@ std::optional<Interval> error_of(const Result& was, const Result& now) {
     return Interval{quantile(pairs, 0.5 - spanned) - std::max(doubt, 0.0),
                     quantile(pairs, 0.5 + spanned) - std::min(doubt, 0.0)};
   }
-  const std::optional<double> before = reach_of(was.timing.value());
-  const std::optional<double> after = reach_of(now.timing.value());
+  const std::optional<double> before = half_width_of(was.timing.value());
+  const std::optional<double> after = half_width_of(now.timing.value());
   if (!before || !after) return {};
   const double reach = std::hypot(*before, *after);
   return Interval{-reach, reach};

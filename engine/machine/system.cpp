@@ -100,9 +100,9 @@ void pin(pid_t process, std::span<const int> cpus) {
   }
 }
 
-std::vector<int> take_cpus(int count, std::size_t turn) {
+std::vector<int> take_cpus(int count, std::size_t round) {
   std::vector<int> cpus = topology().pool_for(count);
-  pin(getpid(), {&cpus[turn % cpus.size()], 1});
+  pin(getpid(), {&cpus[round % cpus.size()], 1});
   // On waking, the scheduler leaves a process where it is unless another CPU is idler.
   pin(getpid(), cpus);
   std::this_thread::sleep_for(std::chrono::microseconds(20));

@@ -81,8 +81,8 @@ class TheftWatch {
 void pin(pid_t process, std::span<const int> cpus);
 
 /// `count` of the allowed CPUs, starting from an idle one of the home CPUs. They change with
-/// `turn`, so that a core with a busy neighbour spoils only some rounds. Moves this process to the
+/// `round`, so that a core with a busy neighbour spoils only some rounds. Moves this process to the
 /// first.
-std::vector<int> take_cpus(int count, std::size_t turn);
+std::vector<int> take_cpus(int count, std::size_t round);
 
 }  // namespace opbench::engine

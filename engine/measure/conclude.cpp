@@ -82,13 +82,13 @@ std::optional<Comparison> compare_with(const Result& first, const Result& result
 struct State {
   std::size_t rounds = 0;
   bool paired = false;
-  bool unsettled = false;
   bool undecided = false;
+  bool inconclusive = false;
   bool noisy = false;
   bool slow = false;
-  std::size_t for_modes = 0;  ///< The rounds that two speeds, or slow calls found late, call for.
-  bool near = false;          ///< Some ratio is so near to 1 that it will take many rounds.
-  double to_settle = 0;
+  std::size_t called_for = 0;  ///< The rounds that two speeds, or slow calls found late, call for.
+  bool near = false;           ///< Some ratio is so near to 1 that it will take many rounds.
+  double to_decide = 0;
 };
 
 /// The rounds after which the case is next judged; no more than it has, if it is done.
@@ -96,13 +96,13 @@ std::size_t rounds_wanted(const State& state, const Settings& settings) {
   if (settings.rounds) return usual_rounds(settings);
   // Two rounds could not show even a doubling, and the gate would pass it.
   if (state.slow) {
-    return state.undecided ? std::min(most_rounds_when_slow, usual_rounds(settings)) : 0;
+    return state.inconclusive ? std::min(most_rounds_when_slow, usual_rounds(settings)) : 0;
   }
   if (settings.quick) return usual_rounds(settings);
-  const std::size_t least = std::max(usual_rounds(settings), state.for_modes);
+  const std::size_t least = std::max(usual_rounds(settings), state.called_for);
   if (!state.paired) return state.noisy && state.rounds >= least ? most_rounds_for_a_time : least;
   // A paired case is there for its ratio.
-  const std::size_t next = state.rounds + (state.unsettled && is_look(state.rounds) ? 1 : 0);
+  const std::size_t next = state.rounds + (state.undecided && is_look(state.rounds) ? 1 : 0);
   return std::min(std::bit_ceil(std::max(next, least)), last_look);
 }
 
@@ -110,9 +110,9 @@ std::size_t rounds_wanted(const State& state, const Settings& settings) {
 double rounds_expected(const State& state, std::size_t wanted, const Settings& settings) {
   const auto rounds = static_cast<double>(state.rounds);
   const auto sure = static_cast<double>(wanted);
-  if (settings.rounds || settings.quick || state.slow || state.for_modes > 0) return sure;
+  if (settings.rounds || settings.quick || state.slow || state.called_for > 0) return sure;
   if (state.paired && state.rounds >= 3) {
-    return std::clamp(1.5 * state.to_settle, sure, static_cast<double>(last_look));
+    return std::clamp(1.5 * state.to_decide, sure, static_cast<double>(last_look));
   }
   if (state.paired) return state.near ? 3 * sure : sure;
   // Most cases that go on need a few more rounds, and a few need all that they can get.
@@ -136,10 +136,10 @@ Outlook conclude(std::span<Result> results, std::size_t comparisons, const Setti
     state.noisy = state.noisy || result.flags.contains(flag::noisy);
     state.slow = state.slow || too_slow(result, settings);
     if (const std::size_t proofs = twins_differed(result.rounds); proofs > 0) {
-      state.for_modes = std::max(state.for_modes, most_rounds_for_a_time / (proofs > 1 ? 1 : 2));
+      state.called_for = std::max(state.called_for, most_rounds_for_a_time / (proofs > 1 ? 1 : 2));
     }
     if (const std::size_t from = suspected_from(result.rounds).value_or(0); from > 0) {
-      state.for_modes = std::max(state.for_modes, std::min(from + first_look, last_look));
+      state.called_for = std::max(state.called_for, std::min(from + first_look, last_look));
     }
     result.ratio.reset();
     if (first == nullptr) {
@@ -148,9 +148,9 @@ Outlook conclude(std::span<Result> results, std::size_t comparisons, const Setti
       allow_for_luck(result.ratio.emplace(found->ratio), result.rounds, settings);
       state.paired = true;
       state.near = state.near || std::abs(found->ratio.value - 1) < wide * settings.precision;
-      state.undecided = state.undecided || result.ratio->verdict == Verdict::inconclusive;
-      state.unsettled = state.unsettled || !found->settled;
-      state.to_settle = std::max(state.to_settle, found->rounds_to_settle);
+      state.inconclusive = state.inconclusive || result.ratio->verdict == Verdict::inconclusive;
+      state.undecided = state.undecided || !found->decided;
+      state.to_decide = std::max(state.to_decide, found->rounds_to_decide);
     }
   }
   if (first == nullptr) return {};
@@ -158,7 +158,7 @@ Outlook conclude(std::span<Result> results, std::size_t comparisons, const Setti
   const std::size_t wanted = rounds_wanted(state, settings);
   if (state.rounds >= wanted) return {.rounds = static_cast<double>(state.rounds)};
   Outlook outlook{true, rounds_expected(state, wanted, settings)};
-  outlook.needs_more = state.rounds < std::max(first_look, state.for_modes);
+  outlook.too_few_for_a_gate = state.rounds < std::max(first_look, state.called_for);
   for (const Result& result : results) {
     if (!result.rounds.empty()) outlook.timed += timed_in_a_round(result, state.paired, settings);
   }

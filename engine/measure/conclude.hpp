@@ -14,9 +14,9 @@ std::size_t usual_rounds(const Settings& settings);
 /// What a case still needs.
 struct Outlook {
   bool wants_more = false;
-  double rounds = 0;        ///< How many it is likely to have had in the end.
-  Seconds timed{};          ///< What the calls of another round would take.
-  bool needs_more = false;  ///< It has had too few preparations for a gate to trust.
+  double rounds = 0;                ///< How many it is likely to have had in the end.
+  Seconds timed{};                  ///< What the calls of another round would take.
+  bool too_few_for_a_gate = false;  ///< Preparations, of which some may be slow.
 };
 
 /// Sets the time, ratio and flags of each of one case's entries that has rounds. `comparisons`

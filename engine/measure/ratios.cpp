@@ -33,7 +33,7 @@ struct Location {
     const std::size_t cut = values.size() / (values.size() > 2 * first_look ? 3 : 5);
     const auto kept = static_cast<double>(values.size() - (2 * cut));
     centre = std::accumulate(values.begin() + cut, values.end() - cut, 0.0) / kept;
-    freedom = kept - 1;
+    degrees_of_freedom = kept - 1;
     const double low = values[cut];
     const double high = values[values.size() - 1 - cut];
     for (double& x : values) x = std::clamp(x, low, high);
@@ -41,14 +41,14 @@ struct Location {
         std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
     double squares = 0;
     for (const double x : values) squares += (x - mean) * (x - mean);
-    error = freedom > 0 ? std::sqrt(squares / (kept * freedom)) : NAN;
+    error = degrees_of_freedom > 0 ? std::sqrt(squares / (kept * degrees_of_freedom)) : NAN;
   }
 
   /// Half of the interval that misses the truth with this chance.
-  double margin(double chance) const { return error * t_quantile(freedom, chance); }
+  double margin(double chance) const { return error * t_quantile(degrees_of_freedom, chance); }
 
   double centre;
-  double freedom;
+  double degrees_of_freedom;
   double error;
 };
 
@@ -85,8 +85,8 @@ void judge(Ratio& ratio, Interval interval, const Settings& settings) {
 }
 
 void judge(Ratio& ratio, double margin, const Settings& settings) {
-  const double reach = std::exp(std::min(margin, 20.0));
-  judge(ratio, {ratio.value / reach, ratio.value * reach}, settings);
+  const double half_width = std::exp(std::min(margin, 20.0));
+  judge(ratio, {ratio.value / half_width, ratio.value * half_width}, settings);
 }
 
 Comparison comparison_of(const std::vector<double>& logs, const std::string& to,
@@ -94,17 +94,17 @@ Comparison comparison_of(const std::vector<double>& logs, const std::string& to,
   if (logs.empty()) return {{.to = to}};
   const Location location(logs);
   Comparison comparison{{.to = to, .value = std::exp(location.centre)}};
-  if (location.freedom < 1) return comparison;
+  if (location.degrees_of_freedom < 1) return comparison;
 
   judge(comparison.ratio, location.margin(chance_for_each(comparisons)), settings);
   const double size = std::abs(location.centre);
   const double wanted = std::max(settings.precision / 2, size / 20);
-  comparison.settled =
+  comparison.decided =
       comparison.ratio.verdict != Verdict::inconclusive && location.margin(0.1) <= wanted;
   const double decisive = std::max(size, settings.precision - size);
   const double excess = std::max(t_quantile(last_look, 0.1) / wanted,
                                  t_quantile(last_look, chance_for_each(comparisons)) / decisive);
-  comparison.rounds_to_settle =
+  comparison.rounds_to_decide =
       static_cast<double>(logs.size()) * std::pow(excess * location.error, 2);
   return comparison;
 }
@@ -146,11 +146,11 @@ Comparison compare_times(const Result& result, const Result& first, const Settin
   const Timing& other = first.timing.value();
   Comparison comparison{{.to = first.backend, .value = own.time_ns / other.time_ns}, true};
   if (!own.interval_ns || !other.interval_ns) return comparison;
-  const auto freedom = static_cast<double>(result.rounds.size() - 1);
+  const auto degrees_of_freedom = static_cast<double>(result.rounds.size() - 1);
   // A rerun differs by two errors, and the truth by one.
-  const double error = std::hypot(reach_of(own).value(), reach_of(other).value()) / std::sqrt(2) /
-                       t_quantile(freedom, 0.1);
-  judge(comparison.ratio, error * t_quantile(freedom, chance_for_each(1)), settings);
+  const double error = std::hypot(half_width_of(own).value(), half_width_of(other).value()) /
+                       std::sqrt(2) / t_quantile(degrees_of_freedom, 0.1);
+  judge(comparison.ratio, error * t_quantile(degrees_of_freedom, chance_for_each(1)), settings);
   return comparison;
 }
 

@@ -13,8 +13,8 @@ inline bool may_be_luck(const Ratio& ratio) { return ratio.value < 1.5 && ratio.
 
 struct Comparison {
   Ratio ratio;
-  bool settled = false;         ///< More rounds would add little.
-  double rounds_to_settle = 0;  ///< In all, if the rounds go on as they have; 0 if unknown.
+  bool decided = false;         ///< More rounds would add little.
+  double rounds_to_decide = 0;  ///< In all, if the rounds go on as they have; 0 if unknown.
 };
 
 /// From the turns of the rounds that were paired with `to`, if any were. The chance of a false
@@ -22,15 +22,15 @@ struct Comparison {
 std::optional<Comparison> compare(std::span<const Round> rounds, const std::string& to,
                                   std::size_t comparisons, const Settings& settings);
 
-/// Whether one side's runs have a larger share of slowish calls than the other's. Turns sample a
-/// kernel's calls, and their median would miss those.
+/// Whether one contender's runs have a larger share of slowish calls than the other's. Turns sample
+/// a kernel's calls, and their median would miss those.
 bool differ_in_skew(std::span<const Round> a, std::span<const Round> b);
 
 /// From each round's two runs instead, which hold the true share of slow calls.
 Comparison compare_runs(const Result& result, const Result& first, std::size_t comparisons,
                         const Settings& settings);
 
-/// From the two times instead, for a side whose rounds have two speeds. Both must be timed.
+/// From the two times instead, for a contender whose rounds have two speeds. Both must be timed.
 Comparison compare_times(const Result& result, const Result& first, const Settings& settings);
 
 /// Rounds in one worker share its luck, so they agree too well. Widens such a ratio's interval to

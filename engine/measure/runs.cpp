@@ -53,7 +53,7 @@ double over_whole_periods(const Run& run, const std::vector<double>& lost_ns, co
     if (lost_ns[i] > great && lost_ns[i - 1] <= great) onsets.push_back(i);
   }
   const bool is_lone = onsets.size() + (lost_ns[0] > great ? 1 : 0) < 2;
-  if (is_lone && is_long(round) && round.spike_share < vast) return 0;
+  if (is_lone && is_extended(round) && round.spike_share < vast) return 0;
   // Spikes that are bunched in a part of the run are no period of it.
   const bool spans = onsets.size() > 1 && 3 * (onsets.back() - onsets.front()) > lost_ns.size();
   return spans ? run.per_call(onsets.front(), onsets.back()) : run.per_call(0, lost_ns.size());
@@ -147,9 +147,9 @@ Round summarise(std::span<const std::int64_t> calls, std::span<const double> ela
   return round;
 }
 
-bool is_long(const Round& round) {
+bool is_extended(const Round& round) {
   return !round.turns_only &&
-         round.median_ns * static_cast<double>(round.iterations) > 2 * survey_ns;
+         round.median_ns * static_cast<double>(round.iterations) > 2 * long_run_ns;
 }
 
 bool has_slow_calls(const Round& round) { return round.spike_share > periodic_share; }

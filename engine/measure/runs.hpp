@@ -8,7 +8,7 @@
 namespace opbench::engine {
 
 /// A cost that recurs within this time of ordinary calls is counted.
-inline constexpr double survey_ns = 20e6;
+inline constexpr double long_run_ns = 20e6;
 
 /// A run's figures, from its batches' calls and nanoseconds. `stolen_ns` is known not to be the
 /// kernel's.
@@ -18,8 +18,8 @@ Round summarise(std::span<const std::int64_t> calls, std::span<const double> ela
 /// The share of the run that a short run would probably miss, if that matters; else 0.
 double unevenness(std::span<const std::int64_t> calls, std::span<const double> elapsed_ns);
 
-/// Whether its ordinary calls would fill two surveys.
-bool is_long(const Round& round);
+/// Whether its ordinary calls would fill two long runs.
+bool is_extended(const Round& round);
 
 bool has_slow_calls(const Round& round);
 

@@ -15,7 +15,7 @@ constexpr double missed = 0.1;
 /// A time, and the logarithm of how far a rerun's may lie.
 struct Estimate {
   double time_ns = 0;
-  double reach = 0;
+  double half_width = 0;
 };
 
 /// The interval assumes no shape of the noise: it reaches to a higher quantile of the rounds. The
@@ -24,8 +24,8 @@ struct Estimate {
 Estimate estimate_of(const std::vector<double>& times, bool periodic) {
   const double time_ns = typical_of(times, periodic);
   if (times.size() < 2 || quantile(times, 0) <= 0) return {time_ns};
-  const auto freedom = static_cast<double>(times.size() - 1);
-  const double step = t_quantile(freedom, missed) / std::sqrt(freedom);
+  const auto degrees_of_freedom = static_cast<double>(times.size() - 1);
+  const double step = t_quantile(degrees_of_freedom, missed) / std::sqrt(degrees_of_freedom);
   const double within = std::min(step, 1 - undisturbed);
   const double gap = std::log(quantile(times, undisturbed + within) / quantile(times, undisturbed));
   return {time_ns, gap * step / within};
@@ -45,14 +45,14 @@ Estimate estimate_of_modes(const std::vector<double>& times, const std::vector<b
     const Mode& mode =
         modes.emplace_back(Mode{part.time_ns, static_cast<double>(own.size()) / count});
     whole.time_ns += mode.share * mode.time_ns;
-    whole.reach += mode.share * part.reach;
+    whole.half_width += mode.share * part.half_width;
   }
   // A rerun draws its own shares: Agresti and Coull's error, for a difference of two.
   const double share = ((modes[1].share * count) + 1) / (count + 2);
   const double margin_ns = t_quantile(count - 1, missed) *
                            std::sqrt(2 * share * (1 - share) / (count + 2)) *
                            (modes[1].time_ns - modes[0].time_ns);
-  whole.reach = std::hypot(whole.reach, std::log1p(margin_ns / whole.time_ns));
+  whole.half_width = std::hypot(whole.half_width, std::log1p(margin_ns / whole.time_ns));
   return whole;
 }
 
@@ -85,11 +85,11 @@ double typical_of(const std::vector<double>& times, bool periodic) {
   return quantile(times, periodic ? 0.5 : undisturbed);
 }
 
-double t_quantile(double freedom, double chance) {
-  return quantile(complement(boost::math::students_t(freedom), chance / 2));
+double t_quantile(double degrees_of_freedom, double chance) {
+  return quantile(complement(boost::math::students_t(degrees_of_freedom), chance / 2));
 }
 
-std::optional<double> reach_of(const Timing& timing) {
+std::optional<double> half_width_of(const Timing& timing) {
   if (!timing.interval_ns) return {};
   return std::log(std::max(timing.interval_ns->high / timing.time_ns,
                            timing.time_ns / timing.interval_ns->low));
@@ -138,9 +138,9 @@ Timing timing_of(std::span<const Round> runs, const Settings& settings) {
     timing.consecutive_calls = std::max(timing.consecutive_calls, run.iterations);
   }
   const std::vector<bool> slow = slow_rounds(runs);
-  const auto [time_ns, reach] = slow.empty()
-                                    ? estimate_of(times, periodic)
-                                    : estimate_of_modes(times, slow, periodic, timing.modes);
+  const auto [time_ns, half_width] = slow.empty()
+                                         ? estimate_of(times, periodic)
+                                         : estimate_of_modes(times, slow, periodic, timing.modes);
   timing.time_ns = time_ns;
   timing.mean_ns = elapsed / iterations;
   timing.median_ns = quantile(medians, 0.5);
@@ -153,7 +153,7 @@ Timing timing_of(std::span<const Round> runs, const Settings& settings) {
   }
   timing.significant = slow.empty() && agreeing.size() >= std::min<std::size_t>(3, runs.size()) &&
                        agreeing.back() - agreeing.front() >= settings.spread.count() / 3;
-  timing.interval_ns = {time_ns / std::exp(reach), time_ns * std::exp(reach)};
+  timing.interval_ns = {time_ns / std::exp(half_width), time_ns * std::exp(half_width)};
   return timing;
 }
 

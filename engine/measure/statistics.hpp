@@ -18,10 +18,10 @@ double quantile(std::vector<double> values, double share);
 double typical_of(const std::vector<double>& times, bool periodic);
 
 /// Student's t lies further from 0 than this with the given chance.
-double t_quantile(double freedom, double chance);
+double t_quantile(double degrees_of_freedom, double chance);
 
 /// The logarithm of how far a rerun's time may lie.
-std::optional<double> reach_of(const Timing& timing);
+std::optional<double> half_width_of(const Timing& timing);
 
 /// The clock's pace in its undisturbed rounds. Nothing if none is stored, or the time is a GPU's.
 std::optional<double> pace_of(const Result& result);

@@ -15,14 +15,14 @@ constexpr double batch_ns = 100e3;
 constexpr double gpu_batches = 8;
 constexpr std::int64_t most_batches = 1 << 14;
 constexpr std::int64_t most_iterations = std::int64_t{1} << 40;
-/// The wall time that a survey may take for more than `survey_ns` of calls.
-constexpr Seconds longest_survey{0.5};
-/// A run of this many surveys' length holds whole periods of whatever a survey can meet.
+/// The wall time that a long run may take for more than `long_run_ns` of calls.
+constexpr Seconds longest_long_run{0.5};
+/// A run of this many long runs' length holds whole periods of whatever a long run can meet.
 constexpr std::int64_t periods = 3;
 /// A run this long is not doubled again for being unsteady.
-constexpr Seconds settling{0.003};
-/// A spike so great would be a tenth of the time, if it came once in a survey.
-constexpr double gross_ns = survey_ns / 10;
+constexpr Seconds steady_anyway{0.003};
+/// A spike so great would be a tenth of the time, if it came once in a long run.
+constexpr double gross_ns = long_run_ns / 10;
 /// A thousand readings of a typical clock.
 constexpr double shortest_run_ns = 25e3;
 
@@ -64,8 +64,9 @@ std::int64_t starting_count(const Round& earlier, const Settings& settings) {
   return std::min(earlier.iterations, calls_in_a_run(earlier.best_ns, settings));
 }
 
-/// A core and its caches may take milliseconds to reach their speed. So the first round's run must
-/// agree with the run before it, and a later round's must be as fast as the better rounds before.
+/// A core and its caches may take milliseconds to half_width their speed. So the first round's run
+/// must agree with the run before it, and a later round's must be as fast as the better rounds
+/// before.
 Timed double_until_significant(Subject& subject, const Settings& settings,
                                std::span<const Round> earlier) {
   const Round* last_round = last_run(earlier);
@@ -86,7 +87,7 @@ Timed double_until_significant(Subject& subject, const Settings& settings,
             ? round.best_ns <= (1 + std::max(leeway / 2, 0.025)) * usual_ns
             : before_ns == 0 || std::abs(round.best_ns - before_ns) <= leeway * before_ns;
     const bool long_enough = round.elapsed_ns >= settings.min_time.count() * 1e9;
-    const bool out_of_time = wall >= (long_enough ? settling : 4 * settings.min_time);
+    const bool out_of_time = wall >= (long_enough ? steady_anyway : 4 * settings.min_time);
     if (round.elapsed_ns >= shortest_run_ns && ((long_enough && steady) || out_of_time))
       return last;
     if (wall >= std::max(100 * settings.min_time, Seconds(1)) || iterations >= most_iterations) {
@@ -96,16 +97,16 @@ Timed double_until_significant(Subject& subject, const Settings& settings,
   }
 }
 
-/// Judged by a run so far. The slow calls don't count towards `survey_ns`, or towards its cost.
-std::int64_t survey_calls(const Timed& so_far, const Settings& settings) {
+/// Judged by a run so far. The slow calls don't count towards `long_run_ns`, or towards its cost.
+std::int64_t long_run_calls(const Timed& so_far, const Settings& settings) {
   const Round& round = so_far.round;
   const double call_ns = std::max(std::min(round.best_ns, round.median_ns), 0.1);
   const double untimed_ns = std::max((so_far.wall.count() * 1e9) - round.elapsed_ns, 0.0) /
                             static_cast<double>(round.iterations);
   const auto within = [&](Seconds wall) { return wall.count() * 1e9 / (call_ns + untimed_ns); };
-  const double for_time = std::min(std::ceil(survey_ns / call_ns), within(longest_survey));
+  const double for_time = std::min(std::ceil(long_run_ns / call_ns), within(longest_long_run));
   const double affordable =
-      settings.quick ? 0 : within(std::min(longest_survey, 500 * settings.min_time));
+      settings.quick ? 0 : within(std::min(longest_long_run, 500 * settings.min_time));
   const auto for_count = std::bit_floor(
       static_cast<std::uint64_t>(std::min(static_cast<double>(many_calls), affordable)));
   return std::max(static_cast<std::int64_t>(for_time), static_cast<std::int64_t>(for_count));
@@ -116,7 +117,7 @@ std::int64_t survey_calls(const Timed& so_far, const Settings& settings) {
 Round confirm(Subject& subject, Timed last, bool gross) {
   const std::int64_t calls = last.round.iterations;
   const double call_ns = last.round.median_ns;
-  const bool holds_periods = call_ns * static_cast<double>(calls) >= periods * survey_ns;
+  const bool holds_periods = call_ns * static_cast<double>(calls) >= periods * long_run_ns;
   const auto is_suspect = [&](double like) {
     const bool is_alike = last.uneven > like / 2 && last.uneven < 2 * like;
     return has_slow_calls(last.round) || (is_alike && !holds_periods);
@@ -134,11 +135,11 @@ Round confirm(Subject& subject, Timed last, bool gross) {
   return std::move(last.round);
 }
 
-Round survey(Subject& subject, const Settings& settings, Timed last) {
+Round make_long_run(Subject& subject, const Settings& settings, Timed last) {
   bool gross = lost_ns(last.round) > gross_ns;
   // The run that it is judged by may have been mostly a slow call, or still warming up.
   for (int attempt = 0; attempt < 3; ++attempt) {
-    const std::int64_t calls = survey_calls(last, settings);
+    const std::int64_t calls = long_run_calls(last, settings);
     if (last.round.iterations >= calls) break;
     const bool is_exact =
         std::has_single_bit(static_cast<std::uint64_t>(calls)) && calls <= many_calls;
@@ -188,19 +189,20 @@ Round time_round(Subject& subject, const Settings& settings, std::span<const Rou
     return always || suspected_from(earlier) ? round : unconfirmed(std::move(round));
   }
   if (last == nullptr) {
-    return survey(subject, settings, double_until_significant(subject, settings, {}));
+    return make_long_run(subject, settings, double_until_significant(subject, settings, {}));
   }
   if (suspected_from(earlier)) return run(subject, last->iterations, last->median_ns).round;
   Round round = double_until_significant(subject, settings, earlier).round;
   const double spike_ns = lost_ns(round);
-  return look_again(subject, earlier, unconfirmed(std::move(round)), spike_ns);
+  return recheck_spike(subject, earlier, unconfirmed(std::move(round)), spike_ns);
 }
 
-Round look_again(Subject& subject, std::span<const Round> earlier, Round round, double spike_ns) {
+Round recheck_spike(Subject& subject, std::span<const Round> earlier, Round round,
+                    double spike_ns) {
   if (spike_ns <= gross_ns || round.cycle_ns > 0) return round;
-  const Round& surveyed = earlier.empty() ? round : earlier.front();
-  if (is_long(round) || std::ranges::any_of(earlier, is_long)) return round;
-  return confirm(subject, {surveyed, {}}, true);
+  const Round& long_run = earlier.empty() ? round : earlier.front();
+  if (is_extended(round) || std::ranges::any_of(earlier, is_extended)) return round;
+  return confirm(subject, {long_run, {}}, true);
 }
 
 }  // namespace opbench::engine

@@ -10,7 +10,7 @@ namespace opbench::engine {
 
 using Batches = std::vector<std::int64_t>;
 
-/// A slow kernel's survey has this many calls, if it can afford them.
+/// A slow kernel's long run has this many calls, if it can afford them.
 inline constexpr std::int64_t many_calls = 32;
 
 /// What the timer drives. Tests supply a kernel and a clock of their own.
@@ -41,13 +41,13 @@ void warm_up(Subject& subject, const Settings& settings, const Round* earlier);
 /// Warms up, then doubles the iterations until a run is significant. Returns only that last run.
 Round time_run(Subject& subject, const Settings& settings);
 
-/// The same, but the first round goes on to survey the calls for rare costs, and the runs of a
+/// The same, but the first round goes on to a long run that looks for rare costs, and the runs of a
 /// kernel that has them stay that long. `earlier` are the case's rounds so far.
 Round time_round(Subject& subject, const Settings& settings, std::span<const Round> earlier = {});
 
-/// A slow call that comes at random may miss the survey. If a round has met a gross spike, this
+/// A slow call that comes at random may miss the long run. If a round has met a gross spike, this
 /// gives a longer run in its place, once in a case.
-Round look_again(Subject& subject, std::span<const Round> earlier, Round round, double spike_ns);
+Round recheck_spike(Subject& subject, std::span<const Round> earlier, Round round, double spike_ns);
 
 /// A power of two: the calls that take up to 100 µs.
 std::int64_t batch_size(double call_ns);

@@ -17,7 +17,7 @@ constexpr std::size_t turns_between_checks = 16;
 /// Beside a call this long, waking a thread pool and warming the caches cost nothing.
 constexpr double long_call_ns = 5e6;
 
-struct Record {
+struct Turns {
   double call_ns = 0;
   std::int64_t batch = 1;
   std::vector<double> elapsed_ns{};
@@ -25,9 +25,9 @@ struct Record {
 };
 
 /// Kernels of like speed get batches of one size, since a batch's first call may be its slowest.
-void size_batches(std::vector<Record>& records, const Settings& settings) {
-  const double slowest = std::ranges::max(records, {}, &Record::call_ns).call_ns;
-  for (Record& record : records) {
+void size_batches(std::vector<Turns>& records, const Settings& settings) {
+  const double slowest = std::ranges::max(records, {}, &Turns::call_ns).call_ns;
+  for (Turns& record : records) {
     const double times_faster = std::clamp(slowest / std::max(record.call_ns, 0.1), 1.0, 1e9);
     record.batch =
         batch_size(slowest / 2) *
@@ -37,7 +37,7 @@ void size_batches(std::vector<Record>& records, const Settings& settings) {
   }
 }
 
-void take_turn(Subject& subject, Record& record, bool verify, Random& random) {
+void take_turn(Subject& subject, Turns& record, bool verify, Random& random) {
   Batches batches{record.batch};
   if (record.call_ns < long_call_ns) {
     // A count that never varied could keep a kernel's every eighth call out of the timed ones.
@@ -51,7 +51,7 @@ void take_turn(Subject& subject, Record& record, bool verify, Random& random) {
                                     (2 * calls * record.call_ns) - subject.stolen_ns());
 }
 
-Pairing pairing_of(const Record& record, const Record& first, const std::string& name) {
+Pairing pairing_of(const Turns& record, const Turns& first, const std::string& name) {
   std::vector<double> ratios;
   double own = 0;
   double other = 0;
@@ -89,7 +89,7 @@ double ratio_to_twin(Subject& own, Subject& twin, const Round& round, Random& ra
   constexpr std::size_t proof = 12;
   const double call_ns = usual_time_of(round);
   const std::int64_t batch = batch_size(own.on_gpu() ? call_ns / 8 : call_ns);
-  std::array records{Record{call_ns, batch}, Record{call_ns, batch}};
+  std::array records{Turns{call_ns, batch}, Turns{call_ns, batch}};
   const std::array subjects{&own, &twin};
   twin.time({batch}, false);
   std::vector<double> ratios;
@@ -114,7 +114,7 @@ std::vector<Round> take_turns(std::span<const Contender> contenders, const Setti
                               Random& random) {
   // Turns time a random share of a kernel's calls, so their best stretch would miss its slow ones.
   std::vector<Round> rounds;
-  std::vector<Record> records;
+  std::vector<Turns> records;
   const bool with_runs = needs_runs(contenders, settings);
   for (const Contender& contender : contenders) {
     const Round* earlier = last_run(contender.earlier);
@@ -135,7 +135,7 @@ std::vector<Round> take_turns(std::span<const Contender> contenders, const Setti
   const Seconds end = clock.now() + (time_in_turns(settings) * static_cast<double>(records.size()));
   const auto more = [&](std::size_t turns) {
     if (!settings.iterations) return turns == 0 || clock.now() < end;
-    return std::ranges::min(records, {}, &Record::batch).batch * static_cast<std::int64_t>(turns) <
+    return std::ranges::min(records, {}, &Turns::batch).batch * static_cast<std::int64_t>(turns) <
            *settings.iterations;
   };
   std::vector<std::size_t> order(records.size());
@@ -148,10 +148,10 @@ std::vector<Round> take_turns(std::span<const Contender> contenders, const Setti
   }
 
   for (std::size_t i = 0; i < rounds.size() && !settings.iterations; ++i) {
-    rounds[i] = look_again(*contenders[i].subject, contenders[i].earlier, std::move(rounds[i]),
-                           records[i].spike_ns);
+    rounds[i] = recheck_spike(*contenders[i].subject, contenders[i].earlier, std::move(rounds[i]),
+                              records[i].spike_ns);
   }
-  for (const Record& record : std::span(records).subspan(rounds.size())) {
+  for (const Turns& record : std::span(records).subspan(rounds.size())) {
     rounds.push_back(summarise(Batches(record.elapsed_ns.size(), record.batch), record.elapsed_ns));
     rounds.back().turns_only = true;
     rounds.back().cycle_ns = 0;

@@ -1,4 +1,4 @@
-// A header line, a line for each entry as the sweep began, then a line for each visit.
+// A header line, a line for each entry as the sweep began, then a line for each round.
 #include "engine/run/journal.hpp"
 
 #include <fcntl.h>

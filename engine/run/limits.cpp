@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "engine/measure/timer.hpp"
-#include "engine/run/gpu_probes.hpp"
+#include "engine/worker/gpu_probes.hpp"
 
 namespace opbench::engine {
 namespace {
@@ -47,7 +47,7 @@ std::vector<std::string> kernels_for(const Probe& probe) {
   return {"arithmetic"};
 }
 
-Job job_for(const Probe& probe, const Workshop& workshop) {
+Job job_for(const Probe& probe, const WorkerConfig& config) {
   const auto floats_in = [&](std::size_t bytes) {
     return make_operand({probe.dtype, {static_cast<std::int64_t>(bytes / 256 * 64)}, {1}}, 0);
   };
@@ -67,7 +67,7 @@ Job job_for(const Probe& probe, const Workshop& workshop) {
   job.placement = place(job.signature, probe.loop == Loop::update ? OPBENCH_OP_IN_PLACE : 0,
                         probe.cold, caches(probe.threads));
   job.probe = probe.device != cpu;
-  if (job.probe) workshop.choose_gpu(job);
+  if (job.probe) config.choose_gpu(job);
   return job;
 }
 
@@ -80,7 +80,7 @@ std::size_t working_set(double bytes, std::size_t cache) {
 
 /// Doing less takes no longer, so each part alone is a floor: copying what is both read and
 /// written, and reading or writing whichever is more.
-void add_moving(Limits::Demand& demand, const Work& work, Cache cache) {
+void add_moving(Limits::Workload& workload, const Work& work, Cache cache) {
   const int threads = work.signature.threads;
   const std::size_t last = caches(threads).last;
   // An op may touch less than its tensors hold, as a lookup in a table does.
@@ -90,9 +90,9 @@ void add_moving(Limits::Demand& demand, const Work& work, Cache cache) {
   const bool in_place = work.has(OPBENCH_OP_IN_PLACE);
   const auto add = [&](Loop loop, double amount) {
     const std::size_t bytes = working_set(work.bytes - (in_place ? both : 0), last);
-    demand.parts.push_back({.probe = {loop, bytes, threads, cache == Cache::cold},
-                            .amount = amount,
-                            .is_whole = amount > 0.9 * work.bytes});
+    workload.parts.push_back({.probe = {loop, bytes, threads, cache == Cache::cold},
+                              .amount = amount,
+                              .is_whole = amount > 0.9 * work.bytes});
   };
   if (8 * both > work.bytes) add(in_place ? Loop::update : Loop::copy, 2 * both);
   if (read > 1.1 * written) add(Loop::read, read);
@@ -102,20 +102,20 @@ void add_moving(Limits::Demand& demand, const Work& work, Cache cache) {
   for (const std::size_t input : work.weights) weights += bytes_of({work.signature.inputs[input]});
   weights = std::min(weights, read);
   if (weights == 0) return;
-  demand.parts.push_back({.probe = {Loop::read, 4 * last, threads},
-                          .amount = weights,
-                          .is_whole = weights > 0.9 * work.bytes});
+  workload.parts.push_back({.probe = {Loop::read, 4 * last, threads},
+                            .amount = weights,
+                            .is_whole = weights > 0.9 * work.bytes});
 }
 
 }  // namespace
 
-double run_probe(Crew& crew, const Probe& probe, std::size_t turn) {
-  Job job = job_for(probe, crew.workshop());
-  const std::vector<int> cpus = take_cpus(probe.threads, turn);
-  const auto memory = crew.fresh_memory(job);
+double run_probe(WorkerPool& pool, const Probe& probe, std::size_t round) {
+  Job job = job_for(probe, pool.config());
+  const std::vector<int> cpus = take_cpus(probe.threads, round);
+  const auto memory = pool.fresh_memory(job);
   std::memset(memory->data(), 0x3c, job.placement.bytes());  // Some CPUs skip stores of zeros.
   double best_ns = INFINITY;
-  Worker& worker = crew.probe_worker();
+  Worker& worker = pool.probe_worker();
   for (const std::string& kernel : kernels_for(probe)) {
     job.signature.op = kernel;
     worker.prepare(job, cpus, memory->data());
@@ -129,39 +129,39 @@ double run_probe(Crew& crew, const Probe& probe, std::size_t turn) {
   return static_cast<double>(probe.bytes) * (probe.loop == Loop::update ? 2 : 1) / best_ns;
 }
 
-Limits::Demand Limits::demand_of(const Work& work, Cache cache) const {
-  Demand demand;
+Limits::Workload Limits::workload_of(const Work& work, Cache cache) const {
+  Workload workload;
   const DType dtype = work.signature.dtype;
   if (work.signature.device == cpu) {
-    add_moving(demand, work, cache);
-    demand.parts.push_back({{Loop::arithmetic, 0, work.signature.threads},
-                            work.flops * (dtype == f64 ? 2 : 1),
-                            dtype == f32 || dtype == f64});
-    return demand;
+    add_moving(workload, work, cache);
+    workload.parts.push_back({{Loop::arithmetic, 0, work.signature.threads},
+                              work.flops * (dtype == f64 ? 2 : 1),
+                              dtype == f32 || dtype == f64});
+    return workload;
   }
   // Within the cache a kernel may well beat the copy, and tensor cores may do any arithmetic.
-  const std::size_t size = crew_->workshop().gpu.value().cache_bytes;
+  const std::size_t size = pool_->config().gpu.value().cache_bytes;
   const bool cold = cache == Cache::cold || (cache == Cache::weights && !work.weights.empty());
   const Probe copy{Loop::copy, working_set(work.bytes, size), 1, cold, cuda};
   const Probe arithmetic{Loop::arithmetic, 0, 1, false, cuda, floats.contains(dtype) ? dtype : f32};
   return {{{copy, work.bytes, copy.bytes > 2 * size}, {arithmetic, work.flops, false}}};
 }
 
-void Limits::run(const Probe& probe, std::size_t turn, bool beaten) {
+void Limits::run(const Probe& probe, std::size_t round, bool beaten) {
   constexpr std::size_t second_try = 5;
   Best& best = best_[probe];
-  const bool due = beaten || turn == second_try;
-  if (best.turn && (*best.turn >= turn || !due || best.spent > Seconds(0.25))) return;
-  best.turn = turn;
+  const bool due = beaten || round == second_try;
+  if (best.round && (*best.round >= round || !due || best.spent > Seconds(0.25))) return;
+  best.round = round;
   const Seconds start = wall_time();
   try {
-    best.rate = std::max(best.rate, run_probe(*crew_, probe, turn));
+    best.rate = std::max(best.rate, run_probe(*pool_, probe, round));
   } catch (const Fault& fault) {
-    if (fault.status != Status::skipped) crew_->dismiss_all();
+    if (fault.status != Status::skipped) pool_->dismiss_all();
     // The device cannot measure it, so bandwidth alone sets the limit.
     if (fault.status == Status::skipped && probe.loop == Loop::arithmetic) best.rate = INFINITY;
   } catch (const std::system_error&) {
-    crew_->dismiss_all();
+    pool_->dismiss_all();
   }
   best.spent += wall_time() - start;
 }
@@ -178,28 +178,28 @@ double Limits::rate_of(Probe probe, bool with_kernels) const {
   return rate;
 }
 
-void Limits::probe(const Demand& demand, std::span<const Result> results) {
+void Limits::probe(const Workload& workload, std::span<const Result> results) {
   double time_ns = INFINITY;
-  std::size_t turn = 0;
+  std::size_t round = 0;
   for (const Result& result : results) {
     if (!result.timing) continue;
     time_ns = std::min(time_ns, result.timing->time_ns);
-    turn = result.rounds.size() - 1;
+    round = result.rounds.size() - 1;
   }
-  for (const Demand::Part& part : demand.parts) {
+  for (const Workload::Part& part : workload.parts) {
     const double rate = part.amount / time_ns;
     Probe one = part.probe;
     for (const int threads : {part.probe.threads, 1}) {
       one.threads = threads;
-      run(one, turn, part.certain && rate > rate_of(part.probe, false));
+      run(one, round, part.certain && rate > rate_of(part.probe, false));
     }
   }
 }
 
-void Limits::admit(const Demand& demand, std::span<const Result> results) {
+void Limits::admit(const Workload& workload, std::span<const Result> results) {
   for (const Result& result : results) {
     if (!result.timing || is_unfinished(result)) continue;
-    for (const Demand::Part& part : demand.parts) {
+    for (const Workload::Part& part : workload.parts) {
       const double rate = part.amount / result.timing->time_ns;
       if (!part.is_whole || rate > beyond_limit * rate_of(part.probe, false)) continue;
       best_[part.probe].by_kernels = std::max(best_[part.probe].by_kernels, rate);
@@ -207,10 +207,10 @@ void Limits::admit(const Demand& demand, std::span<const Result> results) {
   }
 }
 
-void Limits::judge(const Demand& demand, std::span<Result> results) const {
+void Limits::judge(const Workload& workload, std::span<Result> results) const {
   double floor_ns = 0;
   double certain_ns = 0;
-  for (const Demand::Part& part : demand.parts) {
+  for (const Workload::Part& part : workload.parts) {
     floor_ns = std::max(floor_ns, part.amount / rate_of(part.probe, true));
     if (part.certain) certain_ns = std::max(certain_ns, part.amount / rate_of(part.probe, false));
   }

@@ -2,7 +2,7 @@
 // any kernel.
 #pragma once
 
-#include "engine/run/crew.hpp"
+#include "engine/run/worker_pool.hpp"
 
 namespace opbench::engine {
 
@@ -20,12 +20,12 @@ struct Probe {
 };
 
 /// One short round: the bytes moved, or the operations done, in a nanosecond. Throws Fault.
-double run_probe(Crew& crew, const Probe& probe, std::size_t turn);
+double run_probe(WorkerPool& pool, const Probe& probe, std::size_t round);
 
 class Limits {
  public:
   /// What a case must do at the least.
-  struct Demand {
+  struct Workload {
     struct Part {
       Probe probe;
       double amount = 0;      ///< Bytes or operations.
@@ -36,29 +36,29 @@ class Limits {
     std::vector<Part> parts;
   };
 
-  explicit Limits(Crew& crew) : crew_(&crew) {}
+  explicit Limits(WorkerPool& pool) : pool_(&pool) {}
 
-  Demand demand_of(const Work& work, Cache cache) const;
-  /// After a round of these entries. Runs each probe in two of the early passes, and again
+  Workload workload_of(const Work& work, Cache cache) const;
+  /// After a round of these entries. Runs each probe in two of the early cycles, and again
   /// whenever a kernel has beaten it.
-  void probe(const Demand& demand, std::span<const Result> results);
+  void probe(const Workload& workload, std::span<const Result> results);
   /// Takes the finished entries' rates for proof of what the machine can do.
-  void admit(const Demand& demand, std::span<const Result> results);
+  void admit(const Workload& workload, std::span<const Result> results);
   /// Sets their `fraction_of_limit`, and `beyond-limit`, by the best rates so far.
-  void judge(const Demand& demand, std::span<Result> results) const;
+  void judge(const Workload& workload, std::span<Result> results) const;
 
  private:
   struct Best {
     double rate = 0;        ///< Of the probe; 0 if it has failed.
     double by_kernels = 0;  ///< Of checked kernels that did the same, and did it better.
-    std::optional<std::size_t> turn{};
+    std::optional<std::size_t> round{};
     Seconds spent{};
   };
 
-  void run(const Probe& probe, std::size_t turn, bool beaten);
+  void run(const Probe& probe, std::size_t round, bool beaten);
   double rate_of(Probe probe, bool with_kernels) const;
 
-  Crew* crew_;
+  WorkerPool* pool_;
   std::map<Probe, Best> best_;
 };
 

@@ -1,4 +1,4 @@
-// How a case is checked and timed. It is chosen once, and a visit follows it.
+// How a case is checked and timed. It is chosen once, and each round follows it.
 #pragma once
 
 #include "engine/registry/foreign.hpp"

@@ -7,17 +7,17 @@
 
 namespace opbench::engine {
 
-/// Only `plan` takes longer the more cases there are.
+/// Only `share_budget` takes longer the more cases there are.
 class Schedule {
  public:
   struct Cost {
-    Seconds round{};  ///< What its next visit should take.
-    Seconds once{};   ///< What a first visit took beyond that.
+    Seconds round{};  ///< What its next round should take.
+    Seconds once{};   ///< What a first round took beyond that.
     Seconds check{};  ///< One full check; the last is expected to take as long as the first.
   };
 
-  /// How a case stands after a visit.
-  struct Standing {
+  /// How a case stands after a round.
+  struct CaseState {
     std::size_t rounds = 0;
     double expected = 0;  ///< The rounds that it would like in the end.
     double weight = 0;    ///< Its time in a model; 0 if it is in none.
@@ -26,23 +26,23 @@ class Schedule {
 
   Schedule(std::size_t cases, std::optional<Seconds> budget);
 
-  void update(std::size_t index, const Standing& standing, Cost cost);
+  void update(std::size_t index, const CaseState& state, Cost cost);
   void close(std::size_t index);
   void reopen(std::size_t index);
-  /// The plan no longer binds the case, though the budget does.
+  /// Its quota no longer binds the case, though the budget does.
   void lift_quota(std::size_t index);
   bool is_open(std::size_t index) const { return entries_[index].open; }
 
-  /// Before each pass: shares what is left of the budget among the rounds that would most narrow
+  /// Before each cycle: shares what is left of the budget among the rounds that would most narrow
   /// the answer. Returns the closed cases that should have more.
-  std::vector<std::size_t> plan(Seconds elapsed);
+  std::vector<std::size_t> share_budget(Seconds elapsed);
   /// Whether the budget lets the case stay open.
   bool grants(std::size_t index, Seconds elapsed) const;
-  /// Whether the budget has room for so many more visits to every open case, and the last checks.
-  bool affords(double visits, Seconds elapsed) const;
+  /// Whether the budget has room for so many more rounds to every open case, and the last checks.
+  bool affords(double rounds, Seconds elapsed) const;
   /// Whether it has time to spare after all the rounds that are expected.
   bool has_slack(Seconds elapsed) const;
-  /// Unknown until a case has been visited.
+  /// Unknown until a case has been measured.
   std::optional<Seconds> remaining(Seconds elapsed) const;
   /// The cases that would have liked more rounds.
   std::size_t cut_short() const;
@@ -50,7 +50,7 @@ class Schedule {
  private:
   struct Entry {
     bool open = true;
-    Standing standing{};
+    CaseState state{};
     std::optional<Cost> cost{};
     std::optional<std::size_t> quota{};
 
@@ -70,9 +70,9 @@ class Schedule {
 
   std::vector<Entry> entries_;
   std::optional<Seconds> budget_;
-  Sums open_;          ///< Of the open cases that have been visited.
-  Sums first_visits_;  ///< What each case took or promised at its first, to judge the rest by.
-  double unvisited_ = 0;
+  Sums open_;          ///< Of the open cases that have been measured.
+  Sums first_rounds_;  ///< What each case took or promised at its first, to judge the rest by.
+  double unmeasured_ = 0;
   bool short_of_time_ = false;  ///< A case was closed with fewer rounds than it would have liked.
 };
 

@@ -7,9 +7,11 @@
 #include "engine/measure/modes.hpp"
 #include "engine/measure/ratios.hpp"
 #include "engine/measure/statistics.hpp"
+#include "engine/result/break_even.hpp"
+#include "engine/run/checks.hpp"
 #include "engine/run/limits.hpp"
+#include "engine/run/round.hpp"
 #include "engine/run/schedule.hpp"
-#include "engine/run/visit.hpp"
 
 namespace opbench::engine {
 namespace {
@@ -30,89 +32,95 @@ Renewal renewal_for(std::span<const Result> results, bool gates_pairs) {
     const std::size_t rounds = result.rounds.size();
     const bool is_due = rounds < first_look ? rounds % 2 == 0 : is_look(rounds);
     if ((near && (gates_pairs || is_due)) || result.rounds.back().twin_ratio > 0) {
-      return Renewal::each_pass;
+      return Renewal::each_cycle;
     }
-    if (near || twins_differed(result.rounds) > 0) most = Renewal::each_pass_if_cheap;
+    if (near || twins_differed(result.rounds) > 0) most = Renewal::each_cycle_if_cheap;
   }
   return most;
 }
 
-Schedule::Standing standing_of(std::span<const Result> results, const Outlook& outlook) {
-  Schedule::Standing standing{rounds_of(results), outlook.rounds};
+Schedule::CaseState state_of(std::span<const Result> results, const Outlook& outlook) {
+  Schedule::CaseState state{rounds_of(results), outlook.rounds};
   for (const Result& result : results) {
     if (!result.timing) continue;
     const double weight = static_cast<double>(result.calls.value_or(0)) * result.timing->time_ns;
-    standing.weight = std::max(standing.weight, weight);
-    standing.error = std::max(standing.error, reach_of(*result.timing).value_or(0));
+    state.weight = std::max(state.weight, weight);
+    state.error = std::max(state.error, half_width_of(*result.timing).value_or(0));
   }
-  return standing;
+  return state;
 }
 
 class Sweep {
  public:
-  Sweep(Lineup& lineup, const Settings& settings, const Workshop& workshop, const SweepHooks& hooks)
-      : lineup_(&lineup),
+  Sweep(const SweepPlan& plan, Results& results, const Settings& settings,
+        const WorkerConfig& config, const SweepHooks& hooks, const Suspicion& suspicion)
+      : plan_(&plan),
+        results_(&results),
         settings_(settings),
         hooks_(&hooks),
-        crew_(workshop),
-        limits_(crew_),
-        schedule_(lineup.cases.size(), settings.budget),
-        needed_(lineup.cases.size()) {
+        suspicion_(&suspicion),
+        pool_(config),
+        limits_(pool_),
+        schedule_(plan.cases.size(), settings.budget),
+        needed_(plan.cases.size()) {
     if (settings.budget) settings_.spread = std::min(settings.spread, *settings.budget / 2);
     if (settings.quick) settings_.spread = {};
-    for (const Result& result : lineup.results) {
-      open_.push_back(is_unfinished(result));
+    for (const Result& result : results.results) {
       if (!result.rounds.empty()) earlier_ = std::max(earlier_, Seconds(result.rounds.back().at_s));
     }
-    for (std::size_t index = 0; index < lineup.cases.size(); ++index) {
-      if (std::ranges::none_of(lineup.results_of(index), is_unfinished)) schedule_.close(index);
+    for (std::size_t index = 0; index < plan.cases.size(); ++index) {
+      const std::size_t count = plan.cases[index].bindings.size();
+      results_of_.push_back(std::span(results.results).subspan(case_of_.size(), count));
+      case_of_.insert(case_of_.end(), count, index);
+      if (std::ranges::none_of(results_of_.back(), is_unfinished)) schedule_.close(index);
     }
   }
 
   SweepSummary run() {
-    visit_all();
+    measure_all();
     const std::size_t cut_short = schedule_.cut_short();
-    for (int look = 0; hooks_->suspects && look < looks_at_suspects; ++look) {
-      revisit(hooks_->suspects());
+    for (int look = 0; suspicion_->suspects && look < looks_at_suspects; ++look) {
+      remeasure(suspicion_->suspects(*results_));
     }
-    for (const auto& [index, demand] : demands_) limits_.admit(demand, lineup_->results_of(index));
-    for (const auto& [index, demand] : demands_) limits_.judge(demand, lineup_->results_of(index));
-    allow_for_clock(lineup_->results);
+    for (const auto& [index, workload] : workloads_) limits_.admit(workload, results_of_[index]);
+    for (const auto& [index, workload] : workloads_) limits_.judge(workload, results_of_[index]);
+    allow_for_clock(results_->results);
     return {elapsed(), cut_short};
   }
 
  private:
   std::vector<std::size_t> open_cases() const {
     std::vector<std::size_t> open;
-    for (std::size_t index = 0; index < lineup_->cases.size(); ++index) {
+    for (std::size_t index = 0; index < plan_->cases.size(); ++index) {
       if (schedule_.is_open(index)) open.push_back(index);
     }
     return open;
   }
 
-  void visit_all() {
-    for (std::size_t pass = 0;; ++pass) {
-      for (const std::size_t index : schedule_.plan(elapsed())) reopen(index);
+  void measure_all() {
+    for (std::size_t cycle = 0;; ++cycle) {
+      for (const std::size_t index : schedule_.share_budget(elapsed())) schedule_.reopen(index);
       const std::vector<std::size_t> open = open_cases();
       if (open.empty()) return;
       for (const std::size_t index : open) {
-        if (rounds_of(lineup_->results_of(index)) > pass) continue;  // It is ahead, on resuming.
+        if (rounds_of(results_of_[index]) > cycle) continue;  // It is ahead, on resuming.
         announce(index);
-        keep_apart(lineup_->results_of(index));
-        visit(index, settings_);
+        keep_apart(results_of_[index]);
+        measure(index, settings_);
       }
       renew_workers(Renewal::now_and_then);
     }
   }
 
   /// A gate must not pass for want of rounds, so no budget keeps a suspect from its first look.
-  void revisit(const std::vector<std::size_t>& suspects) {
+  void remeasure(const std::vector<std::size_t>& suspects) {
     std::map<std::size_t, Settings> open;
-    for (const std::size_t index : suspects) {
-      const std::size_t rounds = rounds_of(lineup_->results_of(index));
+    for (const std::size_t entry : suspects) {
+      const std::size_t index = case_of_[entry];
+      const std::size_t rounds = rounds_of(results_of_[index]);
       if (rounds >= rounds_a_look && (settings_.rounds || !schedule_.affords(1, elapsed())))
         continue;
-      reopen(index);
+      schedule_.reopen(index);
       schedule_.lift_quota(index);
       needed_[index] = std::min(2 * rounds, rounds_a_look);
       // A slow kernel has had few rounds, and gets few more.
@@ -120,34 +128,26 @@ class Sweep {
     }
     while (!open.empty()) {
       const Seconds due = sweep_time() + (suspects_gap * settings_.spread);
-      renew_workers(Renewal::each_pass_if_cheap);
+      renew_workers(Renewal::each_cycle_if_cheap);
       for (const auto& [index, settings] : open) {
         announce(index);
-        visit(index, settings);
+        measure(index, settings);
       }
       std::erase_if(open, [&](const auto& suspect) { return !schedule_.is_open(suspect.first); });
       if (!open.empty()) wait_until(due);
     }
   }
 
-  void reopen(std::size_t index) {
-    schedule_.reopen(index);
-    for (std::size_t entry = lineup_->firsts[index]; entry < lineup_->firsts[index + 1]; ++entry) {
-      open_[entry] = lineup_->results[entry].timing.has_value();
-    }
-  }
-
   void renew_workers(Renewal usually) {
-    std::map<const Side*, Renewal> renewals;
-    for (const auto& [label, side] : lineup_->sides_by_label) renewals[&side] = usually;
+    std::map<const BoundBackend*, Renewal> renewals;
+    for (const auto& [label, backend] : plan_->backends) renewals[&backend] = usually;
     for (const std::size_t index : open_cases()) {
-      const Renewal asked = renewal_for(lineup_->results_of(index), hooks_->gates_pairs);
-      for (std::size_t at = lineup_->firsts[index]; at < lineup_->firsts[index + 1]; ++at) {
-        Renewal& renewal = renewals[lineup_->sides[at]];
-        renewal = std::max(renewal, asked);
+      const Renewal asked = renewal_for(results_of_[index], suspicion_->of_pairs);
+      for (const Binding& binding : plan_->cases[index].bindings) {
+        renewals[binding.backend] = std::max(renewals[binding.backend], asked);
       }
     }
-    for (const auto& [side, renewal] : renewals) crew_.renew(*side, renewal);
+    for (const auto& [backend, renewal] : renewals) pool_.renew(*backend, renewal);
   }
 
   Seconds elapsed() const { return wall_time() - start_; }
@@ -170,7 +170,7 @@ class Sweep {
 
   void wait_until(Seconds due) const {
     while (sweep_time() < due && schedule_.has_slack(elapsed())) {
-      crew_.workshop().heed_stop();
+      pool_.config().heed_stop();
       std::this_thread::sleep_for(std::min(due - sweep_time(), Seconds(0.02)));
     }
   }
@@ -183,66 +183,60 @@ class Sweep {
     // What is left of the bar is shared out over the time that is left, so it never goes back.
     const Seconds step = elapsed() - std::exchange(announced_, elapsed());
     if (remaining) done_ += (1 - done_) * std::clamp(step / (step + *remaining), 0.0, 1.0);
-    hooks_->before_visit({lineup_->cases[index].id, done_, remaining});
+    hooks_->before_round({plan_->cases[index].c.id, done_, remaining});
   }
 
-  void visit(std::size_t index, const Settings& settings) {
+  /// Works on a copy, which an interruption throws away.
+  void measure(std::size_t index, const Settings& settings) {
     const Seconds start = wall_time();
-    const Case& c = lineup_->cases[index];
-    const std::span<Result> stored = lineup_->results_of(index);
+    const std::span<Result> stored = results_of_[index];
     std::vector<Result> results(stored.begin(), stored.end());
-    const auto open = open_.begin() + static_cast<std::ptrdiff_t>(lineup_->firsts[index]);
-    Work work = c.op->plan(c);
-    Visit visit(*lineup_, index, work, results, {open, open + std::ssize(results)}, crew_,
-                settings);
+    CaseRunner runner(plan_->cases[index], results, pool_, settings);
     if (settings.profile) {
-      visit.profile();
-      conclude(results, lineup_->comparisons, settings);
+      profile(runner);
+      conclude(results, plan_->comparisons, settings);
     } else {
-      add_round(visit, index, results, start, settings);
-      if (visit.method().has_limit() && rounds_of(results) > 0) {
-        const Limits::Demand& demand = demands_[index] = limits_.demand_of(work, c.cache);
-        limits_.probe(demand, results);
-        limits_.judge(demand, results);
+      add_round(runner, index, start);
+      if (runner.method().has_limit() && rounds_of(results) > 0) {
+        const auto& workload = workloads_[index] =
+            limits_.workload_of(runner.work(), runner.planned_case().cache);
+        limits_.probe(workload, results);
+        limits_.judge(workload, results);
       }
     }
     for (std::size_t entry = 0; entry < results.size(); ++entry) {
-      open[static_cast<std::ptrdiff_t>(entry)] = visit.is_open(entry);
-      describe(results[entry], work, visit.is_open(entry));
+      describe(results[entry], runner.work(), runner.is_open(entry));
     }
-    if (!visit.any_open()) schedule_.close(index);
+    if (!runner.any_open()) schedule_.close(index);
     std::ranges::move(results, stored.begin());
-    hooks_->after_visit(lineup_->firsts[index], stored);
+    hooks_->after_round(static_cast<std::size_t>(stored.data() - results_->results.data()), stored);
   }
 
-  void add_round(Visit& visit, std::size_t index, std::span<Result> results, Seconds start,
-                 const Settings& settings) {
-    const bool is_first = rounds_of(results) == 0;
-    visit.check_before();
-    const Seconds first_checks = is_first ? wall_time() - start : Seconds();
-    visit.prepare();
-    visit.measure(sweep_time());
-    const Outlook outlook = conclude(results, lineup_->comparisons, settings);
+  void add_round(CaseRunner& runner, std::size_t index, Seconds start) {
+    const std::span<Result> results = runner.results();
+    const bool is_first = runner.round() == 0;
+    const RaceSearch races = RaceSearch().within(settings_.budget, plan_->cases.size());
+    const Seconds one_check = is_first ? check_before_timing(runner, races) : Seconds();
+    const Seconds first_checks = wall_time() - start;
+    const Seconds measuring = measure_round(runner, [&] { return sweep_time(); });
+    const Outlook outlook = conclude(results, plan_->comparisons, runner.settings());
     const Seconds taken = wall_time() - start;
-    const Seconds round =
-        is_first ? taken - first_checks - visit.measuring() + outlook.timed : taken;
-    schedule_.update(index, standing_of(results, outlook),
-                     {round, taken - round, visit.full_check()});
+    const Seconds round = is_first ? taken - first_checks - measuring + outlook.timed : taken;
+    schedule_.update(index, state_of(results, outlook), {round, taken - round, one_check});
 
-    const bool afforded = (hooks_->suspects && outlook.needs_more) ||
+    const bool afforded = (suspicion_->suspects && outlook.too_few_for_a_gate) ||
                           rounds_of(results) < needed_[index] || schedule_.grants(index, elapsed());
     const auto timed = [&] { return std::ranges::count(results, Status::ok, &Result::status); };
     const auto timed_before = timed();
-    if (!outlook.wants_more || !afforded) visit.check_after();
-    visit.release();
+    if (!outlook.wants_more || !afforded) check_after_timing(runner);
+    runner.release();
     if (timed() == timed_before) return;
     // The others' ratios may be to one that has just failed.
-    const Outlook left = conclude(results, lineup_->comparisons, settings);
-    schedule_.update(index, standing_of(results, left), {round});
+    const Outlook left = conclude(results, plan_->comparisons, runner.settings());
+    schedule_.update(index, state_of(results, left), {round});
   }
 
   static void describe(Result& result, const Work& work, bool open) {
-    result.flags.erase(flag::unfinished);
     if (open) result.flags.insert(flag::unfinished);
     if (result.pass != Pass::compile) {
       result.bytes = work.bytes;
@@ -251,15 +245,18 @@ class Sweep {
     if (result.timing && work.tolerance) result.flags.insert(flag::relaxed);
   }
 
-  Lineup* lineup_;
+  const SweepPlan* plan_;
+  Results* results_;
+  std::vector<std::span<Result>> results_of_;  ///< By case.
+  std::vector<std::size_t> case_of_;           ///< By entry.
   Settings settings_;
   const SweepHooks* hooks_;
-  Crew crew_;
+  const Suspicion* suspicion_;
+  WorkerPool pool_;
   Limits limits_;
   Schedule schedule_;
-  std::vector<bool> open_;           ///< By entry.
   std::vector<std::size_t> needed_;  ///< The rounds that each suspect gets whatever the budget.
-  std::map<std::size_t, Limits::Demand> demands_;
+  std::map<std::size_t, Limits::Workload> workloads_;
   Seconds start_ = wall_time();
   Seconds earlier_{};
   Seconds announced_{};
@@ -268,9 +265,17 @@ class Sweep {
 
 }  // namespace
 
-SweepSummary sweep(Lineup& lineup, const Settings& settings, const Workshop& workshop,
-                   const SweepHooks& hooks) {
-  return Sweep(lineup, settings, workshop, hooks).run();
+std::optional<SweepSummary> sweep(const SweepPlan& plan, Results& results, const Settings& settings,
+                                  const WorkerConfig& config, const SweepHooks& hooks,
+                                  const Suspicion& suspicion) {
+  std::optional<SweepSummary> summary;
+  try {
+    summary = Sweep(plan, results, settings, config, hooks, suspicion).run();
+  } catch (const Interrupted&) {
+    summary.reset();
+  }
+  add_break_evens(results.results);
+  return summary;
 }
 
 }  // namespace opbench::engine

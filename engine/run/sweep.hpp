@@ -1,7 +1,7 @@
-// Visits every case once, then again and again, until each has had its rounds.
+// Gives every case a round, cycle after cycle, until each has had enough.
 #pragma once
 
-#include "engine/run/lineup.hpp"
+#include "engine/run/sweep_plan.hpp"
 
 namespace opbench::engine {
 
@@ -12,12 +12,16 @@ struct Progress {
 };
 
 struct SweepHooks {
-  std::function<void(const Progress&)> before_visit;
+  std::function<void(const Progress&)> before_round;
   /// The entries from `first` on have changed, and may each have one more round.
-  std::function<void(std::size_t first, std::span<const Result> entries)> after_visit;
-  /// Once every case is closed: the cases that should have more rounds. It is asked a few times.
-  std::function<std::vector<std::size_t>()> suspects{};
-  bool gates_pairs = false;  ///< Whether they are suspected for their ratios to each other.
+  std::function<void(std::size_t first, std::span<const Result> entries)> after_round;
+};
+
+/// What a gate asks of the measuring.
+struct Suspicion {
+  /// Once every case is closed: the entries that should have more rounds. It is asked a few times.
+  std::function<std::vector<std::size_t>(Results&)> suspects{};
+  bool of_pairs = false;  ///< Whether they are suspected for their ratios to each other.
 };
 
 struct SweepSummary {
@@ -25,9 +29,10 @@ struct SweepSummary {
   std::size_t cut_short = 0;  ///< Cases to which the budget denied rounds.
 };
 
-/// Finishes every unfinished entry. If it throws Interrupted, the visit in progress has left no
-/// trace.
-SweepSummary sweep(Lineup& lineup, const Settings& settings, const Workshop& workshop,
-                   const SweepHooks& hooks);
+/// Finishes every unfinished entry of the plan's results. Returns nothing if it was interrupted;
+/// the round in progress has then left no trace.
+std::optional<SweepSummary> sweep(const SweepPlan& plan, Results& results, const Settings& settings,
+                                  const WorkerConfig& config, const SweepHooks& hooks,
+                                  const Suspicion& suspicion);
 
 }  // namespace opbench::engine

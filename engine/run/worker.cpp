@@ -65,7 +65,7 @@ std::string name_of_signal(int signal) {
 
 }  // namespace
 
-Workshop::Workshop(fs::path folder, Seconds limit)
+WorkerConfig::WorkerConfig(fs::path folder, Seconds limit)
     : module_folder(std::move(folder)),
       memory(checked(memfd_create("opbench", MFD_CLOEXEC), "memfd_create")),
       timeout(limit) {
@@ -75,7 +75,7 @@ Workshop::Workshop(fs::path folder, Seconds limit)
   setrlimit(RLIMIT_NOFILE, &files);
 }
 
-Worker::Worker(const Workshop& workshop, const fs::path& module_file) : workshop_(&workshop) {
+Worker::Worker(const WorkerConfig& config, const fs::path& module_file) : config_(&config) {
   std::array<int, 2> ends{};
   checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
   channel_ = Descriptor(ends[0]);
@@ -92,13 +92,13 @@ Worker::Worker(const Workshop& workshop, const fs::path& module_file) : workshop
   // Copies above the numbers that they will take, so that none overwrites another.
   std::vector<Descriptor> passed;
   for (const int end :
-       {nothing.get(), printed.get(), printed.get(), channel.get(), workshop.memory.get()}) {
+       {nothing.get(), printed.get(), printed.get(), channel.get(), config.memory.get()}) {
     passed.emplace_back(checked(fcntl(end, F_DUPFD_CLOEXEC, memory_descriptor + 1), "fcntl"));
   }
   const pid_t parent = getpid();
   process_ = checked(fork(), "fork");
   if (process_ == 0) {
-    become_worker(workshop.module_folder / "internal" / "opbench-worker", module_file, parent,
+    become_worker(config.module_folder / "internal" / "opbench-worker", module_file, parent,
                   passed);
   }
   setpgid(process_, process_);
@@ -177,10 +177,10 @@ void Worker::release() {
 }
 
 Reply Worker::ask(const Request& request, const char* doing) {
-  workshop_->heed_stop();
+  config_->heed_stop();
   if (!std::exchange(running_, true)) kill(-process_, SIGCONT);
   if (!send(channel_.get(), request)) throw death(doing);
-  await_reply(doing, std::min(workshop_->timeout, Seconds(request.calls.timeout_s)));
+  await_reply(doing, std::min(config_->timeout, Seconds(request.calls.timeout_s)));
   std::optional<Reply> reply = receive_reply(channel_.get());
   if (!reply) throw death(doing);
   running_ = stays_running_ && reply->status == Status::ok;
@@ -198,7 +198,7 @@ void Worker::await_reply(const char* doing, Seconds timeout) {
   Seconds stalled{0};
   while (true) {
     const int ready = poll(waits.data(), waits.size(), static_cast<int>(tick.count()));
-    workshop_->heed_stop();
+    config_->heed_stop();
     if (ready > 0 && (waits[1].revents & POLLIN) != 0) take_output();
     if (ready > 0 && waits[1].revents == POLLHUP) waits[1].fd = -1;
     if (ready > 0 && waits[0].revents != 0) return;
@@ -215,7 +215,7 @@ void Worker::await_reply(const char* doing, Seconds timeout) {
     if (stalled > limit) {
       throw Fault(Status::timeout,
                   fmt::format("spent more than {} {}{}", format_seconds(limit.count()), doing,
-                              limit < workshop_->timeout ? "" : " (--timeout)"));
+                              limit < config_->timeout ? "" : " (--timeout)"));
     }
   }
 }
@@ -225,7 +225,7 @@ void Worker::take_output() {
   const ssize_t count = read(printed_.get(), text.data(), text.size());
   if (count <= 0) return;
   text.resize(static_cast<std::size_t>(count));
-  if (workshop_->on_output) workshop_->on_output(text);
+  if (config_->on_output) config_->on_output(text);
   output_ += text;
   output_.erase(0, output_.size() - std::min(output_.size(), kept_output));
   output_bytes_ += text.size();
@@ -244,9 +244,9 @@ double Worker::private_bytes() const {
 }
 
 void Worker::check_memory() const {
-  if (private_bytes() + shared_bytes_ > workshop_->memory_limit) {
+  if (private_bytes() + shared_bytes_ > config_->memory_limit) {
     throw Fault(Status::failed, fmt::format("used more than {} of memory (--memory-limit)",
-                                            format_bytes(workshop_->memory_limit)));
+                                            format_bytes(config_->memory_limit)));
   }
 }
 
@@ -272,7 +272,7 @@ Fault Worker::death(const char* doing) {
   if (info.si_code == CLD_KILLED && info.si_status == SIGTERM) {
     std::this_thread::sleep_for(std::chrono::seconds(1));
   }
-  workshop_->heed_stop();
+  config_->heed_stop();
   if (info.si_pid == 0)
     return {Status::crashed, fmt::format("broke its link to opbench {}", doing)};
   if (info.si_code == CLD_EXITED) {
@@ -283,9 +283,8 @@ Fault Worker::death(const char* doing) {
 
 Manifest inspect(const fs::path& module_folder, const fs::path& file, Seconds timeout,
                  int ordinal) {
-  Workshop workshop(module_folder, timeout);
-  workshop.memory_limit = free_memory();
-  Worker worker(workshop, file);
+  const WorkerConfig config(module_folder, timeout);
+  Worker worker(config, file);
   try {
     return worker.inspect(ordinal);
   } catch (const Fault& fault) {

@@ -5,22 +5,23 @@
 #include <functional>
 
 #include "engine/core/error.hpp"
+#include "engine/machine/machine.hpp"
 #include "engine/machine/system.hpp"
 #include "engine/measure/settings.hpp"
-#include "engine/run/protocol.hpp"
+#include "engine/worker/protocol.hpp"
 
 namespace opbench::engine {
 
 inline Seconds wall_time() { return std::chrono::steady_clock::now().time_since_epoch(); }
 
 /// What all of a sweep's workers share.
-struct Workshop {
-  Workshop(std::filesystem::path folder, Seconds limit);
+struct WorkerConfig {
+  WorkerConfig(std::filesystem::path folder, Seconds limit);
 
   std::filesystem::path module_folder;
   Descriptor memory;
   Seconds timeout;
-  double memory_limit = INFINITY;
+  double memory_limit = 0.8 * free_memory();
   std::optional<Gpu> gpu;                             ///< If a case needs one, and it is there.
   const std::atomic<bool>* stop = nullptr;            ///< A signal handler sets it.
   std::function<void(std::string_view)> on_output{};  ///< Gets what kernels print.
@@ -44,7 +45,7 @@ class Worker final : public Caller {
     double elapsed_ns = 0;
   };
 
-  Worker(const Workshop& workshop, const std::filesystem::path& module_file);
+  Worker(const WorkerConfig& config, const std::filesystem::path& module_file);
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
   ~Worker() override;
@@ -74,7 +75,7 @@ class Worker final : public Caller {
   Seconds start_cost() const { return start_cost_; }
   Seconds age() const { return wall_time() - born_; }
   /// Notes that it times this case. Returns whether it has before.
-  bool has_timed(std::size_t index) { return !timed_.insert(index).second; }
+  bool has_timed(const Case& c) { return !timed_.insert(&c).second; }
   double private_bytes() const;
   /// The end of what it has printed since `prepare`.
   const std::string& output() const { return output_; }
@@ -88,7 +89,7 @@ class Worker final : public Caller {
   bool ended() const;
   Fault death(const char* doing);
 
-  const Workshop* workshop_;
+  const WorkerConfig* config_;
   pid_t process_ = 0;
   Descriptor channel_;
   Descriptor printed_;
@@ -99,7 +100,7 @@ class Worker final : public Caller {
   bool stays_running_ = false;  ///< Nothing is timed, and it needs no threads that might spin.
   Breakdown breakdown_;
   Usage usage_;
-  std::set<std::size_t> timed_;
+  std::set<const Case*> timed_;
   bool keeps_memory_ = false;
   Seconds born_ = wall_time();
   Seconds start_cost_{};

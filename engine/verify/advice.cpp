@@ -1,6 +1,6 @@
 // Finds the tolerance that admits a kernel which is only less accurate than its bound.
 #include "engine/verify/checker.hpp"
-#include "engine/verify/comparison.hpp"
+#include "engine/verify/comparator.hpp"
 
 namespace opbench::engine {
 namespace {

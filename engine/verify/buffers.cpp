@@ -158,7 +158,7 @@ void Buffers::changed(std::size_t begin, std::size_t bytes, const Caller* except
   }
 }
 
-void Buffers::turn_to(Caller& caller) {
+void Buffers::switch_to(Caller& caller) {
   mirror_ = caller.mirrored() ? &caller : nullptr;
   fetched_ = false;
   if (mirror_ == nullptr) return;
@@ -170,12 +170,12 @@ void Buffers::turn_to(Caller& caller) {
 }
 
 double Buffers::setup(Caller& caller) {
-  turn_to(caller);
+  switch_to(caller);
   return caller.setup();
 }
 
 std::vector<double> Buffers::call(Caller& caller, Calls calls) {
-  turn_to(caller);
+  switch_to(caller);
   for (const Poke& poke : calls.pokes) changed(poke.offset, poke.size, &caller);
   calls.first = calls_;
   calls_ += static_cast<std::uint64_t>(std::reduce(calls.batches.begin(), calls.batches.end()));
@@ -359,7 +359,7 @@ const opbench_problem& Buffers::describe_last_call() {
 
 void Buffers::require_intact() {
   if (mirror_ != nullptr) {
-    turn_to(*mirror_);  // Or the download would undo what has changed here since its last call.
+    switch_to(*mirror_);  // Or the download would undo what has changed here since its last call.
     mirror_->download(std::array{Extent{Placement::header_bytes, placement_.ring_end()}});
     fetched_ = true;
   }

@@ -28,7 +28,7 @@ class Buffers {
   static double memory_needed(const Work& work, const Placement& placement);
 
   /// Brings the caller's mirror up to date, and makes it the one that is judged.
-  void turn_to(Caller& caller);
+  void switch_to(Caller& caller);
   /// Its mirror is gone.
   void forget(const Caller& caller) { stale_.erase(&caller); }
   double setup(Caller& caller);

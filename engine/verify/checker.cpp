@@ -85,11 +85,11 @@ void Checker::require_unharmed() {
   buffers_->require_gaps_intact();
 }
 
-Check Checker::judge_outputs(Scrutiny scrutiny) {
+Check Checker::judge_outputs(CompareOptions options) {
   const opbench_problem& call = buffers_->last_call();
   if (work_->op->raw().reference == nullptr) return validate_outputs(*work_, call);
-  scrutiny.tally = &tally_;
-  return compare_outputs(*work_, call, random_.next(), scrutiny);
+  options.tally = &tally_;
+  return compare_outputs(*work_, call, random_.next(), options);
 }
 
 Checker::Single Checker::first_call(Caller& caller) {

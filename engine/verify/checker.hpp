@@ -10,7 +10,7 @@
 namespace opbench::engine {
 
 /// Values on which a kernel may fail and be only flagged, unless the checker is strict.
-enum class Fringe : std::uint8_t { huge, tiny, special };
+enum class Extreme : std::uint8_t { huge, tiny, special };
 
 class Checker {
  public:
@@ -37,7 +37,7 @@ class Checker {
 
   /// A wrong value adds a caveat to the check. A crash or a hang adds one too, but the result is
   /// then false: the caller and the buffers are of no more use.
-  bool try_fringe(Caller& caller, Fringe fringe, Check& check);
+  bool try_extreme(Caller& caller, Extreme extreme, Check& check);
 
   /// The tolerance under which a kernel that fell short passes, if there is one that still means
   /// something. Throws Fault if the kernel turns out to have a graver fault, such as a NaN.
@@ -74,13 +74,13 @@ class Checker {
   Single check_random(Caller& caller);
   void watch_stream(Caller& caller);
   void require_unharmed();
-  Check judge_outputs(Scrutiny scrutiny);
+  Check judge_outputs(CompareOptions options);
   std::optional<Fault> try_pattern(Caller& caller, const Pattern& pattern, double timeout_s);
   std::optional<Fault> first_miss(Caller& caller, std::span<const Patterns::Recipe* const> recipes,
                                   Range magnitudes, double timeout_s);
   void try_patterns(Caller& caller, std::span<const Patterns::Recipe* const> recipes,
                     Range magnitudes);
-  int reach_of(Caller& caller, Fringe fringe, double timeout_s);
+  int last_right_exponent(Caller& caller, Extreme extreme, double timeout_s);
   void probe_sums(Caller& caller);
   void probe_spikes(Caller& caller);
   void require_new_draws(Caller& caller);

@@ -6,7 +6,7 @@
 
 #include "engine/core/random.hpp"
 #include "engine/registry/floating_point.hpp"
-#include "engine/verify/comparison.hpp"
+#include "engine/verify/comparator.hpp"
 #include "engine/verify/element.hpp"
 
 namespace opbench::engine {
@@ -91,17 +91,17 @@ bool poisoned(const Tensor& tensor, std::int64_t index) {
 }
 
 Check compare_outputs(const Work& work, const opbench_problem& call, std::uint64_t seed,
-                      const Scrutiny& scrutiny) {
-  Comparison comparison(work, call, scrutiny);
+                      const CompareOptions& options) {
+  Comparator comparator(work, call, options);
   const std::int64_t chunk = chunk_for(work);
-  const double budget = scrutiny.budget;
+  const double budget = options.budget;
   double total = 1;
   double elements_in_all = 1;
   for (std::size_t output = 0; output < call.output_count; ++output) {
     total += static_cast<double>(call.outputs[output].elements) * cost_of(work, call, output);
     elements_in_all += static_cast<double>(call.outputs[output].elements);
   }
-  const double share = std::min(budget / total, scrutiny.most_elements / elements_in_all);
+  const double share = std::min(budget / total, options.most_elements / elements_in_all);
   for (std::size_t output = 0; output < call.output_count; ++output) {
     const Tensor tensor(call.outputs[output]);
     const std::int64_t elements = tensor.elements();
@@ -113,35 +113,35 @@ Check compare_outputs(const Work& work, const opbench_problem& call, std::uint64
       for (std::int64_t first = 0; first < elements; first += chunk) {
         indices.resize(static_cast<std::size_t>(std::min(chunk, elements - first)));
         std::iota(indices.begin(), indices.end(), first);
-        comparison.add(output, indices);
+        comparator.add(output, indices);
       }
       continue;
     }
     indices = sample_of(tensor, static_cast<std::int64_t>(count), seed);
-    indices.insert(indices.end(), scrutiny.also.begin(), scrutiny.also.end());
-    if (scrutiny.screened) {
+    indices.insert(indices.end(), options.also.begin(), options.also.end());
+    if (options.screened) {
       const Indices suspects = suspects_in(work, call, output);
       indices.insert(indices.end(), suspects.begin(), suspects.end());
     }
     tidy(indices, elements);
     for (std::size_t first = 0; first < indices.size(); first += chunk) {
-      comparison.add(output, std::span(indices).subspan(
+      comparator.add(output, std::span(indices).subspan(
                                  first, std::min<std::size_t>(chunk, indices.size() - first)));
     }
   }
-  return comparison.finish();
+  return comparator.finish();
 }
 
 void compare_elements(const Work& work, const opbench_problem& call,
                       std::span<const std::int64_t> indices) {
-  Comparison comparison(work, call, {});
+  Comparator comparator(work, call, {});
   for (std::size_t output = 0; output < call.output_count; ++output) {
     if (call.outputs[output].elements == 0) continue;
     Indices within(indices.begin(), indices.end());
     tidy(within, call.outputs[output].elements);
-    comparison.add(output, within);
+    comparator.add(output, within);
   }
-  comparison.finish();
+  comparator.finish();
 }
 
 void evaluate_reference(const Work& work, const opbench_problem& call, std::size_t output,

@@ -29,7 +29,7 @@ struct Tally {
   bool is_weak() const { return std::ranges::count(bites, Bite::never) > 0; }
 };
 
-struct Scrutiny {
+struct CompareOptions {
   double budget = reference_budget;
   double most_elements = INFINITY;
   std::span<const std::int64_t> also{};  ///< For a sample to include, modulo each output's size.
@@ -43,7 +43,7 @@ struct Scrutiny {
 /// All of the outputs or, past the budget, the edges, a seeded sample and whatever still looks
 /// poisoned.
 Check compare_outputs(const Work& work, const opbench_problem& call, std::uint64_t seed,
-                      const Scrutiny& scrutiny = {});
+                      const CompareOptions& options = {});
 
 /// Only these indices, taken modulo each output's size.
 void compare_elements(const Work& work, const opbench_problem& call,

@@ -33,9 +33,9 @@ class Law {
     return floats.contains(dtype_) ? std::ldexp(1.0, 1 - std::min(format_of(dtype_).digits, 24))
                                    : 0;
   }
-  double at_most(double x) const { return cdf(x + reach(x)); }
+  double at_most(double x) const { return cdf(x + slack(x)); }
   double below(double x) const {
-    return cdf(x - std::max(reach(x), work_->whole_numbers ? 1. : 0));
+    return cdf(x - std::max(slack(x), work_->whole_numbers ? 1. : 0));
   }
   /// No less than the probability of drawing exactly x.
   double chance(double x) const { return std::min(1.0, at_most(x) - below(x) + slack()); }
@@ -60,7 +60,7 @@ class Law {
   }
 
  private:
-  double reach(double x) const {
+  double slack(double x) const {
     if (!floats.contains(dtype_)) return 0;
     const double ulp = format_of(dtype_).ulp(std::abs(x));
     return work_->whole_numbers && ulp <= 1 ? 0 : ulp;
@@ -145,7 +145,7 @@ void check_repeats(const Law& law, const std::vector<double>& values) {
 
 /// Draws until every element has changed, or one has stayed too long for chance. Nothing is
 /// poisoned, or a kernel could refill only what is.
-void check_fresh(const Law& law, std::span<const double> first, const Draw& draw) {
+void check_fresh(const Law& law, std::span<const double> first, const Sampler& draw) {
   std::vector<std::int64_t> stuck(first.size());
   std::iota(stuck.begin(), stuck.end(), 0);
   for (int draws = 1; draws <= most_redraws && !stuck.empty(); ++draws) {
@@ -167,7 +167,7 @@ void check_fresh(const Law& law, std::span<const double> first, const Draw& draw
 
 }  // namespace
 
-Check check_distribution(const Work& work, const Draw& draw) {
+Check check_distribution(const Work& work, const Sampler& draw) {
   const opbench_problem& call = draw(true);
   const auto elements = static_cast<std::size_t>(call.outputs[0].elements);
   if (elements == 0) return {.unit = "ks"};

@@ -10,10 +10,10 @@
 namespace opbench::engine {
 
 /// Calls the kernel, on a poisoned output if asked, and returns that call.
-using Draw = std::function<const opbench_problem&(bool poison)>;
+using Sampler = std::function<const opbench_problem&(bool poison)>;
 
 /// Throws Fault.
-Check check_distribution(const Work& work, const Draw& draw);
+Check check_distribution(const Work& work, const Sampler& draw);
 
 /// Throws Fault unless these elements were written, with values that the op can give.
 void check_support(const Work& work, const opbench_problem& call,

@@ -10,7 +10,7 @@ namespace opbench::engine {
 namespace {
 
 /// A pattern's values repeat, so a sample sees them all.
-constexpr Scrutiny on_a_pattern{.budget = 1 << 20, .most_elements = 1 << 13, .hard = true};
+constexpr CompareOptions on_a_pattern{.budget = 1 << 20, .most_elements = 1 << 13, .hard = true};
 /// Where one element of the reference costs as much as all, the patterns share this many
 /// operations.
 constexpr double most_operations = 1 << 30;
@@ -29,15 +29,15 @@ bool survives(const Work& work, const Pattern& pattern, const std::function<void
   return found->second;
 }
 
-Range magnitudes_of(Fringe fringe, int exponent) {
-  if (fringe == Fringe::special) return core_magnitudes;
-  if (fringe == Fringe::tiny) return {std::ldexp(1.0, -exponent), core_magnitudes.low};
+Range magnitudes_of(Extreme extreme, int exponent) {
+  if (extreme == Extreme::special) return core_magnitudes;
+  if (extreme == Extreme::tiny) return {std::ldexp(1.0, -exponent), core_magnitudes.low};
   return {core_magnitudes.high, std::ldexp(1.0, exponent)};
 }
 
-std::span<const Patterns::Recipe* const> recipes_of(Fringe fringe) {
-  if (fringe == Fringe::special) return Patterns::special();
-  return fringe == Fringe::tiny ? Patterns::tiny() : Patterns::huge();
+std::span<const Patterns::Recipe* const> recipes_of(Extreme extreme) {
+  if (extreme == Extreme::special) return Patterns::special();
+  return extreme == Extreme::tiny ? Patterns::tiny() : Patterns::huge();
 }
 
 Fault on(const Pattern& pattern, const Fault& fault) {
@@ -68,16 +68,16 @@ std::optional<Fault> Checker::try_pattern(Caller& caller, const Pattern& pattern
   } catch (const Fault& fault) {
     throw on(pattern, fault);
   }
-  Scrutiny scrutiny = on_a_pattern;
-  scrutiny.excuses_edges = !strict_;
-  if (pattern.sparse) scrutiny = {.hard = true, .excuses_edges = !strict_};
+  CompareOptions options = on_a_pattern;
+  options.excuses_edges = !strict_;
+  if (pattern.sparse) options = {.hard = true, .excuses_edges = !strict_};
   std::optional<Fault> miss;
   const bool was_at_edge = tally_.at_edge.has_value();
   try {
     // A plugin's definition need not have been written for such values, and then they prove
     // nothing.
-    if (!work_->op->from_plugin || survives(*work_, pattern, [&] { judge_outputs(scrutiny); })) {
-      judge_outputs(scrutiny);
+    if (!work_->op->from_plugin || survives(*work_, pattern, [&] { judge_outputs(options); })) {
+      judge_outputs(options);
       ++patterns_;
     }
   } catch (const ReferenceFault& fault) {
@@ -112,12 +112,12 @@ void Checker::try_patterns(Caller& caller, std::span<const Patterns::Recipe* con
 }
 
 /// By bisection, the largest exponent to which the kernel is right.
-int Checker::reach_of(Caller& caller, Fringe fringe, double timeout_s) {
+int Checker::last_right_exponent(Caller& caller, Extreme extreme, double timeout_s) {
   int right = core_exponent;
   for (int wrong = format_of(f64).max_exponent; wrong - right > 1;) {
     const int middle = (right + wrong) / 2;
     const bool missed =
-        first_miss(caller, recipes_of(fringe), magnitudes_of(fringe, middle), timeout_s)
+        first_miss(caller, recipes_of(extreme), magnitudes_of(extreme, middle), timeout_s)
             .has_value();
     if (missed) buffers_->rewind();
     (missed ? wrong : right) = middle;
@@ -125,24 +125,25 @@ int Checker::reach_of(Caller& caller, Fringe fringe, double timeout_s) {
   return right;
 }
 
-bool Checker::try_fringe(Caller& caller, Fringe fringe, Check& check) {
+bool Checker::try_extreme(Caller& caller, Extreme extreme, Check& check) {
   if (is_foreign(work_->op) || work_->op->raw().cdf != nullptr) return true;
-  const Range magnitudes = magnitudes_of(fringe, format_of(f64).max_exponent);
+  const Range magnitudes = magnitudes_of(extreme, format_of(f64).max_exponent);
   if (strict_) {
-    try_patterns(caller, recipes_of(fringe), magnitudes);
+    try_patterns(caller, recipes_of(extreme), magnitudes);
     check.patterns = patterns_;
     return true;
   }
-  const char* word = fringe == Fringe::special ? flag::finite_only : flag::limited_range;
+  const char* word = extreme == Extreme::special ? flag::finite_only : flag::limited_range;
   // A loop that counts up to its input would not end, and denormals may be a hundred times as slow.
   const double timeout_s = 2 + (200 * call_ns_ / 1e9);
-  int reach = core_exponent;
+  int exponent = core_exponent;
   bool sound = true;
   std::optional<Fault> miss;
   try {
-    miss = first_miss(caller, recipes_of(fringe), magnitudes, timeout_s);
+    miss = first_miss(caller, recipes_of(extreme), magnitudes, timeout_s);
     if (miss) buffers_->rewind();
-    if (miss && fringe != Fringe::special) reach = reach_of(caller, fringe, timeout_s);
+    if (miss && extreme != Extreme::special)
+      exponent = last_right_exponent(caller, extreme, timeout_s);
   } catch (const Fault& fault) {
     if (fault.status == Status::wrong) throw;  // No input excuses a touch of other memory.
     miss = fault;
@@ -152,10 +153,10 @@ bool Checker::try_fringe(Caller& caller, Fringe fringe, Check& check) {
   if (tally_.at_edge) check.caveats.emplace(flag::finite_only, caveat_of(*tally_.at_edge));
   if (!miss) return true;
   check.caveats.emplace(word, caveat_of(*miss));
-  if (fringe == Fringe::special) return sound;
+  if (extreme == Extreme::special) return sound;
   Range& range = check.range ? *check.range : check.range.emplace(Range{0, HUGE_VAL});
-  (fringe == Fringe::huge ? range.high : range.low) =
-      std::ldexp(1.0, fringe == Fringe::huge ? reach : -reach);
+  (extreme == Extreme::huge ? range.high : range.low) =
+      std::ldexp(1.0, extreme == Extreme::huge ? exponent : -exponent);
   return sound;
 }
 

@@ -169,9 +169,9 @@ Made far_mean(ValueSource& s, double /*largest*/) {
 
 Made sorted_runs(ValueSource& s, double /*largest*/) {
   std::vector<double> values = s.usual_values();
-  const auto turn = values.end() - (std::ssize(values) / 4);
-  std::sort(values.begin(), turn);
-  std::sort(turn, values.end(), std::greater());
+  const auto peak = values.end() - (std::ssize(values) / 4);
+  std::sort(values.begin(), peak);
+  std::sort(peak, values.end(), std::greater());
   return repeating(std::move(values));
 }
 

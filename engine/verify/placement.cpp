@@ -149,22 +149,22 @@ void rotate_weights(Placement& placement, const Work& work, const Caches& caches
   if (placement.copies * touched < enough) placement.eviction_bytes = enough;
 }
 
-Placement place_apart(const Signature& signature, std::uint32_t op_flags, Flush flush,
+Placement place_apart(const Signature& signature, std::uint32_t op_flags, PageEdge edge,
                       bool aligned) {
   constexpr std::size_t most_apart = 256;
   if (signature.inputs.size() + signature.outputs.size() > most_apart) {
     return place(signature, op_flags & ~std::uint32_t{OPBENCH_OP_DATA_DEPENDENT}, false, {});
   }
-  const auto edge = static_cast<std::size_t>(getpagesize());
-  const std::size_t zone = std::max(edge, wide_guard);
+  const auto page = static_cast<std::size_t>(getpagesize());
+  const std::size_t zone = std::max(page, wide_guard);
   const std::size_t alignment = signature.device != cpu ? gpu_alignment : line;
   // Offsets count from the end of the header, and pages from its start.
   std::size_t end = Placement::header_bytes;
-  const auto next_edge = [&](std::size_t at) { return divide_up(at, edge) * edge; };
+  const auto next_edge = [&](std::size_t at) { return divide_up(at, page) * page; };
   Placement placement = one_set(signature, op_flags, [&](std::size_t bytes, Role, DType dtype) {
     if (aligned) bytes = divide_up(bytes, alignment) * alignment;
     std::size_t start = next_edge(end) + zone;
-    start += flush == Flush::end ? next_edge(bytes) - bytes : aligned ? 0 : size_of(dtype);
+    start += edge == PageEdge::end ? next_edge(bytes) - bytes : aligned ? 0 : size_of(dtype);
     end = start + bytes;
     return start - Placement::header_bytes;
   });

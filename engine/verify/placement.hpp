@@ -36,7 +36,7 @@ struct Placement {
   std::size_t copy_step = 1;
   std::vector<std::pair<std::size_t, std::size_t>> copied;  ///< Inputs, and offsets in a copy.
 
-  /// A ring too small to empty the caches is helped by reading this much more at each turn of it.
+  /// A ring too small to empty the caches is helped by reading this much more at each lap of it.
   std::size_t eviction_bytes = 0;
   /// A GPU needs no ring for that: it empties its cache before each call.
   bool cools = false;
@@ -73,11 +73,11 @@ Placement place(const Signature& signature, std::uint32_t op_flags, bool cold,
 void rotate_weights(Placement& placement, const Work& work, const Caches& caches);
 
 /// Which end of each tensor meets the edge of a page.
-enum class Flush : std::uint8_t { end, start };
+enum class PageEdge : std::uint8_t { end, start };
 
 /// For checks: one set, whose tensors have wide guard zones. Unless they are `aligned`, the ends of
 /// their last elements meet the edge, or their starts lie one element past it.
-Placement place_apart(const Signature& signature, std::uint32_t op_flags, Flush flush = Flush::end,
-                      bool aligned = true);
+Placement place_apart(const Signature& signature, std::uint32_t op_flags,
+                      PageEdge edge = PageEdge::end, bool aligned = true);
 
 }  // namespace opbench::engine

@@ -47,7 +47,7 @@ void Checker::find_races(Caller& caller, int calls, std::chrono::duration<double
                          Check& check) {
   if (is_foreign(work_->op) || work_->op->raw().cdf != nullptr || work_->draws) return;
   const auto deadline = std::chrono::steady_clock::now() + patience;
-  // Two inputs take turns, or a partial result left over from the last call would be right.
+  // Two inputs alternate, or a partial result left over from the last call would be right.
   const Patterns patterns(*work_, largest_answer_);
   std::array<std::optional<Pattern>, 2> inputs;
   if (!work_->has(OPBENCH_OP_ELEMENTWISE) || work_->sum_terms > 0) {
@@ -57,17 +57,17 @@ void Checker::find_races(Caller& caller, int calls, std::chrono::duration<double
   buffers_->fill(random_.next());
   buffers_->setup(caller);
   for (int call = 0; call < calls && std::chrono::steady_clock::now() < deadline; ++call) {
-    const std::size_t turn = inputs[1] ? call % 2 : 0;
-    inputs[turn] ? buffers_->fill(*inputs[turn], false) : buffers_->poison();
+    const std::size_t which = inputs[1] ? call % 2 : 0;
+    inputs[which] ? buffers_->fill(*inputs[which], false) : buffers_->poison();
     during(fmt::format("on call {} of several like it", call + 1).c_str(), [&] {
       call_once(caller);
       const opbench_problem& last = buffers_->last_call();
-      const auto changed = changes_in(last, earlier[turn]);
+      const auto changed = changes_in(last, earlier[which]);
       if (changed) {
         buffers_->require_intact();  // Damage would be the cause, and says more.
         judge_outputs({.also = *changed, .screened = true});
       }
-      if (changed || earlier[turn].empty()) earlier[turn] = fingerprints_of(*work_, last);
+      if (changed || earlier[which].empty()) earlier[which] = fingerprints_of(*work_, last);
     });
     buffers_->rewind();
     ++check.repeats;

@@ -28,7 +28,7 @@ int main(int argc, char** argv) {
       const Placement placement = place(work.signature, 0, false, caches());
       opbench::test::Memory memory(placement.bytes());
       const Buffers buffers(work, placement, memory.data(), 1);
-      Instance kernel(eigen, {work.signature, placement, {}, 1}, memory.data());
+      CpuKernel kernel(eigen, {work.signature, placement, {}, 1}, memory.data());
       kernel.setup();
       while (state.KeepRunningBatch(state.max_iterations)) {
         kernel.call({.batches = {static_cast<std::int64_t>(state.max_iterations)}});

@@ -51,7 +51,7 @@ TEST_CASE("memory stays flat over 10,000 preparations, whatever their phases are
   Bench bench("ops: neg, inputs: [[8]], passes: compile");
   bench.job.compile = true;
   bench.job.knobs = {{"trick", std::string("many_phases")}};
-  Instance kernel(load_module(fakes / "compiler.so"), bench.job, bench.memory.data());
+  CpuKernel kernel(load_module(fakes / "compiler.so"), bench.job, bench.memory.data());
   kernel.compile(std::vector<std::int64_t>{100});
   const std::size_t before = mallinfo2().uordblks;
   kernel.compile(std::vector<std::int64_t>{10000});

@@ -1,7 +1,7 @@
 // The timer and the checker on a fake GPU, whose clock makes every time exact.
 #include <nlohmann/json.hpp>
 
-#include "engine/run/gpu_instance.hpp"
+#include "engine/worker/gpu_kernel.hpp"
 #include "tests/device/fake_gpu.hpp"
 #include "tests/device/rig.hpp"
 #include "tests/report/schema.hpp"
@@ -35,11 +35,11 @@ struct GpuBench : Bench {
     job.knobs = {{"trick", trick}, {"ns", 2000.0}};
   }
 
-  std::unique_ptr<GpuInstance> prepare() {
-    return std::make_unique<GpuInstance>(load_module(fakes / "cuda.so"), job, memory.data(), card);
+  std::unique_ptr<GpuKernel> prepare() {
+    return std::make_unique<GpuKernel>(load_module(fakes / "cuda.so"), job, memory.data(), card);
   }
 
-  Card card{*device_table_of(fakes / "cuda.so"), 0};
+  GpuDevice card{*device_table_of(fakes / "cuda.so"), 0};
   FakeGpu* gpu = static_cast<FakeGpu*>(card.stream());
 };
 
@@ -48,7 +48,7 @@ TEST_CASE("a held stream times the work alone, and is waited for once a run") {
   bench.job.graph = GENERATE(false, true);
   const auto kernel = bench.prepare();
   bench.checker.before_timing(*kernel);
-  bench.buffers.turn_to(*kernel);
+  bench.buffers.switch_to(*kernel);
   const std::size_t waits = bench.gpu->waits;
   // Each launch takes the host longer than its work takes the device.
   CHECK(bench.buffers.call(*kernel, {.batches = {1, 64, 5000}}) ==
@@ -77,7 +77,7 @@ TEST_CASE("a spot check moves a few elements, and each mirror gets the other's c
   for (std::size_t i = 0; i < checks; ++i) bench.checker.spot(*kernels.at(i % 2), {3, 1});
   CHECK(bench.gpu->transferred_bytes - before < checks * 200);
   for (const auto& kernel : kernels) {
-    bench.buffers.turn_to(*kernel);
+    bench.buffers.switch_to(*kernel);
     CHECK_NOTHROW(bench.buffers.require_intact());
   }
 }

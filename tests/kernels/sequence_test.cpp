@@ -43,7 +43,7 @@ std::vector<double> draws(const Case& c, int calls) {
   const Placement placement = place(work.signature, work.flags, false, {.l1 = 512});
   Memory memory(placement.bytes());
   Buffers buffers(work, placement, memory.data(), 1);
-  Instance kernel(module, {work.signature, placement, {}, 1}, memory.data());
+  CpuKernel kernel(module, {work.signature, placement, {}, 1}, memory.data());
   kernel.setup();
   std::vector<double> values;
   for (int call = 0; call < calls; ++call) {

@@ -12,7 +12,7 @@ using namespace engine;
 struct Simulated {
   std::vector<std::size_t> rounds;
   Seconds elapsed{};
-  Seconds foreseen{};  ///< The whole, as it seemed after the first pass.
+  Seconds foreseen{};  ///< The whole, as it seemed after the first cycle.
 };
 
 /// A sweep of cases that each want eight rounds. Every other one costs three times as much.
@@ -21,7 +21,7 @@ Simulated simulate(const std::vector<double>& weights, std::optional<Seconds> bu
   CHECK_FALSE(schedule.remaining({}));
   Simulated sweep{std::vector<std::size_t>(weights.size())};
   for (bool busy = true; std::exchange(busy, false);) {
-    for (const std::size_t index : schedule.plan(sweep.elapsed)) schedule.reopen(index);
+    for (const std::size_t index : schedule.share_budget(sweep.elapsed)) schedule.reopen(index);
     if (sweep.rounds[0] == 1) sweep.foreseen = sweep.elapsed + *schedule.remaining(sweep.elapsed);
     for (std::size_t i = 0; i < weights.size(); ++i) {
       if (!schedule.is_open(i)) continue;
@@ -38,7 +38,7 @@ Simulated simulate(const std::vector<double>& weights, std::optional<Seconds> bu
   return sweep;
 }
 
-TEST_CASE("the time left is known after the first pass") {
+TEST_CASE("the time left is known after the first cycle") {
   const Simulated sweep = simulate(std::vector<double>(100), {});
   CHECK(sweep.foreseen.count() == Approx(sweep.elapsed.count()));
   CHECK(std::ranges::count(sweep.rounds, 8) == 100);

@@ -3,8 +3,8 @@
 
 #include <fmt/format.h>
 
-#include "engine/run/instance.hpp"
 #include "engine/verify/checker.hpp"
+#include "engine/worker/cpu_kernel.hpp"
 
 namespace opbench::test {
 
@@ -38,7 +38,7 @@ inline Outcome check_in_process(const engine::Case& c, const opbench_module& mod
     const Placement placement = place_apart(work.signature, work.flags);
     Memory memory(placement.bytes());
     Buffers buffers(work, placement, memory.data(), seed);
-    Instance kernel(module, {work.signature, placement, knobs, seed}, memory.data());
+    CpuKernel kernel(module, {work.signature, placement, knobs, seed}, memory.data());
     Checker checker(work, buffers, seed);
     const Check check =
         hard_values ? checker.before_timing(kernel) : checker.first_call(kernel).check;

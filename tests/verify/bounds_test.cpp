@@ -88,7 +88,7 @@ void spoil(const Case& c) {
       place(work.signature, work.flags & ~OPBENCH_OP_DATA_DEPENDENT, false, {.l1 = 64});
   Memory memory(placement.bytes());
   Buffers buffers(work, placement, memory.data(), 1);
-  std::optional<Instance> kernel;
+  std::optional<CpuKernel> kernel;
   try {
     kernel.emplace(eigen(), Job{work.signature, placement, {}, 1}, memory.data());
   } catch (const Fault& refusal) {

@@ -1,0 +1,111 @@
+#include "engine/run/prepared_kernel.hpp"
+
+namespace opbench::engine {
+namespace {
+
+class CalledKernel final : public PreparedKernel {
+ public:
+  CalledKernel(const Parts& parts, const Method& method) : PreparedKernel(parts), method_(method) {}
+
+  bool on_gpu() const override { return method_.on_gpu; }
+
+  Profiled profile() override {
+    const auto [check, time_ns] = alone([&](Worker& w) { return checker().first_call(w); });
+    return {time_ns, worker().breakdown(), check};
+  }
+
+  /// A checked call finds its weights in the cache, so the timed ones are no measure for it.
+  bool find_shortcuts(double time_ns) override {
+    set_up();  // The fixture may be new.
+    if (method_.cache == Cache::weights) time_ns = 0;
+    return alone([&](Worker& w) { return checker().find_shortcuts(w, time_ns); });
+  }
+
+  std::optional<std::int64_t> count_allocations() override {
+    if (method_.on_gpu || !worker().usage().metered) return {};
+    alone([&](Worker& w) { buffers().call(w, {.batches = {1}, .metered = true}); });
+    return worker().usage().allocations;
+  }
+
+  Check check_after(double time_ns) override {
+    return alone([&](Worker& w) { return checker().after_timing(w, time_ns); });
+  }
+
+ private:
+  std::vector<double> request(const Batches& batches, bool verify) override {
+    Batches with_single = batches;
+    if (batches.back() != 1 || method_.cache == Cache::weights) with_single.push_back(1);
+    std::vector<double> elapsed =
+        verify ? checker().spot(worker(), std::move(with_single))
+               : buffers().call(worker(), {.batches = batches, .timed = true});
+    elapsed.resize(batches.size());
+    note_request();
+    return elapsed;
+  }
+
+  Method method_;
+};
+
+/// The compile pass. The kernel is called only to check it, and not at all where that cannot be.
+class CompiledKernel final : public PreparedKernel {
+ public:
+  CompiledKernel(const Parts& parts, bool callable) : PreparedKernel(parts), callable_(callable) {}
+
+  double set_up() override { return callable_ ? PreparedKernel::set_up() : 0; }
+
+  Profiled profile() override {
+    Profiled profiled{prepare_ns(), worker().breakdown()};
+    if (callable_) profiled.check = alone([&](Worker& w) { return checker().first_call(w); }).check;
+    return profiled;
+  }
+
+  /// A compile time says nothing of how many calls are affordable.
+  Check check_after(double /*time_ns*/) override {
+    if (!callable_) return {};
+    return alone([&](Worker& w) { return checker().after_timing(w, INFINITY); });
+  }
+
+ private:
+  /// The kernel that is spot-checked is the last of those that were timed.
+  std::vector<double> request(const Batches& batches, bool verify) override {
+    std::vector<double> elapsed = worker().compile(batches);
+    note_request();
+    if (verify && callable_) {
+      buffers().setup(worker());
+      checker().spot(worker(), {1});
+    }
+    return elapsed;
+  }
+
+  bool callable_;
+};
+
+}  // namespace
+
+std::unique_ptr<PreparedKernel> PreparedKernel::make(const Method& method, const Parts& parts) {
+  if (method.timed == Method::Timed::calls) return std::make_unique<CalledKernel>(parts, method);
+  return std::make_unique<CompiledKernel>(parts, method.checked != Method::Checked::never);
+}
+
+std::vector<double> PreparedKernel::time(const Batches& batches, bool verify) {
+  try {
+    std::vector<double> elapsed = request(batches, verify);
+    if (watched) buffers().require_intact();
+    return elapsed;
+  } catch (const Fault& fault) {
+    // Another kernel's damage would make this one look wrong, or crash it.
+    if (shares && !watched) buffers().require_intact();
+    throw Blame{entry(), fault};
+  }
+}
+
+double PreparedKernel::set_up() {
+  return alone([&](Worker& w) { return buffers().setup(w); });
+}
+
+void PreparedKernel::note_request() {
+  breakdown_ = worker().breakdown();
+  stolen_ns_ = worker().usage().stolen_ns;
+}
+
+}  // namespace opbench::engine

@@ -1,0 +1,251 @@
+#include "engine/run/sweep_plan.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "engine/core/error.hpp"
+#include "engine/core/names.hpp"
+#include "engine/registry/foreign.hpp"
+
+namespace opbench::engine {
+namespace {
+
+std::string own_backend(Device device) { return device == cpu ? "eigen" : "cuda"; }
+
+/// What kernels for the case are registered as.
+std::string op_name(const Case& c) { return is_foreign(c.op) ? namespace_of(c.name) : c.op->name; }
+
+bool has_kernel_named(const std::string& name, const BackendInfo& backend, const Case& c) {
+  return std::ranges::any_of(backend.manifest.kernels, [&](const KernelInfo& kernel) {
+    return kernel.serves(name, c.device, c.pass, c.dtype) ||
+           (c.pass == Pass::compile && kernel.serves(name, c.device, Pass::forward, c.dtype));
+  });
+}
+
+std::string why_no_kernel(const BackendInfo& backend, const Case& c) {
+  const auto knows = [&](const std::string& name) {
+    return std::ranges::count(backend.manifest.kernels, name, &KernelInfo::op) > 0;
+  };
+  if (is_foreign(c.op)) {
+    if (!knows(op_name(c))) return fmt::format("this back end runs no {} ops", op_name(c));
+  } else if (!knows(c.op->name) && !knows(c.name)) {
+    return "no kernel for this op";
+  }
+  return fmt::format("no {} kernel for {} on the {}",
+                     name_of(c.pass == Pass::compile ? Pass::forward : c.pass), name_of(c.dtype),
+                     name_of(c.device));
+}
+
+Values knobs_of(const BackendInfo& backend, const BackendChoice& choice) {
+  Values knobs = choice.knobs;
+  for (const Parameter& knob : backend.manifest.knobs) knobs.emplace(knob.name, knob.initial);
+  return knobs;
+}
+
+class Binder {
+ public:
+  Binder(Catalogue& catalogue, std::span<const std::string> named)
+      : catalogue_(&catalogue), plugins_(catalogue.plugin_names()) {
+    const SpecContext context{.find_backend = [&](const std::string& name) {
+      return known_backend(&catalogue.require(name), name);
+    }};
+    for (const std::string& word : named) {
+      const std::string label = label_of(named_.emplace_back(choice_of(word, context)));
+      if (std::ranges::count(plan.named, label) > 0) {
+        throw InputError(fmt::format(
+            "--backend names '{}' twice; to compare a plugin with itself, load it under two labels",
+            label));
+      }
+      plan.named.push_back(label);
+    }
+  }
+
+  void add(Case c) {
+    c.backends = choose(c);
+    std::vector<Binding> bindings;
+    std::size_t runnable = 0;
+    for (const BackendChoice& choice : c.backends) {
+      const BackendInfo& backend = catalogue_->require(choice.name);
+      bindings.push_back({&bound(backend, choice), obstacle(c, backend),
+                          has_own_kernel(backend, c) ? c.name : ""});
+      if (bindings.back().obstacle.empty() && runnable++ > 0) ++plan.comparisons;
+    }
+    plan.cases.push_back({std::move(c), std::move(bindings)});
+  }
+
+  SweepPlan plan;
+
+ private:
+  /// An entry may borrow another op's name, and that op's kernels do other work.
+  bool has_own_kernel(const BackendInfo& backend, const Case& c) const {
+    return !is_foreign(c.op) && !catalogue_->ops().contains(c.name) &&
+           has_kernel_named(c.name, backend, c);
+  }
+
+  bool has_kernel(const BackendInfo& backend, const Case& c) const {
+    return has_own_kernel(backend, c) || has_kernel_named(op_name(c), backend, c);
+  }
+
+  /// Why there is no GPU, or "". Only a sweep that has a case for one looks for it.
+  std::string find_gpu() {
+    const Manifest& manifest = catalogue_->require("cuda").manifest;
+    if (!manifest.unavailable.empty()) return manifest.unavailable;
+    if (manifest.gpus.empty()) return "the cuda back end has no device table";
+    if (!plan.gpu) plan.gpu = manifest.gpus.front();
+    return "";
+  }
+
+  /// Why the case cannot run on this back end, or "".
+  std::string obstacle(const Case& c, const BackendInfo& backend) {
+    if (!c.refusal.empty()) return c.refusal;
+    const bool ready = backend.manifest.unavailable.empty() && has_kernel(backend, c);
+    std::string absent = c.device == cpu ? "" : find_gpu();
+    // Compiling needs no device.
+    if (ready && (absent.empty() || c.pass == Pass::compile)) return "";
+    if (!absent.empty()) return absent;
+    if (!backend.manifest.unavailable.empty()) return backend.manifest.unavailable;
+    return why_no_kernel(backend, c);
+  }
+
+  std::vector<BackendChoice> choose(const Case& c) {
+    std::vector<BackendChoice> chosen;
+    const auto add_points = [&](const std::string& name) {
+      if (std::ranges::count(chosen, name, &BackendChoice::name) > 0) return;
+      const std::size_t before = chosen.size();
+      for (const BackendChoice& choice : c.backends) {
+        if (lower(choice.name) == lower(name)) chosen.push_back({name, choice.knobs});
+      }
+      if (chosen.size() == before) chosen.push_back({name});
+    };
+    if (!named_.empty()) {
+      for (const BackendChoice& choice : named_) {
+        // Where `--backend` gives a back end's knobs, it gives all of that back end's points.
+        const bool alone = std::ranges::count(named_, choice.name, &BackendChoice::name) == 1;
+        if (alone && choice.knobs.empty()) {
+          add_points(choice.name);
+        } else {
+          chosen.push_back(choice);
+        }
+      }
+      return chosen;
+    }
+    for (const BackendChoice& choice : c.backends) {
+      chosen.push_back({catalogue_->require(choice.name).name, choice.knobs});
+    }
+    const auto serves = [&](const std::string& name) {
+      return has_kernel(catalogue_->require(name), c);
+    };
+    const BackendInfo* server =
+        chosen.empty() && is_foreign(c.op) ? server_of(c.name, *catalogue_) : nullptr;
+    if (server != nullptr) chosen.push_back({server->name});
+    // A plugin's own op has no built-in kernel to miss.
+    if (chosen.empty() &&
+        (serves(own_backend(c.device)) || std::ranges::none_of(plugins_, serves))) {
+      chosen.push_back({own_backend(c.device)});
+    }
+    std::ranges::for_each(plugins_, add_points);
+    return chosen;
+  }
+
+  const BoundBackend& bound(const BackendInfo& backend, const BackendChoice& choice) {
+    const auto [found, fresh] = plan.backends.try_emplace(label_of(choice));
+    BoundBackend& made = found->second;
+    if (!fresh) return made;
+    made = {found->first, backend.file, knobs_of(backend, choice), {}, {}};
+    if (backend.file.empty()) return made;
+    Values& details = plan.modules[backend.name];
+    if (details.empty()) {
+      details = backend.manifest.details;
+      details["version"] = backend.manifest.version;
+      details["hash"] = hash_of_file(backend.file);
+      details.erase("plugin");
+      if (backend.plugin) details["plugin"] = backend.file.string();
+    }
+    made.hash = std::get<std::string>(details["hash"]);
+    made.written = std::filesystem::last_write_time(backend.file);
+    return made;
+  }
+
+  Catalogue* catalogue_;
+  std::vector<std::string> plugins_;
+  std::vector<BackendChoice> named_;
+};
+
+}  // namespace
+
+std::vector<Result> blank_results(const PlannedCase& planned) {
+  const Case& c = planned.c;
+  Result entry;
+  entry.id = c.id;
+  entry.op = c.name;
+  entry.dtype = c.dtype;
+  entry.device = c.device;
+  entry.pass = c.pass;
+  entry.params = c.params;
+  entry.tags = c.tags;
+  entry.calls = c.calls;
+  entry.spec_entry = spec_entry(c);
+  entry.source = c.source;
+  std::vector<Result> results;
+  for (const Binding& binding : planned.bindings) {
+    Result& result = results.emplace_back(entry);
+    result.backend = binding.backend->label;
+    result.reason = binding.obstacle;
+    if (!result.reason.empty()) continue;
+    result.reason = "the sweep stopped before reaching it";
+    result.flags.insert(flag::unfinished);
+  }
+  return results;
+}
+
+Results blank_results(const SweepPlan& plan, Context context) {
+  Results all{{std::move(context)}, {}};
+  for (const PlannedCase& planned : plan.cases) {
+    std::ranges::move(blank_results(planned), std::back_inserter(all.results));
+  }
+  return all;
+}
+
+KnownBackend known_backend(const BackendInfo* backend, const std::string& name) {
+  if (backend == nullptr) return {name};
+  const bool loaded = backend->manifest.unavailable.empty();
+  return {backend->name, loaded ? &backend->manifest.knobs : nullptr};
+}
+
+std::vector<AdHoc> requests_for_kernels(Catalogue& catalogue,
+                                        std::span<const std::string> backends) {
+  std::vector<AdHoc> requests;
+  for (const std::string& label : backends) {
+    for (const KernelInfo& kernel : catalogue.require(without_knobs(label)).manifest.kernels) {
+      const auto op = catalogue.ops().find(kernel.op);
+      if (op == catalogue.ops().end()) continue;
+      DTypes dtypes(kernel.dtypes.bits & op->second.dtypes.bits);
+      if (kernel.pass == Pass::backward) dtypes.bits &= floats.bits;
+      if (dtypes.bits == 0) continue;
+      requests.push_back(
+          {{kernel.op}, "", names_of(dtypes), {name_of(kernel.device)}, {name_of(kernel.pass)}});
+    }
+  }
+  return requests;
+}
+
+const BackendInfo* server_of(const std::string& op, Catalogue& catalogue) {
+  const std::string space = namespace_of(op);
+  const BackendInfo* not_built = nullptr;
+  for (const std::string& name : catalogue.backend_names()) {
+    const BackendInfo& backend = catalogue.require(name);
+    if (std::ranges::count(backend.manifest.kernels, space, &KernelInfo::op) > 0) return &backend;
+    if (std::ranges::count(backend.manifest.ops, space) > 0) not_built = &backend;
+  }
+  return not_built;
+}
+
+SweepPlan bind_backends(std::vector<Case> cases, Catalogue& catalogue,
+                        std::span<const std::string> named) {
+  Binder binder(catalogue, named);
+  for (Case& c : cases) binder.add(std::move(c));
+  return std::move(binder.plan);
+}
+
+}  // namespace opbench::engine

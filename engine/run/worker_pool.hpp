@@ -1,0 +1,67 @@
+// A sweep's workers: one for each back end, started when it is first needed, and kept through many
+// rounds.
+#pragma once
+
+#include <memory>
+
+#include "engine/run/worker.hpp"
+
+namespace opbench::engine {
+
+/// A back end at one point of its knobs.
+struct BoundBackend {
+  std::string label;
+  std::filesystem::path file;
+  Values knobs;  ///< All of them.
+  std::string hash;
+  std::filesystem::file_time_type written;
+};
+
+/// Of the file's bytes, in hex.
+std::string hash_of_file(const std::filesystem::path& file);
+
+/// Where a worker's code and stack lie can change a time by a few percent.
+enum class Renewal : std::uint8_t {
+  now_and_then,
+  each_cycle_if_cheap,  ///< For rounds that must not share that luck.
+  each_cycle
+};
+
+class WorkerPool {
+ public:
+  explicit WorkerPool(const WorkerConfig& config) : config_(&config) {}
+
+  const WorkerConfig& config() const { return *config_; }
+
+  /// Throws Fault if the module is no longer the file that the sweep began with.
+  Worker& worker(const BoundBackend& backend);
+  /// A second worker for the backend.
+  Worker& twin(const BoundBackend& backend);
+  void dismiss_twin(const BoundBackend& backend);
+  Worker& probe_worker();
+  /// Ends the backend's worker and its twin, and returns the last of what they printed.
+  std::string dismiss(const BoundBackend& backend);
+  /// Does so if it is cheap, and memory kept from earlier cases would hide what the next one needs.
+  void dismiss_if_it_keeps_memory(const BoundBackend& backend);
+  /// After a cycle: ends the backend's worker if it is due.
+  void renew(const BoundBackend& backend, Renewal renewal);
+  void dismiss_all() { workers_.clear(); }
+
+  /// The memory that workers map when they prepare. It replaces what was handed out before.
+  std::unique_ptr<SharedMemory> fresh_memory(const Job& job) const;
+
+ private:
+  struct Slot {
+    Slot(const WorkerConfig& config, const std::filesystem::path& file) : worker(config, file) {}
+
+    Worker worker;
+    int cycles = 0;
+  };
+
+  Worker& start(const std::string& label, const BoundBackend& backend);
+
+  const WorkerConfig* config_;
+  std::map<std::string, Slot> workers_;
+};
+
+}  // namespace opbench::engine
