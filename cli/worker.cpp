@@ -3,7 +3,7 @@
 #include <iostream>
 
 #include "engine/registry/module.hpp"
-#include "engine/run/protocol.hpp"
+#include "engine/worker/protocol.hpp"
 
 int main(int argc, char** argv) try {
   if (argc != 2) {
