@@ -48,7 +48,10 @@ Function find(std::string_view name) {
   const bool of_two = name == "atan2" || name == "hypot" || name == "pow";
   const std::string symbol = std::string(name) + (eigen::is_single<P> ? "f" : "");
   void* found = eigen::find_vector_function(symbol, lanes<T>, of_two ? 2 : 1).address;
-  return {found != nullptr ? found : dlsym(RTLD_DEFAULT, symbol.c_str()), found == nullptr};
+  if (found != nullptr) return {found, false};
+  void* scalar = dlsym(RTLD_DEFAULT, symbol.c_str());
+  if (scalar == nullptr) throw std::logic_error("the jit has no function named " + symbol);
+  return {scalar, true};
 }
 
 }  // namespace
