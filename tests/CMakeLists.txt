@@ -4,9 +4,28 @@ if(NOT OPBENCH_CONDA_ENV)
   find_path(VALIJSON_INCLUDE_DIR valijson/validator.hpp)
 endif()
 
+include(support/add_test.cmake)
+
+# opbench_has(NEED CONDITION...) says whether this build meets a need of some tests.
+function(opbench_has need)
+  set(has_${need} OFF PARENT_SCOPE)
+  if(${ARGN})
+    set(has_${need} ON PARENT_SCOPE)
+  endif()
+endfunction()
+foreach(module torch jit cuda nvrtc)
+  opbench_has(${module} TARGET opbench_${module})
+endforeach()
+opbench_has(valijson VALIJSON_INCLUDE_DIR)
+opbench_has(unsanitized NOT CMAKE_BUILD_TYPE STREQUAL Sanitize)
+opbench_has(deb CPACK_OPBENCH_SHLIBDEPS AND NOT OPBENCH_CONDA_ENV)
+opbench_has(x86-64 CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+file(STRINGS /proc/cpuinfo avx512_flags REGEX "^flags.* avx512bw" LIMIT_COUNT 1)
+opbench_has(avx512 avx512_flags)
+
 add_library(opbench_test_support STATIC support/main.cpp support/schema.cpp)
 target_link_libraries(opbench_test_support PUBLIC opbench_engine Catch2::Catch2)
-if(VALIJSON_INCLUDE_DIR)
+if(has_valijson)
   target_include_directories(opbench_test_support SYSTEM PRIVATE "${VALIJSON_INCLUDE_DIR}")
   target_compile_definitions(opbench_test_support PRIVATE OPBENCH_HAVE_VALIJSON)
 endif()
@@ -21,15 +40,26 @@ target_compile_options(opbench_test_headers PRIVATE -O0)
 target_precompile_headers(opbench_test_headers PRIVATE
   <filesystem> <fstream> <fmt/ranges.h> <nlohmann/json.hpp> <opbench/kernel.hpp> support/catch.hpp)
 
-# opbench_test(NAME SOURCES...) builds one Catch2 program and registers it with CTest.
+# opbench_test(NAME SOURCES... [NEEDS NEED...] [PARTS TAG...]) builds one Catch2 program and
+# registers it. The cases with each TAG become a test of their own, whose needs the tag lists:
+# [jit+unsanitized] gives NAME_jit_unsanitized.
 function(opbench_test name)
-  add_executable(test_${name} ${ARGN})
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "NEEDS;PARTS")
+  add_executable(test_${name} ${arg_UNPARSED_ARGUMENTS})
   target_link_libraries(test_${name} PRIVATE opbench_test_support)
   target_compile_options(test_${name} PRIVATE -O0)  # Optimising assertions triples the build time.
   target_precompile_headers(test_${name} REUSE_FROM opbench_test_headers)
   set_target_properties(test_${name} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
-  add_test(NAME ${name} COMMAND test_${name})
+  set(program "$<TARGET_FILE:test_${name}>")
+  set(the_rest "")
+  foreach(tag IN LISTS arg_PARTS)
+    string(REPLACE + ";" needs ${tag})
+    string(JOIN _ part ${name} ${needs})
+    opbench_add_test(${part} NEEDS ${arg_NEEDS} ${needs} COMMAND "${program}" "[${tag}]")
+    string(APPEND the_rest "~[${tag}]")
+  endforeach()
+  opbench_add_test(${name} NEEDS ${arg_NEEDS} COMMAND "${program}" ${the_rest})
 endfunction()
 
 # Plugins for the tests of the whole program. Their faults are meant, so no sanitizer watches them.

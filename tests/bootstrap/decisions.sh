@@ -260,4 +260,4 @@ for test in $(compgen -A function test_); do
   if ("$test"); then ((++passed)); else ((++failed)); fi
 done
 echo "$passed passed, $failed failed"
-((failed == 0))
+((passed > 0 && failed == 0))

@@ -52,7 +52,11 @@ TEST_CASE("check tries hundreds of cases of a plugin's kernel, and says how many
     CHECK(refused.status == 2);
     CHECK_THAT(refused.err, ContainsSubstring("holds no times"));
   }
-  needs_valijson();
+}
+
+TEST_CASE("what check stores follows the schema", "[valijson]") {
+  const Folder folder;
+  CHECK(check_relu(folder, "right").status == 0);
   CHECK(conforms(nlohmann::json::parse(folder.read("out.json")), "result.schema.json"));
 }
 

@@ -270,8 +270,8 @@ TEST_CASE_METHOD(Project, "an output keeps its permissions, and stays a link or 
   CHECK(fs::is_fifo(path() / "pipe.csv"));
 }
 
-TEST_CASE_METHOD(Project, "piped JSON follows the schema, whatever is logged or printed") {
-  opbench::test::needs_valijson();
+TEST_CASE_METHOD(Project, "piped JSON follows the schema, whatever is logged or printed",
+                 "[valijson]") {
   const Finished finished = opbench("run spec.yaml --format json -o a.json" + chatty + quickly);
   CHECK(finished.status == 1);
   CHECK_THAT(finished.err, ContainsSubstring("chatter") && !ContainsSubstring("\r"));

@@ -4,5 +4,5 @@ target_compile_options(test_cluster_holding PRIVATE -O0 -fno-sanitize=all)
 opbench_test(cluster cluster_test.cpp)
 add_dependencies(test_cluster opbench opbench_eigen test_cluster_holding)
 
-add_test(NAME slurm COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/slurm.sh" "${PROJECT_BINARY_DIR}")
-set_tests_properties(slurm PROPERTIES SKIP_RETURN_CODE 77)
+opbench_add_test(slurm NEEDS unsanitized namespaces slurmctld slurmd sbatch munged ip jq
+  COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/slurm.sh" "${PROJECT_BINARY_DIR}")

@@ -8,10 +8,6 @@ PATH=$1/bin:$PATH:/usr/sbin:/sbin
 
 if (($# == 1)); then
   apart=(unshare --pid --mount-proc --kill-child --net --uts)
-  if ! hash slurmctld slurmd sbatch munged ip jq || ! "${apart[@]}" true; then
-    echo "skipped: this needs root, and Debian's slurmctld slurmd slurm-client munge iproute2 jq"
-    exit 77
-  fi
   scratch=$(mktemp -d)
   trap 'rm -rf "$scratch"' EXIT
   # unshare ignores SIGTERM, and so needs another signal if this shell is ended.

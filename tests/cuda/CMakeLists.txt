@@ -22,7 +22,7 @@ target_compile_options(opbench_cuda_on_host PRIVATE -Og $<$<CXX_COMPILER_ID:GNU>
 set_source_files_properties("${folder}/module.cpp" PROPERTIES COMPILE_DEFINITIONS
   "OPBENCH_VERSION=\"${PROJECT_VERSION}\";OPBENCH_NVCC=\"none\";OPBENCH_ARCHITECTURES=\"host\"")
 
-add_test(NAME cuda_conformance COMMAND test_kernels "[conformance]")
+opbench_add_test(cuda_conformance COMMAND $<TARGET_FILE:test_kernels> "[conformance]")
 set_tests_properties(cuda_conformance PROPERTIES
   ENVIRONMENT "OPBENCH_MODULE=${module}.so;OPBENCH_DTYPES=f32,f64,f16,bf16")
 
@@ -30,7 +30,5 @@ opbench_test(cuda launcher_test.cpp "${folder}/runtime.cpp" stand_ins/cuda_runti
 target_link_libraries(test_cuda PRIVATE opbench_cuda_stand_ins)
 
 # The real module lists its kernels, driver or no driver.
-if(TARGET opbench_cuda)
-  add_test(NAME cuda_loads COMMAND opbench list --format json)
-  set_tests_properties(cuda_loads PROPERTIES PASS_REGULAR_EXPRESSION "\"backend\": ?\"cuda\"")
-endif()
+opbench_add_test(cuda_loads NEEDS cuda COMMAND $<TARGET_FILE:opbench> list --format json)
+set_tests_properties(cuda_loads PROPERTIES PASS_REGULAR_EXPRESSION "\"backend\": ?\"cuda\"")

@@ -8,5 +8,5 @@ foreach(target fake_cuda fake_plugin fake_compiler)
   target_compile_options(${target} PRIVATE -O1 -fno-sanitize=all)
 endforeach()
 
-opbench_test(device device_test.cpp compile_test.cpp)
+opbench_test(device device_test.cpp compile_test.cpp PARTS valijson)
 add_dependencies(test_device opbench fake_cuda fake_plugin fake_compiler)

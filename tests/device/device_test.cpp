@@ -122,11 +122,16 @@ TEST_CASE("a plugin gets the cuda module's stream, and is paired with it") {
   const Sweep run = fake_sweep(
       "- {ops: neg, inputs: [[100]], devices: cuda,"
       " backends: [cuda, {name: mine, grid: {ns: 3000}}]}\n",
-      with_plugin + "--spread 0 --rounds 3 --min-time 1ms --format json");
+      with_plugin + "--spread 0 --rounds 3 --min-time 1ms");
   const Ratio ratio = run.stored.results.at(1).ratio.value();
   CHECK(ratio.value == Approx(1.5));
   CHECK(ratio.verdict == Verdict::slower);
-  needs_valijson();
+}
+
+TEST_CASE("a GPU's results follow the schema", "[valijson]") {
+  const Sweep run = fake_sweep("- {ops: neg, inputs: [[100]], devices: cuda}\n",
+                               with_plugin + in_two_rounds + "--format json");
+  CHECK(run.stored.results.at(1).ratio);
   CHECK(follows_schema(nlohmann::json::parse(run.out)));
 }
 

@@ -1,5 +1,5 @@
 opbench_sources(sources)
-opbench_test(fusion ${sources})
+opbench_test(fusion ${sources} PARTS jit jit+unsanitized nvrtc)
 target_link_libraries(test_fusion PRIVATE opbench_cuda_source opbench_fusion ${CMAKE_DL_LIBS})
 target_compile_definitions(test_fusion PRIVATE
   OPBENCH_MODULE_DIR="${OPBENCH_MODULE_DIR}" OPBENCH_CXX="${CMAKE_CXX_COMPILER}")
@@ -10,17 +10,12 @@ foreach(target opbench opbench_eigen opbench_jit opbench_nvrtc)
 endforeach()
 
 # The other back ends that run any expression.
-add_test(NAME fusion_cuda_on_host COMMAND test_fusion "[eager]")
+opbench_add_test(fusion_cuda_on_host COMMAND $<TARGET_FILE:test_fusion> "[eager]")
 set_tests_properties(fusion_cuda_on_host PROPERTIES
   ENVIRONMENT "OPBENCH_MODULE=${PROJECT_BINARY_DIR}/tests/cuda_on_host.so")
-if(TARGET opbench_torch)
-  add_test(NAME fusion_torch COMMAND test_fusion "[eager]")
-  set_tests_properties(fusion_torch PROPERTIES ENVIRONMENT "${torch_environment}")
-endif()
+opbench_add_test(fusion_torch NEEDS torch COMMAND $<TARGET_FILE:test_fusion> "[eager]")
+set_tests_properties(fusion_torch PROPERTIES ENVIRONMENT "${torch_environment}")
 
-if(NOT TARGET opbench_jit)
-  return()
-endif()
 set(ops fused abs acos add asin atan atan2 ceil clamp clamp_max clamp_min clone cos cosh digamma div
   elu eq erf erfc erfinv exp expm1 floor frac ge gelu gt half hardshrink hardsigmoid hardswish hypot
   le leaky_relu lgamma log log10 log1p log2 logical_and logical_or logical_xor logit long lt maximum
@@ -28,11 +23,14 @@ set(ops fused abs acos add asin atan atan2 ceil clamp clamp_max clamp_min clone 
   sin sinh softplus sqrt square sub tan tanh trunc weighted_sum where)
 list(TRANSFORM ops APPEND _ OUTPUT_VARIABLE in_place)
 string(JOIN , ops ${ops} ${in_place} zero_)
-add_test(NAME jit_conformance COMMAND test_kernels "[conformance]")
+opbench_add_test(jit_conformance NEEDS jit COMMAND $<TARGET_FILE:test_kernels> "[conformance]")
 set_tests_properties(jit_conformance PROPERTIES ENVIRONMENT
   "OPBENCH_MODULE=${OPBENCH_MODULE_DIR}/jit.so;OPBENCH_DTYPES=f16,bf16,f32,f64;OPBENCH_PASSES=forward;OPBENCH_OPS=${ops}")
 
 # What tests/benchmarks/fusion.py compares the jit with.
+if(NOT has_jit)
+  return()
+endif()
 separate_arguments(arch UNIX_COMMAND "${OPBENCH_ARCH}")
 set(folder "${PROJECT_BINARY_DIR}/tests/benchmarks")
 opbench_module(benchmark_ahead "${folder}/ahead" ../benchmarks/fusion_ahead.cpp)

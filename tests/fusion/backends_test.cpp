@@ -17,11 +17,6 @@ using namespace engine;
 const std::filesystem::path jit_file = OPBENCH_MODULE_DIR "/jit.so";
 const std::filesystem::path nvrtc_file = OPBENCH_MODULE_DIR "/nvrtc.so";
 
-bool is_built(const std::filesystem::path& module) {
-  if (!exists(module)) WARN(module.stem() << " is not built, and so not tested");
-  return exists(module);
-}
-
 opbench_module eager() {
   const char* file = std::getenv("OPBENCH_MODULE");
   return file == nullptr ? eigen() : load_module(file);
@@ -93,8 +88,7 @@ TEST_CASE("lowering folds constants, shares work and drops what no result needs"
   CHECK(instructions_in("where(1 < 2, pow(-(-x), 2), log(y))") == 2);
 }
 
-TEST_CASE("the jit compiles random expressions and every plain elementwise op") {
-  if (!is_built(jit_file)) return;
+TEST_CASE("the jit compiles random expressions and every plain elementwise op", "[jit]") {
   const opbench_module jit = load_module(jit_file);
   for (const Case& c : drawn()) check_kernel(c, jit);
   for (const auto& [name, op] : ops()) {
@@ -106,9 +100,8 @@ TEST_CASE("the jit compiles random expressions and every plain elementwise op") 
   CHECK(declined.reason == "softmax is not elementwise");
 }
 
-#ifndef __SANITIZE_ADDRESS__  // Which holds on to freed memory.
-TEST_CASE("the jit gives back the memory of what it compiled") {
-  if (!is_built(jit_file)) return;
+// A sanitizer would hold on to freed memory.
+TEST_CASE("the jit gives back the memory of what it compiled", "[jit+unsanitized]") {
   const opbench_module jit = load_module(jit_file);
   const auto resident_after = [&](int compilations) {
     compile(jit, fused("x * (min(relu(x), 6) + 3) / 6", "[512]"), compilations);
@@ -119,10 +112,8 @@ TEST_CASE("the jit gives back the memory of what it compiled") {
   const std::int64_t before = resident_after(100);
   CHECK(resident_after(500) - before < 500 * 1024);  // One leaked page each would be 4 times that.
 }
-#endif
 
-TEST_CASE("NVRTC compiles the generated source, with or without a GPU") {
-  if (!is_built(nvrtc_file)) return;
+TEST_CASE("NVRTC compiles the generated source, with or without a GPU", "[nvrtc]") {
   const opbench_module nvrtc = load_module(nvrtc_file);
   REQUIRE(nvrtc.unavailable == nullptr);
   for (const Case& c : random_expressions(8, 1)) compile(nvrtc, c);
@@ -133,8 +124,7 @@ TEST_CASE("NVRTC compiles the generated source, with or without a GPU") {
   }
 }
 
-TEST_CASE("a spec shows eager, compiled and compile time side by side") {
-  if (!is_built(jit_file)) return;
+TEST_CASE("a spec shows eager, compiled and compile time side by side", "[jit]") {
   const auto results = checked_results("opbench run " + word(source_folder / "specs/fusion.yaml") +
                                        " --device cpu --case 'swish*/512/f32/*'");
   REQUIRE(results.size() == 4);

@@ -2,13 +2,10 @@
 
 import base64
 import json
-import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 from typing import Any
-
-CHROMIUM = shutil.which("chromium")
 
 OPTIONS = [
     "--headless",

@@ -9,7 +9,7 @@ import unittest
 from pathlib import Path
 from typing import Any
 
-from browser import CHROMIUM, DRAWN, Browser
+from browser import DRAWN, Browser
 from samples import ROOT, Json, entry, opbench, ratio, report, round_of, sweep, timed
 
 HOSTILE = "</script><!--<script><img src=x onerror=alert(1)>\"'`${1}&amp;"
@@ -421,7 +421,5 @@ class Report(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    if not CHROMIUM:
-        print("needs chromium")
-        sys.exit(77)
-    unittest.main()
+    result = unittest.main(exit=False).result
+    sys.exit(not result.wasSuccessful() or bool(result.skipped) or result.testsRun == 0)

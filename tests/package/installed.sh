@@ -14,7 +14,6 @@ fail() { echo "line ${BASH_LINENO[-3]}: $*" >&2 && exit 1; }
 is() { [[ $1 == "$2" ]] || fail "expected '$2', got '$1'"; }
 has() { [[ $1 == *"$2"* ]] || fail "expected '$2' in '$1'"; }
 lacks() { [[ $1 != *"$2"* ]] || fail "did not expect '$2' in '$1'"; }
-needs() { command -v "$@" >/dev/null || exit 77; }
 refusal() { opbench "$@" 2>&1 && echo "it was accepted" || echo "exit $?"; }
 
 install() {
@@ -60,17 +59,19 @@ check_rerun() {
 check_back_ends() {
   local modules=$prefix/lib/opbench
   has "$(opbench run unary --op relu --tag short "${quickly[@]}")" "relu/"
-  if [[ -e $build/lib/opbench/torch.so ]]; then
-    has "$(opbench run --op relu --inputs 8 --backend torch "${quickly[@]}")" "1 case: 1 ok"
-    rm "$modules/torch.so"
-  fi
+  rm -f "$modules/torch.so"
   has "$(opbench list --backends)" "in a clone of opbench's source, run \`./bootstrap --with torch\`"
 }
 
+test_torch() {
+  install
+  has "$(opbench run --op relu --inputs 8 --backend torch "${quickly[@]}")" "1 case: 1 ok"
+}
+
 # Copies stand in for the levels' modules; the loader says which levels this CPU runs.
-check_levels() {
+test_levels() {
   local modules=$prefix/lib/opbench level best=x86-64 loader=/lib64/ld-linux-x86-64.so.2
-  [[ $(uname -m) == x86_64 ]] || return 0
+  install
   for level in x86-64 x86-64-v3 x86-64-v4; do
     mkdir "$modules/$level"
     ln -s ../internal "$modules/$level"
@@ -100,7 +101,6 @@ test_installed() {
   check_bundled_specs
   check_rerun
   check_back_ends
-  check_levels
 }
 
 test_plugin() {
@@ -143,19 +143,16 @@ completes() {
 }
 
 test_bash() {
-  needs script
   install
   completes bash --norc -i <<<"source $prefix/share/bash-completion/completions/opbench"
 }
 
 test_zsh() {
-  needs script && needs zsh
   install
   completes zsh -f -i <<<"fpath+=$prefix/share/zsh/site-functions; autoload compinit; compinit -u -D"
 }
 
 test_man() {
-  needs man && needs groff
   install
   local page command option
   page=$(MANWIDTH=80 man --warnings -M "$prefix/share/man" opbench 2>warnings)
@@ -167,29 +164,36 @@ test_man() {
   has "$page" "opbench describe conv2d"
 }
 
-test_archives() {
-  cd "$scratch"
-  cpack --config "$build/CPackConfig.cmake" -B packages
-  local listings=("$(tar -tzf packages/*.tar.gz)") listing file fields
-  if [[ -n $(compgen -G 'packages/*.deb') ]]; then
-    listings+=("$(dpkg-deb --contents packages/*.deb)")
-    lacks "${listings[1]}" /usr/include/dlpack
-    lacks "${listings[1]}" bundled/
-    has "${listings[1]}" /usr/share/zsh/vendor-completions/_opbench
-    fields=$(dpkg-deb --field packages/*.deb Depends)
-    for file in libc6 libgomp libhwy libspdlog libyaml-cpp; do has "$fields" "$file"; done
-    for file in llvm cublas cuda torch -dev; do lacks "$fields" "$file"; done
-  fi
-  for listing in "${listings[@]}"; do
-    for file in bin/opbench lib/opbench/{ops.so,eigen.so,torch.missing,internal/{probe.so,opbench-worker}} \
-      include/opbench/{kernel.hpp,vendor/dlpack/dlpack.h} lib/cmake/opbench/opbench-config.cmake \
-      share/opbench/{specs/unary.yaml,schemas/spec.schema.json} share/doc/opbench/{LICENSE,docs/install.md} \
-      share/bash-completion/completions/opbench _opbench share/man/man1/opbench.1; do
-      has "$listing"$'\n' "/$file"$'\n'
-    done
-    lacks "$listing" torch.so
+check_listing() {
+  local file
+  for file in bin/opbench lib/opbench/{ops.so,eigen.so,torch.missing,internal/{probe.so,opbench-worker}} \
+    include/opbench/{kernel.hpp,vendor/dlpack/dlpack.h} lib/cmake/opbench/opbench-config.cmake \
+    share/opbench/{specs/unary.yaml,schemas/spec.schema.json} share/doc/opbench/{LICENSE,docs/install.md} \
+    share/bash-completion/completions/opbench _opbench share/man/man1/opbench.1; do
+    has "$1"$'\n' "/$file"$'\n'
   done
+  lacks "$1" torch.so
+}
 
+test_deb() {
+  cd "$scratch"
+  cpack --config "$build/CPackConfig.cmake" -G DEB -B packages
+  local listing fields file
+  listing=$(dpkg-deb --contents packages/*.deb)
+  check_listing "$listing"
+  lacks "$listing" /usr/include/dlpack
+  lacks "$listing" bundled/
+  has "$listing" /usr/share/zsh/vendor-completions/_opbench
+  fields=$(dpkg-deb --field packages/*.deb Depends)
+  for file in libc6 libgomp libhwy libspdlog libyaml-cpp; do has "$fields" "$file"; done
+  for file in llvm cublas cuda torch -dev; do lacks "$fields" "$file"; done
+}
+
+test_tar() {
+  local file
+  cd "$scratch"
+  cpack --config "$build/CPackConfig.cmake" -G TGZ -B packages
+  check_listing "$(tar -tzf packages/*.tar.gz)"
   mkdir "$prefix"
   tar -xzf packages/*.tar.gz --strip-components=1 -C "$prefix"
   for file in bin/opbench lib/opbench/{eigen.so,internal/{probe.so,opbench-worker}}; do

@@ -1,5 +1,4 @@
-// The formats that other programs read. The tests that run those programs are hidden, and have an
-// entry of their own in CTest.
+// The formats that other programs read. A test that runs such a program has it for a tag.
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
@@ -149,7 +148,7 @@ TEST_CASE("two machines' times never share a name") {
 }
 
 TEST_CASE_METHOD(Readers, "compare.py joins two back ends' sweeps, and tests repeated ones",
-                 "[.readers]") {
+                 "[compare-py]") {
   const auto nine_sweeps = [](const std::string& backend, double slowdown, bool fails) {
     Results results;
     for (std::size_t i = 0; i < 9; ++i) {
@@ -175,7 +174,7 @@ TEST_CASE_METHOD(Readers, "compare.py joins two back ends' sweeps, and tests rep
 }
 
 TEST_CASE_METHOD(Readers, "compare.py sets one sweep's back ends against each other",
-                 "[.readers]") {
+                 "[compare-py]") {
   write("both.json", as("gbench", paired({})));
   const auto found = compare("filters both.json backend:eigen backend:mine");
   CHECK(found.size() == 3);  // With its geometric mean.
@@ -215,7 +214,7 @@ TEST_CASE("AI-PEP gets a line for each round, in milliseconds") {
 }
 
 TEST_CASE_METHOD(Readers, "JUnit fails what fails the sweep, and skips what was skipped",
-                 "[.readers]") {
+                 "[xmllint]") {
   CHECK(xpath(mixed(), "//failure/@type") ==
         R"(type="slower" type="missing" type="wrong" type="failed" type="crashed" type="timeout")");
   CHECK(xpath(mixed(), "//testcase[skipped]/@name") == R"(name="abs/8/f32/cuda")");
@@ -233,7 +232,7 @@ TEST_CASE_METHOD(Readers, "JUnit fails what fails the sweep, and skips what was 
   CHECK(xpath({}, "string(/testsuites/@tests)") == "0");
 }
 
-TEST_CASE_METHOD(Readers, "JUnit is valid XML whatever the bytes", "[.readers]") {
+TEST_CASE_METHOD(Readers, "JUnit is valid XML whatever the bytes", "[xmllint]") {
   CHECK(xpath(saying(awkward_bytes()), "string(//failure[@type='wrong']/@message)") ==
         squeezed(printable(awkward_bytes() + " on " + awkward_bytes() + ": " + awkward_bytes())));
 }
@@ -288,7 +287,7 @@ TEST_CASE("Markdown folds a long table, fits a comment, and counts what it leave
                        ContainsSubstring(exp_id));
 }
 
-TEST_CASE_METHOD(Readers, "GitHub's parser finds nothing live in users' text", "[.readers]") {
+TEST_CASE_METHOD(Readers, "GitHub's parser finds nothing live in users' text", "[cmark-gfm]") {
   const std::vector<std::string> pieces{
       "@octocat", "#1",      "GH-1", "a@b.org", "www.b.org", "http://b.org", ":tada:",
       "$x$",      "![a](b)", "[^1]", "<img>",   "&#64;",     "</details>",   "`",

@@ -187,8 +187,7 @@ TEST_CASE("any double or float survives bit for bit") {
   CHECK(std::isnan(std::get<double>(nan.at("x"))));
 }
 
-TEST_CASE("the schema takes what the writer writes, and describes all of it") {
-  opbench::test::needs_valijson();
+TEST_CASE("the schema takes what the writer writes, and describes all of it", "[valijson]") {
   const auto written = nlohmann::json::parse(text_of(with_checks(with_additions(everything()))));
   CHECK(follows_schema(written));
   CHECK(follows_schema(nlohmann::json::parse(text_of({}))));
@@ -211,8 +210,8 @@ TEST_CASE("the schema takes what the writer writes, and describes all of it") {
   }
 }
 
-TEST_CASE("the reader and the schema refuse the same faults, and the reader says where") {
-  opbench::test::needs_valijson();
+TEST_CASE("the reader and the schema refuse the same faults, and the reader says where",
+          "[valijson]") {
   const std::vector<std::tuple<const char*, nlohmann::json, const char*>> faults{
       {"/format", "other", R"(lacks "format")"},
       {"/version", 2, "has version 2, and this opbench reads up to version 1. Update"},
@@ -249,8 +248,7 @@ TEST_CASE("a newer version is named even when its entries come first and make no
       ContainsSubstring("has version 3"));
 }
 
-TEST_CASE("a file as other tools save it reads the same") {
-  opbench::test::needs_valijson();
+TEST_CASE("a file as other tools save it reads the same", "[valijson]") {
   const std::string clean = text_of(everything());
   std::string windows = "\xef\xbb\xbf";
   for (const char c : clean) windows += c == '\n' ? std::string("\r\n") : std::string(1, c);

@@ -59,8 +59,7 @@ std::vector<std::pair<std::string, std::string>> manual_blocks() {
 
 }  // namespace
 
-TEST_CASE("the schema accepts what the reader accepts, and what it stores") {
-  opbench::test::needs_valijson();
+TEST_CASE("the schema accepts what the reader accepts, and what it stores", "[valijson]") {
   Generator generator(5);
   for (int trial = 0; trial < 100; ++trial) {
     const std::string keys = generator.keys();
@@ -77,8 +76,7 @@ TEST_CASE("the schema accepts what the reader accepts, and what it stores") {
   CHECK(validates(loose));
 }
 
-TEST_CASE("the schema refuses what the reader refuses for its form") {
-  opbench::test::needs_valijson();
+TEST_CASE("the schema refuses what the reader refuses for its form", "[valijson]") {
   for (const BadEntry& bad : malformed) {
     CAPTURE(bad.keys);
     CHECK(!validates(bad.text()));
@@ -91,16 +89,14 @@ TEST_CASE("the schema refuses what the reader refuses for its form") {
   }
 }
 
-TEST_CASE("the bundled specs validate") {
-  opbench::test::needs_valijson();
+TEST_CASE("the bundled specs validate", "[valijson]") {
   for (const auto& file : std::filesystem::recursive_directory_iterator(root / "specs")) {
     CAPTURE(file.path().string());
     if (file.path().extension() == ".yaml") CHECK(validates(text_of(file)));
   }
 }
 
-TEST_CASE("each spec in the manual loads, and lists what the text after it shows") {
-  opbench::test::needs_valijson();
+TEST_CASE("each spec in the manual loads, and lists what the text after it shows", "[valijson]") {
   const auto blocks = manual_blocks();
   int listings = 0;
   for (std::size_t i = 0; i < blocks.size(); ++i) {

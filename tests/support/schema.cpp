@@ -1,6 +1,6 @@
 #include "tests/support/schema.hpp"
 
-#include "tests/support/catch.hpp"
+#include <stdexcept>
 
 #ifdef OPBENCH_HAVE_VALIJSON
 #include <fstream>
@@ -9,8 +9,6 @@
 #include <valijson/adapters/nlohmann_json_adapter.hpp>
 #include <valijson/schema_parser.hpp>
 #include <valijson/validator.hpp>
-
-void opbench::test::needs_valijson() {}
 
 bool opbench::test::conforms(const nlohmann::json& document, const std::string& schema_file) {
   using Adapter = valijson::adapters::NlohmannJsonAdapter;
@@ -27,16 +25,8 @@ bool opbench::test::conforms(const nlohmann::json& document, const std::string& 
 
 #else
 
-void opbench::test::needs_valijson() {
-#ifdef SKIP
-  SKIP("needs valijson");
-#else
-  FAIL("needs valijson, and Catch2 2 cannot skip");
-#endif
-}
-
 bool opbench::test::conforms(const nlohmann::json& /*document*/, const std::string& schema_file) {
-  throw std::logic_error("call needs_valijson() before checking against " + schema_file);
+  throw std::logic_error("only a test with the tag [valijson] may check against " + schema_file);
 }
 
 #endif

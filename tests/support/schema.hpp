@@ -5,10 +5,7 @@
 
 namespace opbench::test {
 
-/// Skips the test if valijson is absent. Catch2 cannot skip from inside an assertion.
-void needs_valijson();
-
-/// Whether a document is valid by that file in schemas/.
+/// Whether a document is valid by that file in schemas/. The test needs the tag [valijson].
 bool conforms(const nlohmann::json& document, const std::string& schema_file);
 
 }  // namespace opbench::test

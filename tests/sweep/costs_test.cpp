@@ -17,8 +17,7 @@ std::set<std::string> matches(const std::string& text, const char* pattern) {
   return {std::sregex_token_iterator(text.begin(), text.end(), expression), {}};
 }
 
-#ifndef __SANITIZE_ADDRESS__
-TEST_CASE("scratch memory and allocations are those of the kernel alone") {
+TEST_CASE("scratch memory and allocations are those of the kernel alone", "[unsanitized]") {
   const Folder folder;
   const Sweep run =
       sweep(folder, "- {ops: [relu, abs], inputs: [[100]]}\n",
@@ -41,7 +40,7 @@ TEST_CASE("scratch memory and allocations are those of the kernel alone") {
   CHECK_THAT(folder.opbench("report out.json --op abs").out, !ContainsSubstring("scratch"));
 }
 
-TEST_CASE("memory that a kernel keeps between cases counts for each of them") {
+TEST_CASE("memory that a kernel keeps between cases counts for each of them", "[unsanitized]") {
   const Folder folder;
   const Sweep run = sweep(folder, "- {ops: relu, inputs: [[N]], grid: {N: [3000, 1000]}}\n",
                           with_costs + ":kept_an_element=1000" + quickly);
@@ -49,7 +48,6 @@ TEST_CASE("memory that a kernel keeps between cases counts for each of them") {
   CHECK(run.stored.results.at(1).scratch_bytes.value() == Approx(1e6).epsilon(0.001));
   CHECK(run.stored.results.at(1).allocations == 0);
 }
-#endif
 
 TEST_CASE("a worker lives through several rounds") {
   const Sweep run = sweep(Folder(), "- {ops: relu, inputs: [[100]]}\n",
