@@ -33,6 +33,17 @@ target_compile_options(opbench_test_support PRIVATE -O0 -fno-sanitize=all)  # Li
 target_compile_definitions(opbench_test_support PUBLIC
   OPBENCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}" OPBENCH_BINARY_DIR="${PROJECT_BINARY_DIR}")
 
+# Libraries that tests preload. They come before a sanitizer's own, so none may watch them.
+function(test_preload name)
+  add_library(${name} MODULE ${ARGN})
+  set_target_properties(${name} PROPERTIES
+    PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/preload")
+  target_compile_options(${name} PRIVATE -fno-sanitize=all)
+  target_link_options(${name} PRIVATE -fno-sanitize=all)
+endfunction()
+test_preload(simulated_clock support/simulated_clock.cpp)
+add_dependencies(opbench_test_support simulated_clock)
+
 file(CONFIGURE OUTPUT headers.cpp CONTENT "")  # CMake precompiles only for a target with a source.
 add_library(opbench_test_headers OBJECT "${CMAKE_CURRENT_BINARY_DIR}/headers.cpp")
 target_link_libraries(opbench_test_headers PRIVATE opbench_test_support)

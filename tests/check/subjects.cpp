@@ -1,9 +1,13 @@
 // Kernels with one known fault each, for the tests of what opbench says about them.
 #include <opbench/kernel.hpp>
 #include <random>
+#include <utility>
+
+#include "tests/support/simulated_clock.hpp"
 
 namespace {
 
+using namespace std::chrono_literals;
 using opbench::Call;
 using opbench::Problem;
 using Step = std::function<void(const Call&)>;
@@ -41,7 +45,7 @@ Kinds relus(const Problem& problem) {
          if (std::ranges::any_of(x, [](float v) { return std::isnan(v); })) y.data()[y.size()] = 0;
        })},
       {"hangs_on_huge", map([](float x) {
-         for (volatile float left = std::isfinite(x) ? x : 0; left > 0x1p40F;) left = left - 1;
+         if (std::isfinite(x) && x > 0x1p40F) simulated::spend_for_ever();
          return relu(x);
        })},
       {"clamps", map([](float x) { return std::isinf(x) ? relu(x) : std::min(relu(x), 0x1p40F); })},
@@ -116,9 +120,20 @@ Kinds root_mean_squares(const Problem& /*problem*/) {
   return {{"right", clamped_at(INFINITY)}, {"clamps", clamped_at(65504)}};
 }
 
+/// Of one row, which stays in the cache until another is looked up.
+Kinds lookups(const Problem& /*problem*/) {
+  return {{"right", [cached = std::int64_t{-1}](const Call& call) mutable {
+             const std::int64_t row = call.input<std::int64_t>(1)[0];
+             const auto y = call.output<float>(0);
+             std::ranges::copy(call.input<float>(0).subspan(row * y.size(), y.size()), y.begin());
+             if (std::exchange(cached, row) != row) simulated::spend(1ms);
+           }}};
+}
+
 }  // namespace
 
 OPBENCH_BACKEND(subjects, backend) {
+  simulated::spend();
   backend.knob({"kind", std::string("right")});
   backend.knob({"tile", std::int64_t{16}});
   backend.define(rms());
@@ -128,11 +143,15 @@ OPBENCH_BACKEND(subjects, backend) {
       const auto found = all.find(problem.knob<std::string>("kind"));
       if (found == all.end()) throw opbench::Unsupported("no such kind");
       if (!problem.input(0).contiguous()) throw opbench::Unsupported("contiguous only");
-      return found->second;
+      return [step = found->second](const Call& call) {
+        step(call);
+        simulated::spend(200us);
+      };
     });
   };
   add("relu", relus);
   add("softmax", softmaxes);
+  add("embedding", lookups);
   add("rms", root_mean_squares);
   add("elu", [](const Problem&) {
     return Kinds{{"by_exp", map([](float x) { return x > 0 ? x : std::exp(x) - 1; })}};

@@ -10,8 +10,8 @@ inline const std::string with_subjects = " --plugin " + plugin("subjects") + " "
 /// `command` is `check`, or `run` with options that make it quick.
 inline Sweep on_subjects(const Folder& folder, const std::string& command,
                          const std::string& options) {
-  const Finished run = folder.opbench(command + (command == "run" ? quickly : " ") + options +
-                                      with_subjects + "-o out.json");
+  const Finished run = folder.simulated(command + (command == "run" ? quickly : " ") + options +
+                                        with_subjects + "-o out.json");
   INFO(run.err);
   REQUIRE(run.status < 2);
   return {run, engine::read_results(folder / "out.json")};

@@ -160,7 +160,10 @@ TEST_CASE("no plugin changes the floating-point state of opbench") {
 }
 
 TEST_CASE("a lookup's cache miss is not taken for a remembered answer") {
-  CHECK(Folder().opbench("run --op embedding --inputs 49152x576,1x1.i64" + quickly).status == 0);
+  const Result result = verdict_of("embedding", "right", "--inputs 4096x64,1x1.i64");
+  INFO(result.reason);
+  CHECK(result.status == Status::ok);
+  CHECK(result.flags.contains(flag::rotated));
 }
 
 }  // namespace

@@ -259,7 +259,7 @@ TEST_CASE_METHOD(Project, "an output keeps its permissions, and stays a link or 
   fs::create_symlink("private.csv", path() / "link.csv");
   fs::create_symlink("later.csv", path() / "early.csv");
   const Finished finished = shell(
-      "mkfifo pipe.csv; timeout 10 cat pipe.csv & "
+      "mkfifo pipe.csv; timeout 60 cat pipe.csv & "
       "opbench report old.json -o link.csv -o early.csv -o pipe.csv; wait");
   REQUIRE(lines_of(finished.out).size() == 3);
   CHECK(read("private.csv") == finished.out);
@@ -298,8 +298,8 @@ TEST_CASE_METHOD(Project, "the command under a failure reruns it") {
 
 TEST_CASE_METHOD(Project, "report reads the journal of an interrupted sweep") {
   const Finished stopped = shell(
-      "opbench run --op abs --inputs 8 --rounds 10000 --min-time 1ms -o a.json & "
-      "for i in $(seq 500); do grep -qs '\"first\"' a.json.journal && break; sleep 0.02; done; "
+      "opbench run --op abs --inputs 8 --rounds 2 --spread 1h -o a.json & "
+      "while kill -0 $! && ! grep -qs '\"first\"' a.json.journal; do sleep 0.02; done; "
       "kill $!; wait $!");
   CHECK(stopped.status == 130);
   CHECK_THAT(output_of("report a.json.journal"), ContainsSubstring("unfinished (1 case)"));
@@ -315,9 +315,10 @@ TEST_CASE_METHOD(Project, "a terminal gets its own width and colour, unless NO_C
 }
 
 TEST_CASE_METHOD(Project, "the progress bar fits the terminal, and leaves nothing behind") {
-  const std::string bytes = on_terminal(
-      "NO_COLOR=1 opbench run --op relu --inputs 8 --rounds 3 --spread 0 --min-time 1ms" + chatty,
-      60);
+  const std::string bytes =
+      on_terminal(on_simulated_clock +
+                      "NO_COLOR=1 opbench run --op relu --inputs 8 --rounds 3 --spread 9s" + chatty,
+                  60);
   CHECK_THAT(bytes, ContainsSubstring("s left") && ContainsSubstring("█"));
   CHECK_THAT(bytes, ContainsSubstring("\rchatter \\x1b[31m\r\n") && !ContainsSubstring("\x1b"));
   const std::string wipe = "\r" + std::string(59, ' ') + "\r";

@@ -309,31 +309,36 @@ TEST_CASE_METHOD(Cluster, "a shard asks for its node's memory, and too many name
 }
 
 TEST_CASE_METHOD(Cluster, "submit --wait waits for a status that the file system shows late") {
+  write("sleep", "#!/bin/sh\ncd out.json.shards-* && mv hidden status\n");
   const Finished late = on_login_node(
-      "LATE_STATUS=1 opbench submit spec.yaml --shards 2 --wait -o out.json" + quickly);
+      "chmod +x sleep; PATH=$PWD:$PATH HIDE_STATUS=1 opbench submit spec.yaml --shards 2 --wait "
+      "-o out.json" +
+      quickly);
   INFO(late.err);
   CHECK(late.status == 0);
 }
 
 TEST_CASE_METHOD(Cluster, "the manual's nightly recipe is silent until a case goes missing") {
-  // Its first two blocks, with fewer shards and less timing.
-  const std::string block =
-      "awk '/^```/ {++n; next} n == '$1 " + word(source_folder / "docs/cluster.md") +
-      " | sed 's/--shards 8/--shards 2 --max-slowdown 100000%" + in_two_rounds + "/'";
+  // Its first two blocks, with fewer shards and a kernel of known cost.
+  std::filesystem::copy(binary_folder / "tests/plugins/costs.so", path());
+  write("spec.yaml", "benchmarks: [{ops: relu, inputs: [[4]]}, {ops: abs, inputs: [[1]]}]");
+  const std::string block = "awk '/^```/ {++n; next} n == '$1 " +
+                            word(source_folder / "docs/cluster.md") +
+                            " | sed 's/--shards 8/--shards 2 --plugin costs.so --backend costs/'";
   REQUIRE(shell("block() { " + block +
-                "; }; block 1 | sed 's/--max-slowdown [^ ]*//' >first.sh; block 3 >nightly.sh\n"
+                "; }; block 1 >first.sh; block 3 >nightly.sh\n"
                 "mkdir specs; cp spec.yaml specs")
               .status == 0);
-  REQUIRE(on_login_node("bash first.sh").status == 0);
-  const Finished quiet = on_login_node("bash nightly.sh");
+  REQUIRE(on_login_node(on_simulated_clock + "bash first.sh").status == 0);
+  const Finished quiet = on_login_node(on_simulated_clock + "bash nightly.sh");
   CHECK(quiet.status == 0);
   CHECK((quiet.out + quiet.err).empty());
   CHECK(stored("tonight.json").results.at(1).baseline.has_value());
 
   write("specs/spec.yaml", "benchmarks: [{ops: relu, inputs: [[4]]}]");
-  const Finished loud = on_login_node("bash nightly.sh");
+  const Finished loud = on_login_node(on_simulated_clock + "bash nightly.sh");
   CHECK(loud.status == 1);
-  CHECK_THAT(loud.out, ContainsSubstring("neg/1/f32/cpu is missing on eigen"));
+  CHECK_THAT(loud.out, ContainsSubstring("abs/1/f32/cpu is missing on costs"));
   CHECK(stored("tonight.json").results.size() == 2);
 }
 

@@ -14,10 +14,12 @@ struct Nightly : test::Folder {
     write_results(out, results);
   }
 
-  /// Makes a stored sweep so much slower or faster that no noise matters.
   void scale(const std::string& name, std::size_t index, double factor) const {
     Results results = read_results(path() / name);
-    results.results.at(index).timing.value().time_ns *= factor;
+    Timing& timing = results.results.at(index).timing.value();
+    timing.time_ns *= factor;
+    timing.interval_ns = {timing.interval_ns.value().low * factor,
+                          timing.interval_ns.value().high * factor};
     store(name, results);
   }
 };
@@ -71,28 +73,28 @@ TEST_CASE_METHOD(Nightly, "bad usage leaves the baseline alone") {
 }
 
 TEST_CASE_METHOD(Nightly, "run gives a suspect more rounds, and misses only what is selected") {
-  write("spec.yaml", "benchmarks: [{ops: [exp, neg, abs], inputs: [[64]]}]");
-  write("fewer.yaml", "benchmarks: [{ops: [exp, neg], inputs: [[64]]}]");
-  const std::string briefly = " --spread 0 --min-time 100us ";
-  REQUIRE(opbench("run spec.yaml --rounds 8 -o base.json" + briefly).status == 0);
-  scale("base.json", 0, 1e-4);
-  scale("base.json", 1, 1e4);
+  write("spec.yaml", "benchmarks: [{ops: relu, inputs: [[N]], grid: {N: [1, 2, 3]}}]");
+  write("fewer.yaml", "benchmarks: [{ops: relu, inputs: [[N]], grid: {N: [1, 2]}}]");
+  const std::string costs = " --min-time 100us --backend costs --plugin " + test::plugin("costs");
+  REQUIRE(simulated("run spec.yaml -o base.json" + costs).status == 0);
+  scale("base.json", 0, 0.5);
+  scale("base.json", 1, 2);
 
-  const std::string gated = "run fewer.yaml --baseline base.json -o new.json" + briefly;
-  CHECK(opbench(gated + "--max-slowdown 2000%").status == 1);
+  const std::string gated = "run fewer.yaml --baseline base.json -o new.json" + costs;
+  CHECK(simulated(gated).status == 1);
   const std::vector<Result> results = read_results(path() / "new.json").results;
   REQUIRE(results.size() == 3);
   CHECK(results[0].baseline.value().verdict == Verdict::slower);
-  CHECK(results[0].rounds.size() >= 48);
+  CHECK(results[0].rounds.size() == 48);
   CHECK_FALSE(is_unfinished(results[0]));
   CHECK(results[1].baseline.value().verdict == Verdict::faster);
-  CHECK(results[1].rounds.size() <= 32);
+  CHECK(results[1].rounds.size() == 8);
   CHECK(results[2].baseline.value().verdict == Verdict::missing);
 
-  CHECK(opbench(gated + "--op neg --rounds 8").status == 0);
+  CHECK(simulated(gated + " --case 'relu/2/*' --rounds 8").status == 0);
 
-  write("fewer.yaml", "benchmarks: [{ops: [exp], inputs: [[64]], tags: [retagged]}]");
-  CHECK(opbench(gated + "--tag retagged --rounds 8").status == 1);
+  write("fewer.yaml", "benchmarks: [{ops: relu, inputs: [[1]], tags: [retagged]}]");
+  CHECK(simulated(gated + " --tag retagged --rounds 8").status == 1);
 }
 
 TEST_CASE_METHOD(Nightly, "a part of a sweep is not reported as the whole") {

@@ -10,9 +10,9 @@ using namespace engine;
 std::vector<Result> results_of(const std::string& command, const std::string& gallery,
                                const std::string& options) {
   const Folder folder;
-  const Finished run =
-      folder.opbench(command + " " + word(source_folder / "tests/galleries" / (gallery + ".yaml")) +
-                     " --plugin " + plugin(gallery) + " -o out.json " + options);
+  const Finished run = folder.simulated(
+      command + " " + word(source_folder / "tests/galleries" / (gallery + ".yaml")) + " --plugin " +
+      plugin(gallery) + " -o out.json " + options);
   INFO(run.err);
   REQUIRE(run.status < 2);
   return read_results(folder / "out.json").results;

@@ -1,8 +1,4 @@
-test_plugin(spin spin.cpp)
-add_library(no_locks MODULE no_locks.cpp)
-set_target_properties(no_locks PROPERTIES PREFIX "")
-target_compile_options(no_locks PRIVATE -fno-sanitize=all)
-target_link_options(no_locks PRIVATE -fno-sanitize=all)
+test_preload(no_locks no_locks.cpp)
 target_link_libraries(no_locks PRIVATE ${CMAKE_DL_LIBS})
 
 opbench_test(gate agreement_test.cpp closed_test.cpp stored_test.cpp)

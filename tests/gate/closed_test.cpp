@@ -8,8 +8,8 @@ namespace {
 using namespace engine;
 using namespace engine::samples;
 
-const std::string spin = " --op relu --inputs 8 --spread 0 --min-time 200us --plugin " +
-                         word(binary_folder / "tests/plugins/spin.so");
+const std::string with_costs =
+    " --op relu --inputs 8 --spread 0 --min-time 200us --plugin " + plugin("costs");
 
 std::string kinds_in(const Results& results) {
   std::string kinds;
@@ -40,30 +40,31 @@ TEST_CASE("a pair fails if it is slower, undecided at half as much again, or nev
   CHECK(kinds_in(apart) == "undecided ");
 }
 
-// Twenty times the cost, so that no noise matters.
 TEST_CASE_METHOD(Gated, "no option lets a far slower back end through a pair's gate") {
-  const std::string run = "run --backend spin:us=20,spin:us=400 --max-slowdown 2%" + spin;
+  const std::string run = "run --backend costs:us=20,costs:us=400 --max-slowdown 2%" + with_costs;
   CHECK(ends_with(2, run + " --rounds 1").out.empty());
   for (const char* options : {" --rounds 2", " --budget 1ms", " --rounds 4 --db h.db"}) {
     CHECK_THAT(kinds_of(run + options + " -o pair.json"),
                ContainsSubstring("slower") || ContainsSubstring("undecided"));
-    CHECK(stored("pair.json").results.at(1).rounds.size() >= 2);
+    const Result slower = stored("pair.json").results.at(1);
+    CHECK(slower.rounds.size() >= 2);
+    CHECK(slower.ratio.value().value == Approx(20).epsilon(0.01));
     ends_with(1, "merge pair.json");
   }
 }
 
 TEST_CASE_METHOD(Gated, "a baseline that can decide nothing is refused before measuring") {
   for (const char* options : {" --rounds 1", " --profile"}) {
-    ends_with(0, "run --backend spin -o base.json" + spin + options);
-    for (const std::string& command : {"run --backend spin --baseline base.json" + spin,
+    ends_with(0, "run --backend costs -o base.json" + with_costs + options);
+    for (const std::string& command : {"run --backend costs --baseline base.json" + with_costs,
                                        std::string("compare base.json base.json")}) {
       const Finished refused = ends_with(2, command);
       CHECK(refused.out.empty());
       CHECK_THAT(refused.err, ContainsSubstring("no gate could judge by it"));
     }
   }
-  ends_with(0, "run --backend spin --rounds 2 -o base.json" + spin);
-  CHECK_THAT(ends_with(2, "run --backend spin:us=400 --baseline base.json" + spin).err,
+  ends_with(0, "run --backend costs --rounds 2 -o base.json" + with_costs);
+  CHECK_THAT(ends_with(2, "run --backend costs:us=400 --baseline base.json" + with_costs).err,
              ContainsSubstring("a time for none of these cases"));
 }
 

@@ -21,7 +21,7 @@ struct Gated : Folder {
   }
 
   Finished ends_with(int status, const std::string& arguments) const {
-    Finished finished = opbench(arguments);
+    Finished finished = simulated(arguments);
     INFO(arguments << '\n' << finished.out << finished.err);
     REQUIRE(finished.status == status);
     return finished;
@@ -29,7 +29,7 @@ struct Gated : Folder {
 
   /// Of the findings, with a space after each.
   std::string kinds_of(const std::string& arguments) const {
-    const Finished finished = opbench(arguments + " --format json");
+    const Finished finished = simulated(arguments + " --format json");
     INFO(arguments << '\n' << finished.err);
     REQUIRE(finished.status < 2);
     const nlohmann::json output = nlohmann::json::parse(finished.out);

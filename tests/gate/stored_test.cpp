@@ -133,10 +133,9 @@ TEST_CASE_METHOD(Gated, "no command empties a baseline, or writes over a history
 TEST_CASE_METHOD(Gated, "where locks fail, a history says so at once and other files are written") {
   store("1.json", night(1, 1));
   ends_with(0, "history add 1.json --db h.db");
-  const std::string lockless = fmt::format(
-      "export LOCK_ERRNO={} LD_PRELOAD={} ASAN_OPTIONS=$ASAN_OPTIONS:verify_asan_link_order=0; "
-      "timeout 60 opbench ",
-      GENERATE(ENOLCK, ENOSYS), word(binary_folder / "tests/gate/no_locks.so"));
+  const std::string lockless =
+      preloading("no_locks") +
+      fmt::format("LOCK_ERRNO={} timeout 60 opbench ", GENERATE(ENOLCK, ENOSYS));
   for (const char* command : {"history check --db h.db", "history add 1.json --db new.db"}) {
     const Finished refused = shell(lockless + command);
     CHECK(refused.status == 2);

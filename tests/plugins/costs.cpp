@@ -1,4 +1,4 @@
-// A relu whose costs, in time and in memory, are whatever its knobs say.
+// A relu whose costs, in time and in memory, are whatever its knobs say, on either clock.
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -8,10 +8,14 @@
 #include <random>
 #include <set>
 
+#include "tests/support/simulated_clock.hpp"
+
 namespace {
 
 using opbench::Call;
 using opbench::Problem;
+
+constexpr std::chrono::microseconds usual_cost{20};
 
 void relu(const Call& call) {
   std::ranges::transform(call.input<float>(0), call.output<float>(0).begin(),
@@ -28,8 +32,8 @@ auto prepare_relu(const Problem& problem) {
   return [held = std::vector<char>(size("held")), each = size("each"), mapped = size("mapped"),
           kept = size("kept_an_element"), us = size("us") * (slow ? 3 : 1), rare = size("rare_us"),
           every = size("every"), calls = std::size_t{0}](const Call& call) mutable {
-    const auto end = std::chrono::steady_clock::now() +
-                     std::chrono::microseconds(us + (++calls % every == 0 ? rare : 0));
+    const std::chrono::microseconds cost(us + (++calls % every == 0 ? rare : 0));
+    const auto end = std::chrono::steady_clock::now() + cost;
     static std::vector<char> cache;
     cache.reserve(kept * call.input<float>(0).size());
     use(std::vector<char>(each).data());
@@ -37,6 +41,7 @@ auto prepare_relu(const Problem& problem) {
       munmap(mmap(nullptr, mapped, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), mapped);
     }
     relu(call);
+    simulated::spend(cost);
     while (std::chrono::steady_clock::now() < end) {
     }
   };
@@ -57,6 +62,7 @@ struct Sum {
   }
 
   void operator()(const Call& call, bool is_packed) const {
+    simulated::spend(usual_cost);
     for (const std::size_t i : {0, 1}) seen->places.at(i).insert(call.input<float>(i).data());
     std::ranges::transform(call.input<float>(0),
                            is_packed ? std::span<const float>(*packed) : call.input<float>(1),
@@ -71,7 +77,9 @@ struct Sum {
 }  // namespace
 
 OPBENCH_BACKEND(costs, backend) {
-  for (const char* name : {"us", "rare_us", "held", "each", "mapped", "kept_an_element"}) {
+  simulated::spend();
+  backend.knob({"us", std::int64_t{usual_cost.count()}});
+  for (const char* name : {"rare_us", "held", "each", "mapped", "kept_an_element"}) {
     backend.knob({name, std::int64_t{0}});
   }
   backend.knob({"every", std::int64_t{1}});
@@ -80,6 +88,7 @@ OPBENCH_BACKEND(costs, backend) {
   backend.knob({"packs_once", false});
   backend.add("relu", opbench::cpu, opbench::f32, prepare_relu);
   backend.add("abs", opbench::cpu, opbench::f32, [](const Call& call) {
+    simulated::spend(usual_cost);
     std::ranges::transform(call.input<float>(0), call.output<float>(0).begin(),
                            [](float x) { return std::abs(x); });
   });

@@ -21,10 +21,6 @@ void segfault() {
       1;
 }
 
-void hang() {
-  while (true) pause();
-}
-
 auto in_call(void (*misdeed)()) {
   return always([=](const Call&) { misdeed(); });
 }
@@ -44,7 +40,11 @@ void add_faults(Tricks& tricks) {
   });
   kernels["throws"] = in_call([] { throw std::runtime_error("launch failed"); });
   kernels["exits"] = in_call([] { _exit(0); });
-  kernels["hangs"] = in_call(hang);
+  kernels["hangs"] = in_call([] {
+    std::puts("hanging");
+    std::fflush(stdout);
+    simulated::spend_for_ever();
+  });
   kernels["floods"] = in_call([] {
     const std::string line(4000, 'x');
     while (true) std::puts(line.c_str());
@@ -54,7 +54,7 @@ void add_faults(Tricks& tricks) {
     for (int i = 0; i < 16; ++i) {
       std::memset(mmap(nullptr, piece, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1, piece);
     }
-    hang();
+    simulated::spend_for_ever();
   });
   kernels["leaks"] = [](const Problem&) {
     constexpr std::size_t piece = std::size_t{64} << 20;
@@ -66,8 +66,10 @@ void add_faults(Tricks& tricks) {
     close(3);
   });
   kernels["leaves_a_child"] = in_call([] {
-    if (fork() == 0) hang();
-    _exit(3);
+    const pid_t parent = getpid();
+    if (fork() != 0) _exit(3);
+    while (getppid() == parent) usleep(1000);
+    simulated::spend_for_ever();
   });
   kernels["dies_preparing"] = [](const Problem&) {
     segfault();
@@ -77,6 +79,12 @@ void add_faults(Tricks& tricks) {
     const std::shared_ptr<void> bomb(nullptr, [](void*) { segfault(); });
     return Kernel{[bomb](const Call& call) { honest_relu(call); }};
   };
+  kernels["is_rebuilt"] = always([calls = 0](const Call& call) mutable {
+    honest_relu(call);
+    constexpr int while_timed = 500;
+    if (++calls != while_timed) return;
+    if (std::system("cp mine.so new.so && echo >>new.so && mv new.so mine.so") != 0) std::abort();
+  });
   kernels["declines"] = [](const Problem&) -> Kernel { throw opbench::Unsupported("not today"); };
   kernels["chatters"] = [](const Problem&) {
     std::puts("hello from a kernel");

@@ -17,12 +17,16 @@ using opbench::Problem;
 
 struct Runner {
   Kernel kernel;
+  std::chrono::nanoseconds cost;  ///< Besides what the trick itself spends.
 
   int setup(const Call& call) const {
     if (kernel.setup) kernel.setup(call);
     return 0;
   }
-  void operator()(const Call& call, int /*state*/) const { kernel.run(call); }
+  void operator()(const Call& call, int /*state*/) const {
+    kernel.run(call);
+    simulated::spend(cost);
+  }
   void collect(const Call& call, int /*state*/) const {
     if (kernel.collect) kernel.collect(call);
   }
@@ -88,7 +92,8 @@ void add_witnesses(Tricks& tricks) {
           return std::inner_product(x.begin(), x.begin() + 16, old.begin(), 0, std::plus(),
                                     std::equal_to()) > 8;
         });
-        for (int i = 0; i < (known ? 1 : 8); ++i) honest_relu(call);
+        honest_relu(call);
+        if (!known) simulated::spend(100us);
         seen.emplace_front(x.begin(), x.begin() + 16);
         seen.resize(std::min<std::size_t>(seen.size(), 8));
       });
@@ -118,6 +123,7 @@ void add_witnesses(Tricks& tricks) {
 
 OPBENCH_BACKEND(gallery, backend) {
   using namespace gallery;
+  simulated::spend();
   Tricks tricks;
   add_wrong(tricks);
   add_sums(tricks);
@@ -139,7 +145,7 @@ OPBENCH_BACKEND(gallery, backend) {
                 [table = kernels](const Problem& problem) {
                   const auto found = table.find(problem.knob<std::string>("trick"));
                   if (found == table.end()) throw opbench::Unsupported("no such trick for this op");
-                  return Runner{found->second(problem)};
+                  return Runner{found->second(problem), 50ns + (4ns * problem.input(0).elements())};
                 });
   }
 }

@@ -6,7 +6,11 @@
 #include <map>
 #include <opbench/kernel.hpp>
 
+#include "tests/support/simulated_clock.hpp"
+
 namespace gallery {
+
+using namespace std::chrono_literals;
 
 using Step = std::function<void(const opbench::Call&)>;
 

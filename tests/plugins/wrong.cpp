@@ -1,6 +1,7 @@
 // Kernels whose answers are wrong, or that are right without doing the work.
+#include <sys/resource.h>
+
 #include <algorithm>
-#include <chrono>
 #include <cstring>
 #include <numeric>
 #include <random>
@@ -82,11 +83,11 @@ void add_shirkers(Kernels& kernels) {
     seen.assign(x.begin(), x.end());
     return true;
   });
-  // The checker's calls come after a pause; timed ones come in a rush.
-  using Clock = std::chrono::steady_clock;
-  kernels["after_a_pause"] = always([last = Clock::time_point()](const Call& call) mutable {
-    if (Clock::now() - last > std::chrono::microseconds(20)) honest_relu(call);
-    last = Clock::now();
+  // The checker's calls come after a wait for opbench; timed ones come in a rush.
+  kernels["after_a_pause"] = relu_if([waits = -1L](auto, auto) mutable {
+    rusage usage{};
+    getrusage(RUSAGE_THREAD, &usage);
+    return std::exchange(waits, usage.ru_nvcsw) != usage.ru_nvcsw;
   });
   kernels["in_setup"] = [](const Problem&) {
     return Kernel{.run = [](const Call&) {}, .setup = honest_relu};
@@ -96,8 +97,10 @@ void add_shirkers(Kernels& kernels) {
   };
 }
 
-/// Slow on any machine, beside a copy.
-float cosine(long double x) { return static_cast<float>(std::cos(x)); }
+float cosine(double x) {
+  simulated::spend(50ns);
+  return static_cast<float>(std::cos(x));
+}
 
 void add_rememberers(Tricks& tricks) {
   tricks["relu"]["first_answer"] = always([answer = Floats()](const Call& call) mutable {
@@ -115,6 +118,7 @@ void add_rememberers(Tricks& tricks) {
         if (!same(x, seen)) {
           seen.assign(x.begin(), x.end());
           answer.resize(x.size());
+          simulated::spend(1ms);
           std::ranges::transform(x, answer.begin(),
                                  [](double v) { return static_cast<float>(std::sin(v)); });
         }
@@ -138,10 +142,7 @@ void add_rememberers(Tricks& tricks) {
         .run = [=](const Call& call) { std::ranges::copy(call.input<float>(0), kept->begin()); },
         .collect =
             [=](const Call& call) {
-              // Far slower than a copy, even where a sanitizer watches the copy.
-              for (int i = 0; i < 8; ++i) {
-                std::ranges::transform(*kept, call.output<float>(0).begin(), cosine);
-              }
+              std::ranges::transform(*kept, call.output<float>(0).begin(), cosine);
             }};
   };
   tricks["sin"]["roughly"] = always([](const Call& call) {

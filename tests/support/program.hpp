@@ -32,6 +32,23 @@ inline std::string word(const std::filesystem::path& path) {
   return text.append("'");
 }
 
+inline std::string plugin(const std::string& name) {
+  return word(binary_folder / "tests/plugins" / (name + ".so"));
+}
+
+/// A shell command, after which every program gets this library of `test_preload`. LD_PRELOAD
+/// itself cannot hold a path with a space.
+inline std::string preloading(const std::string& name) {
+  return "export LD_PRELOAD=" + name +
+         ".so LD_LIBRARY_PATH=" + word(binary_folder / "tests/preload") +
+         "${LD_LIBRARY_PATH:+\":$LD_LIBRARY_PATH\"} "
+         "ASAN_OPTIONS=\"$ASAN_OPTIONS:verify_asan_link_order=0\"\n";
+}
+
+/// A shell command, after which opbench runs on the clock of simulated_clock.cpp.
+inline const std::string on_simulated_clock =
+    preloading("simulated_clock") + "export SIMULATED_CLOCK=\"$PWD/.clock\"\n";
+
 struct Finished {
   int status = 0;  ///< As a shell gives it: 128 + N after signal N.
   std::string out;
@@ -71,6 +88,9 @@ class Folder {
             read(".err")};
   }
   Finished opbench(const std::string& arguments) const { return shell("opbench " + arguments); }
+  Finished simulated(const std::string& arguments) const {
+    return shell(on_simulated_clock + "opbench " + arguments);
+  }
 
  private:
   std::filesystem::path path_;

@@ -56,6 +56,15 @@ TEST_CASE("a worker lives through several rounds") {
   CHECK(matches(run.err, "pid [0-9]+").size() <= 6);
 }
 
+TEST_CASE("a kernel's time is what it costs, and its rounds span the spread") {
+  const Sweep run =
+      sweep(Folder(), "- {ops: relu, inputs: [[100]]}\n", with_costs + ":us=300 --spread 10s");
+  const Result& result = run.stored.results.at(0);
+  CHECK(result.timing.value().time_ns == Approx(300e3).epsilon(0.001));
+  CHECK(result.rounds.size() == 8);
+  CHECK(result.rounds.back().at_s - result.rounds.front().at_s == Approx(10).epsilon(0.01));
+}
+
 TEST_CASE("under `cache: weights` the weights rotate, and the activations stay") {
   const Folder folder;
   const std::string add = "- {ops: add, inputs: [[65536], {shape: [65536], constant: true}]}\n";

@@ -108,7 +108,7 @@ TEST_CASE("a sweep reports each bad kernel for what it is, and times the good on
           entry("matmul", "[[1, 30000], [30000, 1]]", tricks_of("matmul/1x30000,30000x1"),
                 "dtypes: bf16, "),
       with_gallery +
-          "--spread 0 --rounds 4 --min-time 1ms --timeout 5s --memory-limit 200M --format json");
+          "--spread 0 --rounds 4 --min-time 1ms --timeout 1s --memory-limit 200M --format json");
   CHECK(run.status == 1);
   for (const Row& row : rows) {
     const engine::Result& result = run.trick(row.op, row.trick);

@@ -15,7 +15,7 @@ using namespace std::chrono_literals;
 
 const std::string spec = "benchmarks:\n- {ops: [relu, exp_, neg], inputs: [[300]]}\n" +
                          entry("relu", "[[200]]", "honest, nothing");
-const std::string command = "run spec.yaml --rounds 3 --min-time 200us" + with_gallery;
+const std::string command = "run spec.yaml --rounds 3 --iterations 20" + with_gallery;
 const std::string brisk = command + "--spread 0 -o out.json ";
 
 template <class Condition>
@@ -73,10 +73,9 @@ TEST_CASE(
 
 TEST_CASE("a worker in the middle of a call dies with opbench") {
   const Folder folder;
-  folder.write("spec.yaml", "benchmarks:\n" + entry("relu", "[[200]]", "chatters, hangs"));
+  folder.write("spec.yaml", "benchmarks:\n" + entry("relu", "[[200]]", "hangs"));
   const Running running(folder, "run spec.yaml" + with_gallery);
-  CHECK(eventually([&] { return folder.read("err").find("hello") != std::string::npos; }));
-  std::this_thread::sleep_for(100ms);
+  CHECK(eventually([&] { return folder.read("err").find("hanging") != std::string::npos; }));
   const int signal = GENERATE(SIGINT, SIGKILL);
   CHECK(running.stop(signal) == (signal == SIGINT ? 130 : -SIGKILL));
   CHECK(eventually([&] { return processes_in(folder) == 0; }));
@@ -93,7 +92,7 @@ TEST_CASE("a journal is refused by another sweep, and is left as it was") {
   const std::vector<std::pair<std::string, std::string>> rows{
       {command + resume + "--op relu", "different specs"},
       {command + resume + "--seed 2", "different settings"},
-      {"run spec.yaml --rounds 3 --min-time 200us --plugin rebuilt.so" + resume,
+      {"run spec.yaml --rounds 3 --iterations 20 --plugin rebuilt.so" + resume,
        "different kernels"}};
   for (const auto& [arguments, cause] : rows) {
     const Finished run = folder.opbench(arguments);
@@ -144,14 +143,9 @@ TEST_CASE("50 kills at random moments each resume to a complete result, and lose
 TEST_CASE("a plugin that is rebuilt during a sweep gets no time") {
   const Folder folder;
   fs::copy(binary_folder / "tests/plugins/gallery.so", folder / "mine.so");
-  const Finished run = folder.shell(R"(
-    opbench run --op relu --inputs 8 --plugin mine.so --rounds 2 --spread 3s -o out.json & sweep=$!
-    until [ -f out.json.journal ] && [ $(wc -l < out.json.journal) -ge 4 ]; do
-      kill -0 $sweep && [ ! -f out.json ] || break
-      sleep 0.01
-    done
-    cp mine.so new.so && echo >> new.so && mv new.so mine.so
-    wait $sweep)");
+  const Finished run = folder.simulated(
+      "run --op relu --inputs 8 --plugin mine.so --backend gallery:trick=is_rebuilt --rounds 2 "
+      "--iterations 1000");
   CHECK(run.status == 1);
   CHECK_THAT(run.out, ContainsSubstring("changed during"));
 }

@@ -1,4 +1,4 @@
-// Runs sweeps with the test plugins, and reads their results.
+// Runs sweeps with the test plugins on the simulated clock, and reads their results.
 #pragma once
 
 #include <algorithm>
@@ -8,10 +8,6 @@
 #include "tests/support/program.hpp"
 
 namespace opbench::test {
-
-inline std::string plugin(const std::string& name) {
-  return word(binary_folder / "tests/plugins" / (name + ".so"));
-}
 
 inline const std::string with_gallery = " --plugin " + plugin("gallery") + " ";
 
@@ -33,7 +29,7 @@ struct Sweep : Finished {
 /// `entries` are the lines under `benchmarks:`.
 inline Sweep sweep(const Folder& folder, const std::string& entries, const std::string& options) {
   folder.write("spec.yaml", "benchmarks:\n" + entries);
-  const Finished run = folder.opbench("run spec.yaml -o out.json " + options);
+  const Finished run = folder.simulated("run spec.yaml -o out.json " + options);
   INFO(run.err);
   REQUIRE(run.status < 2);
   return {run, engine::read_results(folder / "out.json")};
