@@ -42,6 +42,15 @@ function(opbench_optimise_lightly target)
   endif()
 endfunction()
 
+# The tests spend most of their time in the checker and the references. Under the sanitizers, these
+# gain more from optimisation and inline checks than they take longer to build.
+function(opbench_sanitize_for_speed target)
+  if(CMAKE_BUILD_TYPE STREQUAL Sanitize)
+    target_compile_options(${target} PRIVATE -O1
+      $<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=7000>)
+  endif()
+endfunction()
+
 # opbench_unite(TARGET SOURCES...) compiles the sources of each folder as one, under OPBENCH_UNITY.
 # Most of a small file's time goes to library templates that its neighbours instantiate too.
 function(opbench_unite target)

@@ -25,6 +25,7 @@ target_link_libraries(opbench_engine_hot PRIVATE
 # kernels/fusion builds part of core too, and a test that links both must take its files one by one.
 list(FILTER hot EXCLUDE REGEX "/engine/core/")
 opbench_unite(opbench_engine_hot ${hot})
+opbench_sanitize_for_speed(opbench_engine_hot)
 target_precompile_headers(opbench_engine_hot PRIVATE ${headers})
 
 add_library(opbench_engine STATIC ${sources} html_page.cpp $<TARGET_OBJECTS:opbench_engine_hot>)

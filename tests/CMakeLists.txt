@@ -81,13 +81,14 @@ function(test_plugin name)
   add_dependencies(test_plugins plugin_${name})
 endfunction()
 
-# The environment in which a test loads the torch back end into its own process.
+# The environment in which a test loads the torch back end into its own process. Threads that spin
+# while the checker works would take a core from the next test.
 set(module "${OPBENCH_MODULE_DIR}/torch.so")
 if(EXISTS "${module}.preload")
   file(STRINGS "${module}.preload" preload)
   list(JOIN preload ":" preload)
 endif()
-set(torch_environment "OPBENCH_MODULE=${module};LD_PRELOAD=${preload}")
+set(torch_environment "OPBENCH_MODULE=${module};LD_PRELOAD=${preload};OMP_WAIT_POLICY=passive")
 
 file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(file IN LISTS folders)
