@@ -75,7 +75,7 @@ std::vector<Analysis> analyses_of(Store& store, const Options& options) {
 }
 
 /// The selection comes after the analysis, which learns from every case.
-std::vector<Chosen> selected(std::span<const Analysis> analyses, const Options& options) {
+std::vector<SelectedSeries> selected(std::span<const Analysis> analyses, const Options& options) {
   std::vector<Selectable> items;
   std::vector<std::pair<const Analysis*, std::size_t>> places;
   std::set<std::string> backends;
@@ -97,7 +97,7 @@ std::vector<Chosen> selected(std::span<const Analysis> analyses, const Options& 
   }
   for (const std::string& name : wanted) require_among("back end", name, backends);
   if (items.empty()) throw InputError(options.db.string() + ": every case in it was skipped");
-  std::vector<Chosen> all;
+  std::vector<SelectedSeries> all;
   for (const std::size_t index : select(items, options.selection)) {
     const auto [analysis, record] = places[index];
     if (all.empty() || all.back().analysis != analysis) all.push_back({analysis});
@@ -126,14 +126,14 @@ Exit show(const Options& options, const HistoryOptions& own) {
   const std::string format = format_name(options);
   Store store = open_store(options, Store::Use::read);
   const std::vector<Analysis> analyses = analyses_of(store, options);
-  const std::vector<Chosen> all = selected(analyses, options);
+  const std::vector<SelectedSeries> all = selected(analyses, options);
   if (format == "json") {
     write_trends_json(std::cout, all, own.last);
   } else if (format == "csv") {
     write_trends_csv(std::cout, all, own.last);
   } else {
     Document document;
-    for (const Chosen& chosen : all) add_trends(document, chosen, own.last);
+    for (const SelectedSeries& chosen : all) add_trends(document, chosen, own.last);
     print(document, format);
   }
   return all_well;
@@ -143,7 +143,7 @@ Exit check(const Options& options) {
   const std::string format = format_name(options);
   Store store = open_store(options, Store::Use::read);
   const std::vector<Analysis> analyses = analyses_of(store, options);
-  const std::vector<Chosen> all = selected(analyses, options);
+  const std::vector<SelectedSeries> all = selected(analyses, options);
   const std::vector<Finding> findings = findings_of({}, {.history = all});
   if (format == "json") {
     write_check_json(std::cout, all, findings);
@@ -151,7 +151,7 @@ Exit check(const Options& options) {
     write_check_csv(std::cout, all);
   } else {
     Document document;
-    for (const Chosen& chosen : all) add_check(document, chosen, max_slowdown_of(options));
+    for (const SelectedSeries& chosen : all) add_check(document, chosen, max_slowdown_of(options));
     add_verdict(document, {.contexts = {}, .results = {}, .findings = findings});
     print(document, format);
   }
@@ -168,11 +168,11 @@ Exit accept(const Options& options, const HistoryOptions& own) {
   const std::vector<Analysis> analyses = analyses_of(store, options);
   std::vector<AcceptedStep> accepted;
   Document document;
-  for (const Chosen& chosen : selected(analyses, options)) {
+  for (const SelectedSeries& chosen : selected(analyses, options)) {
     const History& history = chosen.analysis->history;
     std::vector<OpenRegression> open = open_in(chosen);
     std::erase_if(open, [&](const OpenRegression& one) {
-      return own.run && history.runs[one.regression->began].number != *own.run;
+      return own.run && history.sweeps[one.regression->began].number != *own.run;
     });
     if (open.empty()) continue;
     for (const auto& [record, regression] : open) {

@@ -153,12 +153,12 @@ void accept_in_history(const Results& sweep, const Results& accepted, const Opti
   const std::string started = std::ranges::max(sweep.contexts, {}, &Context::started).started;
   std::vector<Analysis> analyses;
   for (History& history : histories_for(sweep, store)) {
-    const auto later = std::ranges::upper_bound(history.runs, started, {}, &PastRun::started);
-    const auto count = static_cast<std::uint32_t>(later - history.runs.begin());
+    const auto later = std::ranges::upper_bound(history.sweeps, started, {}, &PastSweep::started);
+    const auto count = static_cast<std::uint32_t>(later - history.sweeps.begin());
     analyses.push_back(analyse(until(std::move(history), count), max_slowdown_of(options)));
   }
   std::vector<AcceptedStep> steps;
-  for (const Chosen& chosen : records_of(analyses, accepted)) {
+  for (const SelectedSeries& chosen : records_of(analyses, accepted)) {
     std::ranges::move(accept_latest(chosen), std::back_inserter(steps));
   }
   store.accept(steps, note);

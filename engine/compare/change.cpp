@@ -101,8 +101,8 @@ std::optional<Interval> error_of(const Result& was, const Result& now) {
   const std::optional<double> before = half_width_of(was.timing.value());
   const std::optional<double> after = half_width_of(now.timing.value());
   if (!before || !after) return {};
-  const double reach = std::hypot(*before, *after);
-  return Interval{-reach, reach};
+  const double half_width = std::hypot(*before, *after);
+  return Interval{-half_width, half_width};
 }
 
 double quotient(const Result& was, const Result& now) {

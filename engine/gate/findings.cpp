@@ -117,14 +117,14 @@ class Judge {
     if (all_ran && required.something) require("the sweep", "", [](const Result*) { return true; });
   }
 
-  void history(const Chosen& chosen) {
+  void history(const SelectedSeries& chosen) {
     const History& past = chosen.analysis->history;
     const std::vector<OpenRegression> all = open_in(chosen);
     const auto since = [&](const Regression& open) {
-      const PastRun& run = past.runs[open.began];
+      const PastSweep& sweep = past.sweeps[open.began];
       return fmt::format(
-          "since run {} of the history ({})", run.number,
-          run.label.empty() ? run.started.substr(0, run.started.find('T')) : run.label);
+          "since run {} of the history ({})", sweep.number,
+          sweep.label.empty() ? sweep.started.substr(0, sweep.started.find('T')) : sweep.label);
     };
     const auto single = [&](const OpenRegression& one) {
       const auto& [record, open] = one;
@@ -226,7 +226,8 @@ class Judge {
 }  // namespace
 
 std::vector<Finding> findings_of(const Results& results, const GatePolicy& policy) {
-  const std::vector<Chosen> history = policy.history.value_or(std::vector<Chosen>());
+  const std::vector<SelectedSeries> history =
+      policy.history.value_or(std::vector<SelectedSeries>());
   const auto is_elsewhere = [&](const Context& c) {
     return c.machine != results.contexts[0].machine;
   };
@@ -239,7 +240,7 @@ std::vector<Finding> findings_of(const Results& results, const GatePolicy& polic
   all.reserve(results.results.size());
   for (const Result& r : results.results) all.push_back(&r);
   if (!all.empty()) judge.requirements(policy.required, all);  // A shard may be empty.
-  for (const Chosen& chosen : history) judge.history(chosen);
+  for (const SelectedSeries& chosen : history) judge.history(chosen);
   judge.stored(!policy.history);
   for (const std::string& cause : policy.unwritten) judge.add(finding::unwritten, cause);
   return judge.take();

@@ -14,7 +14,7 @@ inline constexpr const char* paired_limit = "max_slowdown";
 struct GatePolicy {
   Requirements required{.something = false};
   /// The cases whose open regressions count. With none, those that the results were stored with do.
-  std::optional<std::vector<Chosen>> history{};
+  std::optional<std::vector<SelectedSeries>> history{};
   std::vector<std::string> unwritten{};  ///< Why an output or a history could not be written.
 };
 

@@ -1,4 +1,5 @@
-// Takes a history run by run, with all of a run's cases together. docs/history.md gives the method.
+// Takes a history sweep by sweep, with all of a sweep's cases together. docs/history.md gives the
+// method.
 #include "engine/history/analysis.hpp"
 
 #include <algorithm>
@@ -11,14 +12,14 @@
 namespace opbench::engine {
 namespace {
 
-/// The chance that a run of unchanged cases opens a regression in any of them.
+/// The chance that a sweep of unchanged cases opens a regression in any of them.
 constexpr double false_alarm = 0.02;
-/// So many cases that rise together may be the machine's doing, and wait for a second run,
+/// So many cases that rise together may be the machine's doing, and wait for a second sweep,
 constexpr std::size_t fewest_to_share = 30;
 /// unless they rise by more than this.
 constexpr double most_to_wait = 1.1;
 
-/// One case's part in the run at hand.
+/// One case's part in the sweep at hand.
 struct Entry {
   Tracker* tracker;
   const Measurement* measured;
@@ -34,8 +35,8 @@ class Replay {
         trackers_(history.records.size(), Tracker(limit_)),
         next_(history.records.size()) {}
 
-  void take(std::uint32_t run) {
-    std::map<std::string, std::vector<Entry>> by_backend = entries_of(run);
+  void take(std::uint32_t sweep) {
+    std::map<std::string, std::vector<Entry>> by_backend = entries_of(sweep);
     std::map<std::string, std::vector<Reading>> readings;
     Peers peers{.cases = 0};
     for (const auto& [backend, entries] : by_backend) {
@@ -48,33 +49,34 @@ class Replay {
       }
     }
     const double unfollowed = correct_for_clock(readings).unfollowed;
-    const double bar = false_alarm / peers.cases;
+    const double threshold = false_alarm / peers.cases;
     for (auto& [backend, entries] : by_backend) {
       for (const Entry& entry : entries) entry.tracker->add(*entry.measured, unfollowed);
       const double common = common_part_of(entries);
       for (Entry& entry : entries) {
         entry.tracker->set_common(common);
-        entry.proof = entry.tracker->proof_of_rise(peers, bar);
+        entry.proof = entry.tracker->proof_of_rise(peers, threshold);
       }
       judge_together(entries, waiting_[backend]);
       for (const Entry& entry : entries) {
         if (entry.opened) continue;
-        entry.proof > 0 ? entry.tracker->open(entry.proof) : entry.tracker->settle(peers, bar);
+        entry.proof > 0 ? entry.tracker->open(entry.proof)
+                        : entry.tracker->resolve(peers, threshold);
       }
     }
-    accept_through(run);
+    accept_through(sweep);
   }
 
-  Course course_of(std::size_t record) const {
-    return trackers_[record].course_of(history_->records[record]);
+  Series series_of(std::size_t record) const {
+    return trackers_[record].series_of(history_->records[record]);
   }
 
  private:
-  std::map<std::string, std::vector<Entry>> entries_of(std::uint32_t run) {
+  std::map<std::string, std::vector<Entry>> entries_of(std::uint32_t sweep) {
     std::map<std::string, std::vector<Entry>> by_backend;
     for (std::size_t r = 0; r < trackers_.size(); ++r) {
       const Record& record = history_->records[r];
-      if (next_[r] == record.measurements.size() || record.measurements[next_[r]].run != run) {
+      if (next_[r] == record.measurements.size() || record.measurements[next_[r]].sweep != sweep) {
         continue;
       }
       const Measurement& m = record.measurements[next_[r]++];
@@ -117,10 +119,10 @@ class Replay {
     }
   }
 
-  void accept_through(std::uint32_t run) {
+  void accept_through(std::uint32_t sweep) {
     for (std::size_t r = 0; r < trackers_.size(); ++r) {
       for (const Acceptance& accepted : history_->records[r].acceptances) {
-        if (accepted.through == run && accepted.ratio > 0 && std::isfinite(accepted.ratio)) {
+        if (accepted.through == sweep && accepted.ratio > 0 && std::isfinite(accepted.ratio)) {
           trackers_[r].accept(accepted);
         }
       }
@@ -131,10 +133,10 @@ class Replay {
   double limit_;
   std::vector<Tracker> trackers_;
   std::vector<std::size_t> next_;  ///< Each record's first measurement that is yet to be taken.
-  std::map<std::string, bool> waiting_;  ///< By back end: most of its cases rose in the last run.
+  std::map<std::string, bool> waiting_;  ///< By back end: most of its cases rose in the last sweep.
 };
 
-void open_breakage(Course& course, const Record& record) {
+void open_breakage(Series& series, const Record& record) {
   using Kind = Regression::Kind;
   const std::vector<Measurement>& all = record.measurements;
   std::size_t first = all.size();
@@ -144,16 +146,16 @@ void open_breakage(Course& course, const Record& record) {
   std::size_t alike = all.size();
   while (all[alike - 1].status == all.back().status) --alike;
   for (const Acceptance& accepted : record.acceptances) {
-    if (accepted.ratio > 0 || accepted.through < all[first].run) continue;
-    const auto then = std::ranges::lower_bound(all, accepted.through, {}, &Measurement::run);
+    if (accepted.ratio > 0 || accepted.through < all[first].sweep) continue;
+    const auto then = std::ranges::lower_bound(all, accepted.through, {}, &Measurement::sweep);
     if (then != all.end() && then->status == all.back().status) return;
     first = std::max(first, alike);
   }
-  course.open.push_back(
+  series.open.push_back(
       {.kind = all.back().status == Status::skipped ? Kind::missing : Kind::broken,
-       .began = all[first].run,
-       .from_ns = course.levels_ns.back(),
-       .to_accept = {.began = all[first].run, .through = all.back().run}});
+       .began = all[first].sweep,
+       .from_ns = series.levels_ns.back(),
+       .to_accept = {.began = all[first].sweep, .through = all.back().sweep}});
 }
 
 void mark_shared(Analysis& analysis) {
@@ -161,15 +163,18 @@ void mark_shared(Analysis& analysis) {
   const auto count = [&](std::size_t r, std::uint32_t began, bool slower) -> std::size_t& {
     return counts[{analysis.history.records[r].backend, began, slower}];
   };
-  const auto is_rise = [](const Turn& turn) { return turn.state != Turn::State::faster; };
-  for (std::size_t r = 0; r < analysis.courses.size(); ++r) {
-    for (const Turn& turn : analysis.courses[r].turns) ++count(r, turn.began, is_rise(turn));
+  const auto is_rise = [](const ChangePoint& change) {
+    return change.state != ChangePoint::State::faster;
+  };
+  for (std::size_t r = 0; r < analysis.series.size(); ++r) {
+    for (const ChangePoint& change : analysis.series[r].changes)
+      ++count(r, change.began, is_rise(change));
   }
-  for (std::size_t r = 0; r < analysis.courses.size(); ++r) {
-    for (Turn& turn : analysis.courses[r].turns) {
-      turn.shared = count(r, turn.began, is_rise(turn)) >= fewest_to_share;
+  for (std::size_t r = 0; r < analysis.series.size(); ++r) {
+    for (ChangePoint& change : analysis.series[r].changes) {
+      change.shared = count(r, change.began, is_rise(change)) >= fewest_to_share;
     }
-    for (Regression& open : analysis.courses[r].open) {
+    for (Regression& open : analysis.series[r].open) {
       open.shared = open.ratio > 0 && count(r, open.began, true) >= fewest_to_share;
     }
   }
@@ -180,9 +185,9 @@ void mark_shared(Analysis& analysis) {
 Analysis analyse(History history, double max_slowdown) {
   Analysis analysis{.history = std::move(history)};
   Replay replay(analysis.history, max_slowdown);
-  for (std::uint32_t run = 0; run < analysis.history.runs.size(); ++run) replay.take(run);
+  for (std::uint32_t sweep = 0; sweep < analysis.history.sweeps.size(); ++sweep) replay.take(sweep);
   for (std::size_t r = 0; r < analysis.history.records.size(); ++r) {
-    open_breakage(analysis.courses.emplace_back(replay.course_of(r)), analysis.history.records[r]);
+    open_breakage(analysis.series.emplace_back(replay.series_of(r)), analysis.history.records[r]);
   }
   mark_shared(analysis);
   return analysis;

@@ -7,11 +7,11 @@
 
 namespace opbench::engine {
 
-/// A case's present time is the median of its latest runs, up to this many.
-inline constexpr std::size_t recent_runs = 5;
+/// A case's present time is the median of its latest sweeps, up to this many.
+inline constexpr std::size_t recent_sweeps = 5;
 
-/// A change in one case's level. Its runs are in `History::runs`.
-struct Turn {
+/// A change in one case's level. Its sweeps are in `History::sweeps`.
+struct ChangePoint {
   enum class State : std::uint8_t { faster, fixed, accepted, open };
 
   std::uint32_t began = 0;
@@ -33,19 +33,19 @@ struct Regression {
   Acceptance to_accept{};  ///< What would close this one and no other.
 };
 
-/// What became of one record.
-struct Course {
+/// One record, analysed.
+struct Series {
   std::vector<float> levels_ns{};    ///< One for each measurement; NaN before the first time.
   std::vector<float> adjusted_ns{};  ///< Without what the clock explains; NaN if none.
-  double noise = 0;                  ///< From run to run, as a share of the time.
-  std::vector<Turn> turns{};
+  double noise = 0;                  ///< From sweep to sweep, as a share of the time.
+  std::vector<ChangePoint> changes{};
   std::vector<Regression> open{};
-  std::optional<Acceptance> unproven{};  ///< For a latest run off the level, with nothing open.
+  std::optional<Acceptance> unproven{};  ///< For a latest sweep off the level, with nothing open.
 };
 
 struct Analysis {
   History history;
-  std::vector<Course> courses{};  ///< One for each record.
+  std::vector<Series> series{};  ///< One for each record.
 };
 
 inline bool is_timed(const Measurement& m) {
@@ -56,12 +56,12 @@ inline bool is_timed(const Measurement& m) {
 Analysis analyse(History history, double max_slowdown);
 
 /// The records of the cases that these results name, on their machines.
-struct Chosen {
+struct SelectedSeries {
   const Analysis* analysis = nullptr;
   std::vector<std::size_t> records{};
 };
-std::vector<Chosen> records_of(std::span<const Analysis> analyses, const Results& results);
+std::vector<SelectedSeries> records_of(std::span<const Analysis> analyses, const Results& results);
 
-Trends trends_of(std::span<const Chosen> chosen);
+Trends trends_of(std::span<const SelectedSeries> chosen);
 
 }  // namespace opbench::engine

@@ -17,16 +17,16 @@ constexpr double most_degrees_of_freedom = 12;
 /// An earlier departure of this share of a new one shows that the new one may be noise too.
 constexpr double nearly = 0.75;
 
-/// The share of the cases that have had such an outlier. The run with the most is left out, so that
-/// one bad night teaches nothing.
+/// The share of the cases that have had such an outlier. The sweep with the most is left out, so
+/// that one bad night teaches nothing.
 double share_with_outliers(const Peers& peers, double size) {
-  std::map<std::uint32_t, double> by_run;
+  std::map<std::uint32_t, double> by_sweep;
   double total = 0;
   double worst = 0;
   for (const Outlier& outlier : peers.outliers) {
     if (outlier.size < size) continue;
     ++total;
-    worst = std::max(worst, ++by_run[outlier.run]);
+    worst = std::max(worst, ++by_sweep[outlier.sweep]);
   }
   return (total - worst) / peers.cases;
 }
@@ -53,21 +53,21 @@ Noise noise_of(std::span<const double> deviations, double stated) {
 
 double chance_of(std::span<const double> earlier, std::size_t count, double least,
                  const Noise& noise, const Peers& peers) {
-  const auto runs = static_cast<double>(earlier.size());
+  const auto sweeps = static_cast<double>(earlier.size());
   const auto at_or_above = [&](double size) {
     return static_cast<double>(std::ranges::count_if(earlier, [&](double x) { return x >= size; }));
   };
-  // If nothing has changed, every order of the runs is as likely as any other. That needs no model
-  // of the noise (Gumbel and von Schelling, 1950), and takes several runs to show anything.
+  // If nothing has changed, every order of the sweeps is as likely as any other. That needs no
+  // model of the noise (Gumbel and von Schelling, 1950), and takes several sweeps to show anything.
   const double slower = at_or_above(least);
   double by_order = 1;
   for (std::size_t i = 1; i <= count; ++i) {
-    by_order *= (slower + static_cast<double>(i)) / (runs + static_cast<double>(i));
+    by_order *= (slower + static_cast<double>(i)) / (sweeps + static_cast<double>(i));
   }
 
-  // Where the case has never been, its noise and its peers say how rare that is. One odd run of its
-  // own is forgiven, unless odd runs are common here.
-  const auto lately = earlier.last(std::min(earlier.size(), recent_runs));
+  // Where the case has never been, its noise and its peers say how rare that is. One odd sweep of
+  // its own is forgiven, unless odd sweeps are common here.
+  const auto lately = earlier.last(std::min(earlier.size(), recent_sweeps));
   const double usual = quantile({lately.begin(), lately.end()}, 0.5);
   const double distance = least - usual;
   if (distance <= 0) return by_order;
@@ -78,13 +78,13 @@ double chance_of(std::span<const double> earlier, std::size_t count, double leas
                -distance / (noise.sigma * std::sqrt(variance)));
   };
   const double once =
-      std::max(tail(1 + (1.0 / static_cast<double>(lately.size()))), share / (runs + 1));
+      std::max(tail(1 + (1.0 / static_cast<double>(lately.size()))), share / (sweeps + 1));
   double by_size = once;
   for (std::size_t i = 1; i < count; ++i) {
-    by_size *= std::max(once, static_cast<double>(i) / (runs + static_cast<double>(i) + 1));
+    by_size *= std::max(once, static_cast<double>(i) / (sweeps + static_cast<double>(i) + 1));
   }
-  // However many follow, the earlier runs may have been the lucky ones.
-  return std::min(by_order, std::max(by_size, tail(1 / runs)));
+  // However many follow, the earlier sweeps may have been the lucky ones.
+  return std::min(by_order, std::max(by_size, tail(1 / sweeps)));
 }
 
 }  // namespace opbench::engine

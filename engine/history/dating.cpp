@@ -4,11 +4,11 @@
 
 namespace opbench::engine {
 
-ChangePoint best_rise(std::span<const double> values) {
+Rise best_rise(std::span<const double> values) {
   constexpr double shortest_climb = 5;  // Noise makes any shorter one out of a jump.
   const auto count = static_cast<double>(values.size());
   const double mean = std::reduce(values.begin(), values.end()) / count;
-  ChangePoint best{values.size() - 1};
+  Rise best{values.size() - 1};
   double most_explained = 0;
   double jump = 0;   // The values' products with 1, 1, 1, ... from `first` on,
   double climb = 0;  // and with 1, 2, 3, ...

@@ -7,12 +7,12 @@
 namespace opbench::engine {
 
 /// What the sweep's own baseline made of a time.
-enum class Gate : std::uint8_t { none, passed, tripped };
+enum class GateOutcome : std::uint8_t { none, passed, tripped };
 
 struct Measurement {
-  std::uint32_t run = 0;  ///< In `History::runs`.
+  std::uint32_t sweep = 0;  ///< In `History::sweeps`.
   Status status = Status::ok;
-  Gate gate = Gate::none;
+  GateOutcome gate = GateOutcome::none;
   float time_ns = 0;        ///< These three are 0 if unknown.
   float high_ns = 0;        ///< The top of the interval.
   float pace_ns = 0;        ///< Of the clock, when it was fastest.
@@ -21,12 +21,12 @@ struct Measurement {
 };
 
 struct Acceptance {
-  std::uint32_t began = 0;    ///< The run where the regression began,
+  std::uint32_t began = 0;    ///< The sweep where the regression began,
   std::uint32_t through = 0;  ///< and the case's latest when it was accepted.
   double ratio = 0;           ///< 0 for a case that broke.
 };
 
-/// One case on one back end. Oldest first, with at most one measurement a run.
+/// One case on one back end. Oldest first, with at most one measurement a sweep.
 struct Record {
   std::string id;
   std::string backend;
@@ -41,17 +41,17 @@ struct Record {
 
 struct History {
   std::string machine;
-  std::vector<PastRun> runs{};                         ///< Oldest first.
-  std::vector<std::vector<Difference>> differences{};  ///< Of each run from the one before.
+  std::vector<PastSweep> sweeps{};                     ///< Oldest first.
+  std::vector<std::vector<Difference>> differences{};  ///< Of each sweep from the one before.
   std::vector<Record> records{};
   std::vector<std::string> texts{""};
 };
 
-/// As it was after this many runs.
+/// As it was after this many sweeps.
 inline History until(History history, std::uint32_t count) {
-  history.runs.resize(count);
+  history.sweeps.resize(count);
   for (Record& record : history.records) {
-    std::erase_if(record.measurements, [&](const Measurement& m) { return m.run >= count; });
+    std::erase_if(record.measurements, [&](const Measurement& m) { return m.sweep >= count; });
     std::erase_if(record.acceptances, [&](const Acceptance& one) { return one.through >= count; });
   }
   std::erase_if(history.records, [](const Record& r) { return r.measurements.empty(); });

@@ -5,10 +5,10 @@
 
 namespace opbench::engine {
 
-std::vector<OpenRegression> open_in(const Chosen& chosen) {
+std::vector<OpenRegression> open_in(const SelectedSeries& chosen) {
   std::vector<OpenRegression> all;
   for (const std::size_t r : chosen.records) {
-    for (const Regression& regression : chosen.analysis->courses[r].open) {
+    for (const Regression& regression : chosen.analysis->series[r].open) {
       all.push_back({&chosen.analysis->history.records[r], &regression});
     }
   }
@@ -31,21 +31,21 @@ std::vector<std::vector<OpenRegression>> shared_steps(std::span<const OpenRegres
 
 AcceptedStep to_store(const History& history, const Record& record, const Acceptance& acceptance) {
   return {.series = {history.machine, record.id, record.backend},
-          .began = history.runs[acceptance.began].number,
-          .through = history.runs[acceptance.through].number,
+          .began = history.sweeps[acceptance.began].number,
+          .through = history.sweeps[acceptance.through].number,
           .ratio = acceptance.ratio};
 }
 
-std::vector<AcceptedStep> accept_latest(const Chosen& chosen) {
+std::vector<AcceptedStep> accept_latest(const SelectedSeries& chosen) {
   const History& history = chosen.analysis->history;
   std::vector<AcceptedStep> steps;
   for (const std::size_t r : chosen.records) {
-    const Course& course = chosen.analysis->courses[r];
+    const Series& series = chosen.analysis->series[r];
     const Record& record = history.records[r];
-    for (const Regression& open : course.open) {
+    for (const Regression& open : series.open) {
       steps.push_back(to_store(history, record, open.to_accept));
     }
-    if (course.unproven) steps.push_back(to_store(history, record, *course.unproven));
+    if (series.unproven) steps.push_back(to_store(history, record, *series.unproven));
   }
   return steps;
 }

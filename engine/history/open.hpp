@@ -12,7 +12,7 @@ struct OpenRegression {
 };
 
 /// Cases that broke come first, then the slowest.
-std::vector<OpenRegression> open_in(const Chosen& chosen);
+std::vector<OpenRegression> open_in(const SelectedSeries& chosen);
 
 /// Those that one back end's cases share, by where they began. Each is slowest first.
 std::vector<std::vector<OpenRegression>> shared_steps(std::span<const OpenRegression> open);
@@ -21,7 +21,7 @@ AcceptedStep to_store(const History& history, const Record& record, const Accept
 
 /// What makes the chosen cases' latest times their reference, whether or not the history has yet
 /// proved that they changed.
-std::vector<AcceptedStep> accept_latest(const Chosen& chosen);
+std::vector<AcceptedStep> accept_latest(const SelectedSeries& chosen);
 
 std::string name_of(Regression::Kind kind);
 

@@ -19,8 +19,8 @@ struct Added {
 };
 
 struct AcceptedStep {
-  Series series;
-  std::int64_t began = 0;  ///< These two are numbers of runs.
+  SeriesKey series;
+  std::int64_t began = 0;  ///< These two are numbers of sweeps.
   std::int64_t through = 0;
   double ratio = 0;  ///< 0 for a case that broke.
 };

@@ -1,4 +1,4 @@
-// Sweeps into a history's file, and runs out of it.
+// Sweeps into a history's file, and out of it.
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -39,26 +39,26 @@ class Adder {
       entries.emplace(series_of(*result, context.machine, started), result);
     }
     // Sweeps may start in the same second, so only their entries tell them apart.
-    std::optional<std::int64_t> sweep;
+    std::optional<std::int64_t> part;
     SQLite::Statement twins(database_,
                             "SELECT number, label FROM sweeps WHERE machine = ? AND started = ?");
     for (with(twins, context.machine, started); twins.executeStep();) {
       if (!drop_known(entries, twins.getColumn(0).getInt64())) continue;
-      sweep = twins.getColumn(0).getInt64();
+      part = twins.getColumn(0).getInt64();
       if (text_in(twins, 1).empty()) {
         SQLite::Statement update(database_, "UPDATE sweeps SET label = ? WHERE number = ?");
-        with(update, label_, *sweep).exec();
+        with(update, label_, *part).exec();
       } else if (!label_.empty() && text_in(twins, 1) != label_) {
         added_.kept_label = text_in(twins, 1);
       }
     }
-    if (!sweep) {
+    if (!part) {
       SQLite::Statement row(
           database_, "INSERT INTO sweeps (machine, started, label, context) VALUES (?, ?, ?, ?)");
       with(row, context.machine, started, label_, dump(to_json(context))).exec();
-      sweep = database_.getLastInsertRowid();
+      part = database_.getLastInsertRowid();
     }
-    for (const auto& [series, result] : entries) insert(*sweep, series, *result);
+    for (const auto& [series, result] : entries) insert(*part, series, *result);
   }
 
   const Added& added() const { return added_; }
@@ -85,14 +85,14 @@ class Adder {
   }
 
   /// If the stored sweep is this one, or a part of it, removes what it has and returns true.
-  bool drop_known(Entries& entries, std::int64_t sweep) {
+  bool drop_known(Entries& entries, std::int64_t part) {
     constexpr double rounding = 1e-5;  // Tools that rewrite JSON may keep six digits.
     std::vector<std::int64_t> known;
     std::size_t equal_times = 0;
     std::size_t unequal = 0;
     SQLite::Statement stored(database_,
                              "SELECT series, status, time_ns FROM entries WHERE sweep = ?");
-    for (with(stored, sweep); stored.executeStep();) {
+    for (with(stored, part); stored.executeStep();) {
       const auto found = entries.find(stored.getColumn(0).getInt64());
       if (found == entries.end()) continue;
       const double time = time_of(*found->second);
@@ -111,7 +111,7 @@ class Adder {
     return !known.empty();
   }
 
-  void insert(std::int64_t sweep, std::int64_t series, const Result& r) {
+  void insert(std::int64_t part, std::int64_t series, const Result& r) {
     std::optional<double> time;
     std::optional<double> low;
     std::optional<double> high;
@@ -123,7 +123,7 @@ class Adder {
     }
     // With no interval the baseline's gate has judged nothing, and so clears nothing.
     if (r.baseline && r.baseline->interval) trips = r.baseline->trips ? 1 : 0;
-    with(insert_, sweep, series, name_of(r.status), time, low, high, pace_of(r),
+    with(insert_, part, series, name_of(r.status), time, low, high, pace_of(r),
          unless_empty(fmt::format("{}", fmt::join(r.flags, " "))), unless_empty(r.reason), trips)
         .executeStep();
     ++added_.entries;
@@ -213,59 +213,61 @@ class Reader {
     }
   }
 
-  /// A sweep joins the run before it if it could be another shard of that night.
+  /// A row of `sweeps` is one context. It joins the sweep before if it could be a shard of that.
   void read_sweeps() {
     constexpr std::int64_t one_night_s = 12 * 3600;
-    std::vector<PastRun>& runs = history_.runs;
-    std::int64_t run_began_s = 0;
+    std::vector<PastSweep>& sweeps = history_.sweeps;
+    std::int64_t began_s = 0;
     Context before;
-    SQLite::Statement sweep(
+    SQLite::Statement part(
         database_,
         "SELECT number, started, label, strftime('%s', started), context FROM sweeps "
         "WHERE machine = ? ORDER BY started, number");
-    for (with(sweep, history_.machine); sweep.executeStep();) {
-      const PastRun own{sweep.getColumn(0).getInt64(), std::string(text_in(sweep, 1)),
-                        std::string(text_in(sweep, 2))};
+    for (with(part, history_.machine); part.executeStep();) {
+      const PastSweep own{part.getColumn(0).getInt64(), std::string(text_in(part, 1)),
+                          std::string(text_in(part, 2))};
       const auto entries = entries_of(own.number);
       const bool repeats = std::ranges::any_of(entries, [&](const auto& entry) {
         const std::vector<Measurement>& earlier = entry.first->measurements;
-        return !earlier.empty() && earlier.back().run + 1 == runs.size();
+        return !earlier.empty() && earlier.back().sweep + 1 == sweeps.size();
       });
-      if (runs.empty() || repeats || sweep.getColumn(3).getInt64() - run_began_s > one_night_s ||
-          (own.label != runs.back().label && !own.label.empty() && !runs.back().label.empty())) {
-        Context now = context_in(text_in(sweep, 4));
-        history_.differences.push_back(differences_of(runs.empty() ? now : before, now));
+      if (sweeps.empty() || repeats || part.getColumn(3).getInt64() - began_s > one_night_s ||
+          (own.label != sweeps.back().label && !own.label.empty() &&
+           !sweeps.back().label.empty())) {
+        Context now = context_in(text_in(part, 4));
+        history_.differences.push_back(differences_of(sweeps.empty() ? now : before, now));
         before = std::move(now);
-        runs.push_back(own);
-        run_began_s = sweep.getColumn(3).getInt64();
+        sweeps.push_back(own);
+        began_s = part.getColumn(3).getInt64();
       }
-      runs.back().number = std::min(runs.back().number, own.number);
-      if (!own.label.empty()) runs.back().label = own.label;
-      const auto run = static_cast<std::uint32_t>(runs.size() - 1);
-      runs_[own.number] = run;
+      sweeps.back().number = std::min(sweeps.back().number, own.number);
+      if (!own.label.empty()) sweeps.back().label = own.label;
+      const auto sweep = static_cast<std::uint32_t>(sweeps.size() - 1);
+      sweeps_[own.number] = sweep;
       for (const auto& [record, measurement] : entries) {
-        record->measurements.emplace_back(measurement).run = run;
+        record->measurements.emplace_back(measurement).sweep = sweep;
       }
     }
   }
 
-  std::vector<std::pair<Record*, Measurement>> entries_of(std::int64_t sweep) {
+  std::vector<std::pair<Record*, Measurement>> entries_of(std::int64_t part) {
     std::vector<std::pair<Record*, Measurement>> entries;
     SQLite::Statement row(
         database_,
         "SELECT series, status, 1 + (trips != 0), time_ns, high_ns, pace_ns, flags, "
         "reason FROM entries WHERE sweep = ?");
-    for (with(row, sweep); row.executeStep();) {
+    for (with(row, part); row.executeStep();) {
       const auto record = records_.find(row.getColumn(0).getInt64());
       if (record == records_.end()) continue;
-      entries.emplace_back(&history_.records[record->second],
-                           Measurement{.status = status_named(text_in(row, 1)),
-                                       .gate = static_cast<Gate>(row.getColumn(2).getInt64()),
-                                       .time_ns = static_cast<float>(row.getColumn(3).getDouble()),
-                                       .high_ns = static_cast<float>(row.getColumn(4).getDouble()),
-                                       .pace_ns = static_cast<float>(row.getColumn(5).getDouble()),
-                                       .flags = text_at(text_in(row, 6)),
-                                       .reason = text_at(text_in(row, 7))});
+      entries.emplace_back(
+          &history_.records[record->second],
+          Measurement{.status = status_named(text_in(row, 1)),
+                      .gate = static_cast<GateOutcome>(row.getColumn(2).getInt64()),
+                      .time_ns = static_cast<float>(row.getColumn(3).getDouble()),
+                      .high_ns = static_cast<float>(row.getColumn(4).getDouble()),
+                      .pace_ns = static_cast<float>(row.getColumn(5).getDouble()),
+                      .flags = text_at(text_in(row, 6)),
+                      .reason = text_at(text_in(row, 7))});
     }
     return entries;
   }
@@ -275,9 +277,9 @@ class Reader {
                           "SELECT series, began, through, ratio FROM acceptances ORDER BY rowid");
     while (row.executeStep()) {
       const auto record = records_.find(row.getColumn(0).getInt64());
-      const auto began = runs_.find(row.getColumn(1).getInt64());
-      const auto through = runs_.find(row.getColumn(2).getInt64());
-      if (record == records_.end() || began == runs_.end() || through == runs_.end()) continue;
+      const auto began = sweeps_.find(row.getColumn(1).getInt64());
+      const auto through = sweeps_.find(row.getColumn(2).getInt64());
+      if (record == records_.end() || began == sweeps_.end() || through == sweeps_.end()) continue;
       history_.records[record->second].acceptances.push_back(
           {.began = began->second,
            .through = through->second,
@@ -287,8 +289,8 @@ class Reader {
 
   Store::Database& database_;
   History history_;
-  std::unordered_map<std::int64_t, std::size_t> records_;  // By the number of their series.
-  std::unordered_map<std::int64_t, std::uint32_t> runs_;   // By the numbers of their sweeps.
+  std::unordered_map<std::int64_t, std::size_t> records_;   // By the number of their series.
+  std::unordered_map<std::int64_t, std::uint32_t> sweeps_;  // By the numbers of their parts.
   std::unordered_map<std::string, std::uint32_t> texts_;
 };
 
@@ -305,14 +307,14 @@ std::size_t keep_benchmarks(Results& results) {
 }
 
 Added Store::add(const Results& results, const std::string& label) {
-  std::vector<std::vector<const Result*>> sweeps(results.contexts.size());
-  for (const Result& result : results.results) sweeps.at(result.context).push_back(&result);
+  std::vector<std::vector<const Result*>> parts(results.contexts.size());
+  for (const Result& result : results.results) parts.at(result.context).push_back(&result);
   return guarded([&] {
     SQLite::Transaction transaction(*database_, SQLite::TransactionBehavior::IMMEDIATE);
     has_schema();
     Adder adder(*database_, label);
-    for (std::size_t i = 0; i < sweeps.size(); ++i) {
-      if (!sweeps[i].empty()) adder.add(results.contexts[i], sweeps[i]);
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      if (!parts[i].empty()) adder.add(results.contexts[i], parts[i]);
     }
     transaction.commit();
     return adder.added();

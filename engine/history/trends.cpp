@@ -6,15 +6,15 @@
 
 namespace opbench::engine {
 
-std::vector<Chosen> records_of(std::span<const Analysis> analyses, const Results& results) {
-  std::set<Series> named;
+std::vector<SelectedSeries> records_of(std::span<const Analysis> analyses, const Results& results) {
+  std::set<SeriesKey> named;
   for (const Result& result : results.results) {
     named.insert({results.contexts.at(result.context).machine, result.id, result.backend});
   }
-  std::vector<Chosen> all;
+  std::vector<SelectedSeries> all;
   for (const Analysis& analysis : analyses) {
     const History& history = analysis.history;
-    Chosen chosen{&analysis};
+    SelectedSeries chosen{&analysis};
     for (std::size_t r = 0; r < history.records.size(); ++r) {
       const Record& record = history.records[r];
       if (named.contains({history.machine, record.id, record.backend})) chosen.records.push_back(r);
@@ -24,32 +24,32 @@ std::vector<Chosen> records_of(std::span<const Analysis> analyses, const Results
   return all;
 }
 
-Trends trends_of(std::span<const Chosen> chosen) {
+Trends trends_of(std::span<const SelectedSeries> chosen) {
   Trends trends;
   for (const auto& [analysis, records] : chosen) {
     const History& history = analysis->history;
-    const auto offset = static_cast<std::uint32_t>(trends.runs.size());
-    trends.runs.insert(trends.runs.end(), history.runs.begin(), history.runs.end());
+    const auto offset = static_cast<std::uint32_t>(trends.sweeps.size());
+    trends.sweeps.insert(trends.sweeps.end(), history.sweeps.begin(), history.sweeps.end());
     for (const std::size_t r : records) {
       const Record& record = history.records[r];
-      const Course& course = analysis->courses[r];
+      const Series& series = analysis->series[r];
       Trend trend;
       for (std::size_t i = 0; i < record.measurements.size(); ++i) {
         const Measurement& m = record.measurements[i];
         if (m.status == Status::skipped) continue;
         trend.points.push_back(
-            {offset + m.run, m.status == Status::ok ? m.time_ns : NAN, course.levels_ns[i]});
+            {offset + m.sweep, m.status == Status::ok ? m.time_ns : NAN, series.levels_ns[i]});
       }
       if (trend.points.empty()) continue;
-      for (const Turn& turn : course.turns) {
+      for (const ChangePoint& change : series.changes) {
         const auto at =
-            std::ranges::lower_bound(trend.points, offset + turn.began, {}, &Point::run);
-        trend.steps.push_back({.run = at->run,
-                               .ratio = turn.ratio,
-                               .drift = turn.ended > turn.began,
-                               .open = turn.state == Turn::State::open});
+            std::ranges::lower_bound(trend.points, offset + change.began, {}, &Point::sweep);
+        trend.steps.push_back({.sweep = at->sweep,
+                               .ratio = change.ratio,
+                               .drift = change.ended > change.began,
+                               .open = change.state == ChangePoint::State::open});
       }
-      for (const Regression& open : course.open) {
+      for (const Regression& open : series.open) {
         if (open.kind == Regression::Kind::missing) trend.missing_since = offset + open.began;
       }
       trends.series[{history.machine, record.id, record.backend}] = std::move(trend);

@@ -1,4 +1,4 @@
-// Cases' times over many runs, and where they changed.
+// Cases' times over many sweeps, and where they changed.
 #pragma once
 
 #include <compare>
@@ -10,43 +10,45 @@
 
 namespace opbench::engine {
 
-struct PastRun {
+/// With all of its shards. Commands and exports call it a run.
+struct PastSweep {
   std::int64_t number = 0;  ///< As commands name it.
   std::string started;      ///< ISO 8601, UTC
   std::string label;        ///< A commit or any other text. May be empty.
 };
 
 struct Point {
-  std::uint32_t run = 0;  ///< In `Trends::runs`.
-  float time_ns = 0;      ///< As measured. NaN if the case failed.
-  float level_ns = 0;     ///< What the runs around it agree on: flat between steps.
+  std::uint32_t sweep = 0;  ///< In `Trends::sweeps`.
+  float time_ns = 0;        ///< As measured. NaN if the case failed.
+  float level_ns = 0;       ///< What the sweeps around it agree on: flat between steps.
 };
 
-struct Step {
-  std::uint32_t run = 0;  ///< Where it began, in `Trends::runs`.
-  double ratio = 1;       ///< The level after it over the level before.
-  bool drift = false;     ///< It built up over several runs.
-  bool open = false;      ///< A regression that is neither fixed nor accepted.
+/// A change point, as a chart marks it.
+struct Marker {
+  std::uint32_t sweep = 0;  ///< Where it began, in `Trends::sweeps`.
+  double ratio = 1;         ///< The level after it over the level before.
+  bool drift = false;       ///< It built up over several sweeps.
+  bool open = false;        ///< A regression that is neither fixed nor accepted.
 };
 
-struct Series {
+struct SeriesKey {
   std::string machine;
   std::string id;
   std::string backend;
 
-  auto operator<=>(const Series&) const = default;
+  auto operator<=>(const SeriesKey&) const = default;
 };
 
 /// Oldest first.
 struct Trend {
   std::vector<Point> points;
-  std::vector<Step> steps;
-  std::optional<std::uint32_t> missing_since{};  ///< Skipped from this run on, and not accepted.
+  std::vector<Marker> steps;
+  std::optional<std::uint32_t> missing_since{};  ///< Skipped from this sweep on, and not accepted.
 };
 
 struct Trends {
-  std::vector<PastRun> runs;
-  std::map<Series, Trend> series;
+  std::vector<PastSweep> sweeps;
+  std::map<SeriesKey, Trend> series;
 };
 
 }  // namespace opbench::engine

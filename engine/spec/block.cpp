@@ -109,22 +109,22 @@ class BlockReader::Doubts {
  public:
   template <class Explain>
   void raise(const Node& key, Explain explain) {
-    if (!settled_.contains(&key) && raised_.insert(&key).second) {
+    if (!dismissed_.contains(&key) && raised_.insert(&key).second) {
       doubts_.emplace_back(&key, explain());
     }
   }
-  void settle(const Node& key) { settled_.insert(&key); }
+  void dismiss(const Node& key) { dismissed_.insert(&key); }
 
-  void refuse_unsettled() const {
+  void refuse_remaining() const {
     for (const auto& [key, cause] : doubts_) {
-      if (!settled_.contains(key)) key->refuse("{}", cause);
+      if (!dismissed_.contains(key)) key->refuse("{}", cause);
     }
   }
 
  private:
   std::vector<std::pair<const Node*, std::string>> doubts_;
   std::set<const Node*> raised_;
-  std::set<const Node*> settled_;
+  std::set<const Node*> dismissed_;
 };
 
 namespace {
@@ -187,7 +187,7 @@ void BlockReader::read_entry(const Node& entry, const Visit& visit) {
   const Node* configs = entry.find("configs");
   if (configs == nullptr) {
     const Block block = read_block({entry, entry}, subjects, doubts);
-    doubts.refuse_unsettled();
+    doubts.refuse_remaining();
     visit(block);
     return;
   }
@@ -200,7 +200,7 @@ void BlockReader::read_entry(const Node& entry, const Visit& visit) {
     config->allow_keys("a config", std::span(entry_keys).subspan(2));
     visit(read_block({entry, *config}, subjects, doubts));
   }
-  doubts.refuse_unsettled();
+  doubts.refuse_remaining();
 }
 
 std::vector<Subject> BlockReader::read_ops(const Node& ops) const {
@@ -239,8 +239,8 @@ Block BlockReader::read_block(const Keys& keys, const std::vector<Subject>& subj
     for (const Node* rule : rules->items("the values to exclude")) {
       const std::vector<const Node*> strangers = block.space.exclude(*rule);
       if (strangers.empty()) {
-        doubts.settle(*rule);
-        for (const Node* child : rule->children) doubts.settle(*child);
+        doubts.dismiss(*rule);
+        for (const Node* child : rule->children) doubts.dismiss(*child);
       } else {
         const Node& key = *strangers[0];
         doubts.raise(key, [&] { return unknown("axis", key.text, block.space.names()); });
@@ -267,7 +267,7 @@ Block BlockReader::read_block(const Keys& keys, const std::vector<Subject>& subj
   };
   for (const Axis& axis : block.space.axes()) {
     if (used(axis)) {
-      doubts.settle(*axis.key);
+      doubts.dismiss(*axis.key);
     } else {
       doubts.raise(*axis.key, [&] { return unused_axis(axis, block); });
     }

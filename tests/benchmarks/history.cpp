@@ -50,7 +50,7 @@ double spread_of(const std::vector<double>& values) {
 /// With `strays`, a residual is filed under the spread of its case's other sweeps, so that quiet
 /// cases get every outlier that a case which looked quiet has had.
 RealNoise noise_in(History real, bool strays) {
-  const std::size_t sweeps = real.runs.size();
+  const std::size_t sweeps = real.sweeps.size();
   std::erase_if(real.records, [&](const Record& r) {
     return static_cast<std::size_t>(std::ranges::count_if(r.measurements, is_timed)) < sweeps;
   });
@@ -98,7 +98,7 @@ History year_of(const RealNoise& noise, std::uint64_t seed, const std::string& m
   History history = nights(cases, year, [](auto, auto) { return 0.0; });
   std::vector<double> paces;
   std::vector<double> shifts;
-  for (std::uint32_t run = 0; run < year; ++run) {
+  for (std::uint32_t sweep = 0; sweep < year; ++sweep) {
     const std::size_t like = random.below(noise.paces.size());
     paces.push_back(noise.paces[like] + (0.005 * normal(random)));
     shifts.push_back(noise.shifts[like] + (0.002 * normal(random)));
@@ -113,9 +113,9 @@ History year_of(const RealNoise& noise, std::uint64_t seed, const std::string& m
       const Residual& drawn = noise.residuals[first + random.below(window)];
       double own = drawn.value + (0.2 * drawn.spread * normal(random));
       own += random.unit() < slow_share ? slow : 0;
-      m.time_ns *= static_cast<float>(std::exp(paces[m.run] + shifts[m.run] + own));
+      m.time_ns *= static_cast<float>(std::exp(paces[m.sweep] + shifts[m.sweep] + own));
       m.high_ns = static_cast<float>(m.time_ns * drawn.margin);
-      m.pace_ns = mode == "unpaced" ? 0 : static_cast<float>(std::exp(paces[m.run]));
+      m.pace_ns = mode == "unpaced" ? 0 : static_cast<float>(std::exp(paces[m.sweep]));
     }
   }
   return history;
@@ -134,8 +134,8 @@ class Accuracy {
       note(count < 30 ? "false alarms, under 30 runs" : "false alarms, 30 runs and more",
            count_open(analysis) > 0);
       const auto alarm =
-          std::ranges::find_if(analysis.courses, [](auto& course) { return !course.open.empty(); });
-      if (alarm == analysis.courses.end()) continue;
+          std::ranges::find_if(analysis.series, [](auto& series) { return !series.open.empty(); });
+      if (alarm == analysis.series.end()) continue;
       const Regression& found = alarm->open[0];
       fmt::print(stderr, "{} open after {} nights: {:.3f} from night {}, noise {:.4f}{}{}\n",
                  count_open(analysis), count, found.ratio, found.began + 1, alarm->noise,
@@ -146,7 +146,7 @@ class Accuracy {
 
   /// Forty cases for each age of a step, and forty that drift.
   void changes(History history) {
-    const auto count = static_cast<std::uint32_t>(history.runs.size());
+    const auto count = static_cast<std::uint32_t>(history.sweeps.size());
     const std::vector<std::uint32_t> ages{1, 2, 3, 5, 10, 20, count / 3};
     const Analysis unchanged = analyse(history, 0.05);
     for (std::size_t r = 0; r < 40 * ages.size(); ++r) {
@@ -157,11 +157,11 @@ class Accuracy {
     for (std::size_t r = 0; r < 40 * ages.size(); ++r) {
       const bool drifts = r / 40 + 1 == ages.size();
       const std::uint32_t age = ages[r / 40];
-      const std::vector<Regression>& open = analysis.courses[r].open;
+      const std::vector<Regression>& open = analysis.series[r].open;
       const std::string name = fmt::format("{:3} runs, 10% {} {:3} nights", count,
                                            drifts ? "drift over" : "step for", age);
       note(name + ": found", !open.empty());
-      if (unchanged.courses[r].noise < 0.01) note(name + ": found, noise under 1%", !open.empty());
+      if (unchanged.series[r].noise < 0.01) note(name + ": found, noise under 1%", !open.empty());
       if (open.empty()) continue;
       const double off = std::abs(static_cast<double>(open[0].began) - (count - age));
       note(name + (drifts ? ": start within a fifth" : ": start exact"),
@@ -179,15 +179,15 @@ class Accuracy {
     const Analysis then = analyse(until(history, 45), 0.05);
     for (std::size_t r = 0; r < 200; ++r) {
       std::vector<Acceptance>& accepted = history.records[r].acceptances;
-      for (const Regression& found : then.courses[r].open) {
+      for (const Regression& found : then.series[r].open) {
         accepted.push_back(found.to_accept);
       }
     }
     const Analysis now = analyse(history, 0.05);
     for (std::size_t r = 0; r < 200; ++r) {
-      if (then.courses[r].open.empty()) continue;
+      if (then.series[r].open.empty()) continue;
       note(r < 100 ? "accepted: open again for no cause" : "accepted: open after a further 10%",
-           !now.courses[r].open.empty());
+           !now.series[r].open.empty());
     }
   }
 
@@ -195,8 +195,8 @@ class Accuracy {
     History slowed = until(history, 40);
     for (Record& record : slowed.records) slow_down(record, 40 - age, 1.1);
     const Analysis analysis = analyse(std::move(slowed), 0.05);
-    const auto sharing = std::ranges::count_if(analysis.courses, [&](const Course& course) {
-      return course.open.size() == 1 && course.open[0].shared && course.open[0].began == 40 - age;
+    const auto sharing = std::ranges::count_if(analysis.series, [&](const Series& series) {
+      return series.open.size() == 1 && series.open[0].shared && series.open[0].began == 40 - age;
     });
     note(fmt::format("all 10% slower for {} nights: one shared step", age), sharing > 0.9 * cases);
   }
@@ -221,11 +221,11 @@ class Accuracy {
 void speed(const std::string& program, const Results& real, const RealNoise& noise) {
   const opbench::test::Folder folder;
   const History history = year_of(noise, 1, "harsh");
-  const auto sweep_of = [&](std::uint32_t run, bool whole) {
+  const auto sweep_of = [&](std::uint32_t night, bool whole) {
     Results sweep{{real.contexts.at(0)}, {}};
-    sweep.contexts[0].started = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time_t{86400} * run));
+    sweep.contexts[0].started = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time_t{86400} * night));
     for (const Record& record : history.records) {
-      const Measurement& m = record.measurements[run % year];
+      const Measurement& m = record.measurements[night % year];
       Result result = whole ? real.results[sweep.results.size() % real.results.size()] : Result{};
       result.id = record.id;
       result.backend = record.backend;
@@ -238,16 +238,16 @@ void speed(const std::string& program, const Results& real, const RealNoise& noi
     return sweep;
   };
   Store store(folder / "h.db", Store::Use::create);
-  for (std::uint32_t run = 0; run < year; ++run) store.add(sweep_of(run, false), "");
+  for (std::uint32_t sweep = 0; sweep < year; ++sweep) store.add(sweep_of(sweep, false), "");
   const auto time = [&](const std::string& arguments) {
     const auto start = std::chrono::steady_clock::now();
     const int status = folder.shell(opbench::test::word(program) + " " + arguments).status;
     const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
     fmt::print("{:.2f} s, exit {}: {}\n", took.count(), status, arguments);
   };
-  for (std::uint32_t run = year; run < year + 3; ++run) {
+  for (std::uint32_t sweep = year; sweep < year + 3; ++sweep) {
     std::ostringstream text;
-    write_results(text, sweep_of(run, true));
+    write_results(text, sweep_of(sweep, true));
     folder.write("night.json", text.str());
     time("history add night.json --db h.db");
     time("history check --db h.db");

@@ -20,7 +20,8 @@ int main(int argc, char** argv) {
   Results results = samples::sweep({});
   Trends trends;
   for (std::uint32_t run = 0; run < runs; ++run) {
-    trends.runs.push_back({run + 1, results.contexts[0].started, fmt::format("{:08x}", chance())});
+    trends.sweeps.push_back(
+        {run + 1, results.contexts[0].started, fmt::format("{:08x}", chance())});
   }
   // A hundred ops. One case in ten has regressed.
   for (int n = 0; n < cases; ++n) {
@@ -51,7 +52,7 @@ int main(int argc, char** argv) {
       const double level = slower && run < runs / 2 ? ns / 1.2 : ns;
       trend.points.push_back({run, measured(level), static_cast<float>(level)});
     }
-    if (slower) trend.steps.push_back({.run = runs / 2, .ratio = 1.2, .open = true});
+    if (slower) trend.steps.push_back({.sweep = runs / 2, .ratio = 1.2, .open = true});
   }
   write_html(std::cout, results, {.trends = &trends});
 }

@@ -16,8 +16,8 @@ History quiet(std::size_t cases, std::uint32_t count, double sigma = 0.005) {
 
 std::vector<Regression> open_of(const History& history, std::uint32_t count = 0) {
   const Analysis analysis = analyse(count == 0 ? history : until(history, count), 0.05);
-  CHECK(count_open(analysis) == analysis.courses[0].open.size());  // Only the first case changes.
-  return analysis.courses[0].open;
+  CHECK(count_open(analysis) == analysis.series[0].open.size());  // Only the first case changes.
+  return analysis.series[0].open;
 }
 
 void accept(History& history, const Regression& regression) {
@@ -27,14 +27,14 @@ void accept(History& history, const Regression& regression) {
 /// A letter for each night: whether it passes or fails.
 std::string verdicts_of(const History& history) {
   std::string verdicts;
-  for (std::uint32_t count = 1; count <= history.runs.size(); ++count) {
+  for (std::uint32_t count = 1; count <= history.sweeps.size(); ++count) {
     verdicts += count_open(analyse(until(history, count), 0.05)) == 0 ? 'p' : 'F';
   }
   return verdicts;
 }
 
 History one_case(const std::vector<double>& times) {
-  return nights(1, times.size(), [&](auto, std::uint32_t run) { return std::log(times[run]); });
+  return nights(1, times.size(), [&](auto, std::uint32_t sweep) { return std::log(times[sweep]); });
 }
 
 }  // namespace
@@ -55,8 +55,8 @@ TEST_CASE("in a small sweep, the cases that slow are not taken for the machine")
     const Analysis analysis = analyse(until(history, count), 0.05);
     for (std::size_t r = 0; r < 9; ++r) {
       INFO("case " << r << " after " << count << " nights");
-      CHECK(analysis.courses[r].turns.size() == (r / 3 == 1 ? 1 : 0));
-      CHECK(analysis.courses[r].open.size() == (r / 3 == 1 ? 1 : 0));
+      CHECK(analysis.series[r].changes.size() == (r / 3 == 1 ? 1 : 0));
+      CHECK(analysis.series[r].open.size() == (r / 3 == 1 ? 1 : 0));
     }
   }
 }
@@ -81,7 +81,7 @@ TEST_CASE("a step is seen after the clock has changed for good") {
   History history = quiet(9, 25);
   for (Record& record : history.records) {
     slow_down(record, 10, clock);
-    for (Measurement& m : record.measurements) m.pace_ns = m.run < 10 ? 1 : clock;
+    for (Measurement& m : record.measurements) m.pace_ns = m.sweep < 10 ? 1 : clock;
   }
   slow_down(history.records[0], 20, 1.2);
   CHECK(verdicts_of(history).ends_with("pppppFFFFF"));
@@ -112,7 +112,7 @@ TEST_CASE("a slower clock closes no regression of a case that does not follow it
   slow_down(history.records[0], 15, 1.1);
   for (Record& record : history.records) {
     if (&record != history.records.data()) slow_down(record, 20, 1.1);
-    for (Measurement& m : record.measurements) m.pace_ns = m.run < 20 ? 1 : 1.1F;
+    for (Measurement& m : record.measurements) m.pace_ns = m.sweep < 20 ? 1 : 1.1F;
   }
   CHECK(open_of(history).at(0).began == 15);
 }
@@ -131,10 +131,10 @@ TEST_CASE("a clear step is open from its first night until the night of its fix"
     CHECK(open[0].ratio == Approx(1.1).margin(0.02));
     CHECK_FALSE(open[0].shared);
   }
-  const auto turns = analyse(history, 0.05).courses[0].turns;
-  REQUIRE(turns.size() == 2);
-  CHECK(turns[0].state == Turn::State::fixed);
-  CHECK(turns[1].state == Turn::State::faster);
+  const auto changes = analyse(history, 0.05).series[0].changes;
+  REQUIRE(changes.size() == 2);
+  CHECK(changes[0].state == ChangePoint::State::fixed);
+  CHECK(changes[1].state == ChangePoint::State::faster);
 }
 
 TEST_CASE("bad or lucky nights that went away are not open") {
@@ -229,19 +229,19 @@ TEST_CASE("an accepted slowdown that is fixed and comes back is open again") {
 TEST_CASE("a slow clock is no regression, and a slow build is one shared step") {
   History history = quiet(40, 30);
   Random random(2);
-  for (std::uint32_t run = 0; run < 30; ++run) {
-    const auto pace = static_cast<float>(run < 20 ? 1 + (0.06 * random.unit()) : 1.15);
+  for (std::uint32_t sweep = 0; sweep < 30; ++sweep) {
+    const auto pace = static_cast<float>(sweep < 20 ? 1 + (0.06 * random.unit()) : 1.15);
     for (Record& record : history.records) {
-      record.measurements[run].pace_ns = pace;
+      record.measurements[sweep].pace_ns = pace;
       const bool waits_for_memory = &record < &history.records[5];
-      if (!waits_for_memory) record.measurements[run].time_ns *= pace;
+      if (!waits_for_memory) record.measurements[sweep].time_ns *= pace;
     }
   }
   for (const std::uint32_t count : {21, 22, 30}) CHECK(open_of(history, count).empty());
 
   for (Record& record : history.records) slow_down(record, 29, 1.3);
   const Analysis analysis = analyse(history, 0.05);
-  Chosen all{&analysis};
+  SelectedSeries all{&analysis};
   for (std::size_t r = 0; r < 40; ++r) all.records.push_back(r);
   const auto steps = shared_steps(open_in(all));
   REQUIRE(steps.size() == 1);
@@ -256,7 +256,7 @@ TEST_CASE("cases that stand still while most move are not open") {
   for (const std::uint32_t count : {31, 32, 40}) {
     const Analysis analysis = analyse(until(history, count), 0.05);
     for (std::size_t r = 0; r < 20; ++r) {
-      CHECK(analysis.courses[r].open.size() == (r >= 6 && ratio > 1 ? 1 : 0));
+      CHECK(analysis.series[r].open.size() == (r >= 6 && ratio > 1 ? 1 : 0));
     }
   }
 }
@@ -265,11 +265,11 @@ TEST_CASE("heavy tails, two modes and a shared shift raise no alarm") {
   Random random(3);
   std::vector<double> shifts(60);
   for (double& shift : shifts) shift = 0.02 * normal(random);
-  const History history = nights(200, 60, [&](std::size_t c, std::uint32_t run) {
+  const History history = nights(200, 60, [&](std::size_t c, std::uint32_t sweep) {
     const double sigma = 0.003 * static_cast<double>(1 + (c % 10));
     const double slow_share = c % 7 == 0 ? 0.3 : 0.01;
     const double slow = random.unit() < slow_share ? 0.15 : 0;
-    return shifts[run] + slow + (sigma * normal(random));
+    return shifts[sweep] + slow + (sigma * normal(random));
   });
   for (const std::uint32_t count : {6, 10, 15, 20, 30, 45, 60}) {
     INFO(count << " nights");
@@ -280,22 +280,22 @@ TEST_CASE("heavy tails, two modes and a shared shift raise no alarm") {
 TEST_CASE("a baseline's extra rounds settle a single night") {
   History history = quiet(3, 22);
   slow_down(history.records[0], 20, 1.1);
-  for (Measurement& m : history.records[0].measurements) m.gate = Gate::passed;
+  for (Measurement& m : history.records[0].measurements) m.gate = GateOutcome::passed;
   CHECK(open_of(history, 21).empty());
   CHECK(open_of(history, 22).size() == 1);
 
   history = quiet(3, 3, 0.01);
   slow_down(history.records[0], 2, 1.1);
   CHECK(open_of(history).empty());
-  history.records[0].measurements[2].gate = Gate::tripped;
+  history.records[0].measurements[2].gate = GateOutcome::tripped;
   CHECK(open_of(history).at(0).began == 2);
 }
 
 TEST_CASE("a case that was timed is open while it is not") {
   History history = quiet(3, 8);
-  std::vector<Measurement>& runs = history.records[0].measurements;
-  runs[3].status = runs[4].status = Status::skipped;
-  runs[5].status = runs[6].status = Status::wrong;
+  std::vector<Measurement>& sweeps = history.records[0].measurements;
+  sweeps[3].status = sweeps[4].status = Status::skipped;
+  sweeps[5].status = sweeps[6].status = Status::wrong;
   for (Measurement& m : history.records[1].measurements) m.status = Status::crashed;
   const Regression missing = open_of(history, 4).at(0);
   CHECK(missing.kind == Kind::missing);

@@ -89,9 +89,9 @@ TEST_CASE_METHOD(Nights, "a sweep counts once, however it comes") {
   CHECK(add(first, "b").kept_label == "a");
 
   const History one = history();
-  REQUIRE(one.runs.size() == 1);
-  CHECK(one.runs[0].label == "a");
-  CHECK(one.runs[0].started == "2026-03-01T02:00:00Z");
+  REQUIRE(one.sweeps.size() == 1);
+  CHECK(one.sweeps[0].label == "a");
+  CHECK(one.sweeps[0].started == "2026-03-01T02:00:00Z");
   CHECK(one.records.at(0).measurements.at(0).status == Status::wrong);
 
   CHECK(add(night(1, {samples::timed(exp_id, 1300)})).entries == 1);  // In the same second.
@@ -105,7 +105,7 @@ TEST_CASE_METHOD(Nights, "runs are by machine, in the order in which they starte
   elsewhere.contexts[0].machine = "zen";
   add(elsewhere);
   const History first = history();
-  CHECK(first.runs.size() == 4);
+  CHECK(first.sweeps.size() == 4);
   std::vector<float> times;
   for (const Measurement& m : first.records.at(0).measurements) times.push_back(m.time_ns);
   CHECK(times == std::vector<float>{100, 200, 300});
@@ -135,8 +135,8 @@ TEST_CASE_METHOD(Nights, "adding is all or nothing, and takes only benchmarks") 
   const History kept = history();
   REQUIRE(kept.records.size() == 1);
   CHECK(kept.records[0].id == log_id);
-  REQUIRE(kept.runs.size() == 1);
-  CHECK(kept.runs[0].label == "abc");
+  REQUIRE(kept.sweeps.size() == 1);
+  CHECK(kept.sweeps[0].label == "abc");
 }
 
 TEST_CASE_METHOD(Nights, "writers that create the file at once lose and repeat nothing") {
@@ -145,7 +145,7 @@ TEST_CASE_METHOD(Nights, "writers that create the file at once lose and repeat n
       shell("echo 1 1 2 2 3 3 4 4 | xargs -n1 -P8 sh -c 'opbench history add $0.json --db h.db'");
   INFO(all.err);
   CHECK(all.status == 0);
-  CHECK(history().runs.size() == 4);
+  CHECK(history().sweeps.size() == 4);
   CHECK(history().records.at(1).measurements.size() == 4);
 }
 
@@ -237,13 +237,13 @@ TEST_CASE_METHOD(Nights, "show gives trends, one case's runs, and text as text")
 TEST_CASE_METHOD(Nights, "a history of version 1 opens whole") {
   execute(path() / "h.db", read_file(source_folder / "tests/history/version-1.sql"));
   const History old = history();
-  REQUIRE(old.runs.size() == 9);
-  CHECK(old.runs[0].label == "v1");
+  REQUIRE(old.sweeps.size() == 9);
+  CHECK(old.sweeps[0].label == "v1");
   const Record& first = old.records.at(0);
   CHECK(first.tags == std::vector<std::string>{"short"});
   CHECK(first.measurements.at(0).pace_ns == 0.75F);
   CHECK(first.measurements.at(0).high_ns == 1020);
-  CHECK(first.measurements.at(6).gate == Gate::tripped);
+  CHECK(first.measurements.at(6).gate == GateOutcome::tripped);
   CHECK(old.texts[first.measurements.at(0).flags] == "noisy relaxed");
   const json found = open();  // Its step of 20% is accepted.
   REQUIRE(found.size() == 1);

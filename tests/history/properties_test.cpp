@@ -21,7 +21,7 @@ History eventful(Random& random, std::size_t cases, std::uint32_t count) {
     const bool follows = random.below(4) != 0;
     for (Measurement& m : record.measurements) {
       const double odd = random.below(25) == 0 ? random.unit() : 0;
-      m.pace_ns = static_cast<float>(paces[m.run]);
+      m.pace_ns = static_cast<float>(paces[m.sweep]);
       m.time_ns *=
           static_cast<float>(std::exp((sigma * normal(random)) + odd)) * (follows ? m.pace_ns : 1);
       m.high_ns = m.time_ns * 1.02F;
@@ -44,11 +44,11 @@ TEST_CASE("a later night changes nothing that was opened, and closes it only by 
       Analysis after = analyse(until(history, count), limit);
       for (std::size_t r = 0; r < history.records.size(); ++r) {
         INFO("seed " << seed << ", case " << r << ", night " << count);
-        const Course& was = before.courses[r];
-        const Course& now = after.courses[r];
-        for (std::size_t i = 0; i < was.turns.size(); ++i) {
-          REQUIRE(now.turns.at(i).began == was.turns[i].began);
-          REQUIRE(now.turns.at(i).from_ns == was.turns[i].from_ns);
+        const Series& was = before.series[r];
+        const Series& now = after.series[r];
+        for (std::size_t i = 0; i < was.changes.size(); ++i) {
+          REQUIRE(now.changes.at(i).began == was.changes[i].began);
+          REQUIRE(now.changes.at(i).from_ns == was.changes[i].from_ns);
         }
         if (now.open.size() >= was.open.size()) continue;
         ++closed;
@@ -70,7 +70,7 @@ TEST_CASE("making nights slower, from the one that opened a regression on, never
     const std::uint32_t count = 4 + random.below(36);
     History history = eventful(random, 1 + random.below(4), count);
     const auto is_unfinished = [&](std::uint32_t after) {
-      return !analyse(until(history, after), limit).courses[0].open.empty();
+      return !analyse(until(history, after), limit).series[0].open.empty();
     };
     if (!is_unfinished(count)) continue;
     std::uint32_t opened = count - 1;
@@ -80,7 +80,7 @@ TEST_CASE("making nights slower, from the one that opened a regression on, never
       const auto factor = static_cast<float>(1 + std::pow(random.unit(), 3) * 3);
       m.time_ns *= factor;
       m.high_ns *= factor;
-      INFO("seed " << seed << ", night " << m.run << " times " << factor);
+      INFO("seed " << seed << ", night " << m.sweep << " times " << factor);
       REQUIRE(is_unfinished(count));
       ++tried;
     }
@@ -104,7 +104,7 @@ TEST_CASE("one odd night does not blind a case to the next step") {
     INFO("seed " << seed << ": night " << odd << " times " << size << ", step at " << step);
     const Analysis analysis = analyse(history, limit);
     REQUIRE(count_open(analysis) == 1);
-    CHECK(analysis.courses[0].open.at(0).began == step);
+    CHECK(analysis.series[0].open.at(0).began == step);
   }
 }
 
@@ -119,14 +119,14 @@ TEST_CASE("a case whose times did not change gets no step, whatever the others a
         slow_down(history.records[r], 8, build);
         slow_down(history.records[r], 14, clock);
         for (Measurement& m : history.records[r].measurements) {
-          if (m.run >= 14) m.pace_ns *= clock;
+          if (m.sweep >= 14) m.pace_ns *= clock;
           if (r % 3 == 0) m.time_ns = static_cast<float>(1e5 * std::exp(0.003 * normal(random)));
         }
       }
       const Analysis analysis = analyse(history, limit);
       for (std::size_t r = 0; r < cases; r += 3) {
         INFO(cases << " cases, seed " << seed << ", case " << r);
-        REQUIRE(analysis.courses[r].turns.empty());
+        REQUIRE(analysis.series[r].changes.empty());
       }
     }
   }

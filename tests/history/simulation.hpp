@@ -19,12 +19,13 @@ inline double normal(Random& random) {
 inline History nights(std::size_t cases, std::uint32_t count,
                       const std::function<double(std::size_t, std::uint32_t)>& log_time) {
   History history{.machine = "made-up"};
-  for (std::uint32_t run = 0; run < count; ++run) history.runs.push_back({run + 1, "", ""});
+  for (std::uint32_t sweep = 0; sweep < count; ++sweep)
+    history.sweeps.push_back({sweep + 1, "", ""});
   for (std::size_t c = 0; c < cases; ++c) {
     Record record{.id = "op/" + std::to_string(c) + "/f32/cpu", .backend = "eigen", .op = "op"};
-    for (std::uint32_t run = 0; run < count; ++run) {
+    for (std::uint32_t sweep = 0; sweep < count; ++sweep) {
       record.measurements.push_back(
-          {.run = run, .time_ns = static_cast<float>(1e5 * std::exp(log_time(c, run)))});
+          {.sweep = sweep, .time_ns = static_cast<float>(1e5 * std::exp(log_time(c, sweep)))});
     }
     history.records.push_back(std::move(record));
   }
@@ -34,8 +35,8 @@ inline History nights(std::size_t cases, std::uint32_t count,
 /// From night `first` on; the whole ratio is reached after `length` nights.
 inline void slow_down(Record& record, std::uint32_t first, double ratio, double length = 1) {
   for (Measurement& m : record.measurements) {
-    if (m.run < first) continue;
-    const double factor = std::pow(ratio, std::min((m.run - first + 1) / length, 1.0));
+    if (m.sweep < first) continue;
+    const double factor = std::pow(ratio, std::min((m.sweep - first + 1) / length, 1.0));
     m.time_ns = static_cast<float>(m.time_ns * factor);
     m.high_ns = static_cast<float>(m.high_ns * factor);
   }
@@ -43,7 +44,7 @@ inline void slow_down(Record& record, std::uint32_t first, double ratio, double 
 
 inline std::size_t count_open(const Analysis& analysis) {
   std::size_t count = 0;
-  for (const Course& course : analysis.courses) count += course.open.size();
+  for (const Series& series : analysis.series) count += series.open.size();
   return count;
 }
 

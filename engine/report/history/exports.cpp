@@ -24,8 +24,9 @@ Json figure(double x) { return std::isfinite(x) ? Json::parse(digits(x, "")) : J
 double time_of(const Measurement& m) { return m.status == Status::ok ? m.time_ns : NAN; }
 double ratio_of(const Regression& found) { return found.ratio > 0 ? found.ratio : NAN; }
 
-Json run_json(const PastRun& run) {
-  return {{"number", run.number}, {"label", text_or_null(run.label)}, {"started", run.started}};
+Json sweep_json(const PastSweep& sweep) {
+  return {
+      {"number", sweep.number}, {"label", text_or_null(sweep.label)}, {"started", sweep.started}};
 }
 
 Json flags_json(const std::string& flags) {
@@ -56,19 +57,19 @@ class List {
   const char* separator_ = "\n";
 };
 
-void write_changes(std::ostream& out, std::span<const Chosen> all) {
+void write_changes(std::ostream& out, std::span<const SelectedSeries> all) {
   List changes(out, "\n], \"changes\": ");
   for (const auto& [analysis, records] : all) {
     const History& history = analysis->history;
     for (const std::size_t r : records) {
-      for (const Turn& turn : analysis->courses[r].turns) {
+      for (const ChangePoint& change : analysis->series[r].changes) {
         Json json = case_json(history, history.records[r]);
-        json["kind"] = turn.ended > turn.began ? "drift" : "step";
-        json["ratio"] = figure(turn.ratio);
-        json["state"] = name_of(turn.state);
-        json["shared"] = turn.shared;
-        json["began"] = run_json(history.runs[turn.began]);
-        json["ended"] = run_json(history.runs[turn.ended]);
+        json["kind"] = change.ended > change.began ? "drift" : "step";
+        json["ratio"] = figure(change.ratio);
+        json["state"] = name_of(change.state);
+        json["shared"] = change.shared;
+        json["began"] = sweep_json(history.sweeps[change.began]);
+        json["ended"] = sweep_json(history.sweeps[change.ended]);
         changes.add(dump(json));
       }
     }
@@ -81,23 +82,25 @@ std::string case_cells(const History& history, const Record& record) {
                      csv_cell(record.backend));
 }
 
-std::string run_cells(const PastRun& run) {
-  return fmt::format("{},{},{}", run.number, csv_cell(run.label), csv_cell(run.started));
+std::string sweep_cells(const PastSweep& sweep) {
+  return fmt::format("{},{},{}", sweep.number, csv_cell(sweep.label), csv_cell(sweep.started));
 }
 
 }  // namespace
 
-void write_trends_json(std::ostream& out, std::span<const Chosen> all, std::size_t last_runs) {
-  List runs(out, "{\"runs\": ");
-  for (const Chosen& chosen : all) {
+void write_trends_json(std::ostream& out, std::span<const SelectedSeries> all,
+                       std::size_t last_sweeps) {
+  List sweeps(out, "{\"runs\": ");
+  for (const SelectedSeries& chosen : all) {
     const History& history = chosen.analysis->history;
-    for (const PastRun& run : std::span(history.runs).subspan(first_of_last(history, last_runs))) {
-      Json json = run_json(run);
+    for (const PastSweep& sweep :
+         std::span(history.sweeps).subspan(first_of_last(history, last_sweeps))) {
+      Json json = sweep_json(sweep);
       json["machine"] = history.machine;
-      runs.add(dump(json));
+      sweeps.add(dump(json));
     }
   }
-  List series(out, "\n], \"series\": ");
+  List all_series(out, "\n], \"series\": ");
   for (const auto& [analysis, records] : all) {
     const History& history = analysis->history;
     // A year has a million points, so they are written without a tree.
@@ -109,34 +112,34 @@ void write_trends_json(std::ostream& out, std::span<const Chosen> all, std::size
     }
     for (const std::size_t r : records) {
       const Record& record = history.records[r];
-      const Course& course = analysis->courses[r];
+      const Series& series = analysis->series[r];
       std::vector<std::string> points;
       for (std::size_t i = 0; i < record.measurements.size(); ++i) {
         const Measurement& m = record.measurements[i];
-        if (m.run < first_of_last(history, last_runs)) continue;
+        if (m.sweep < first_of_last(history, last_sweeps)) continue;
         points.push_back(fmt::format(
             R"({{"run":{},"status":"{}","time_ns":{},"adjusted_ns":{},"level_ns":{},"flags":{},"reason":{}}})",
-            history.runs[m.run].number, name_of(m.status), digits(time_of(m), "null"),
-            digits(course.adjusted_ns[i], "null"), digits(course.levels_ns[i], "null"),
+            history.sweeps[m.sweep].number, name_of(m.status), digits(time_of(m), "null"),
+            digits(series.adjusted_ns[i], "null"), digits(series.levels_ns[i], "null"),
             flags[m.flags], reasons[m.reason]));
       }
       Json json = case_json(history, record);
-      json["noise"] = figure(course.noise > 0 ? course.noise : NAN);
+      json["noise"] = figure(series.noise > 0 ? series.noise : NAN);
       std::string head = dump(json);
       head.pop_back();
-      series.add(fmt::format(R"({},"points":[{}]}})", head, fmt::join(points, ",")));
+      all_series.add(fmt::format(R"({},"points":[{}]}})", head, fmt::join(points, ",")));
     }
   }
   write_changes(out, all);
 }
 
-void write_check_json(std::ostream& out, std::span<const Chosen> all,
+void write_check_json(std::ostream& out, std::span<const SelectedSeries> all,
                       std::span<const Finding> findings) {
   List reasons(out, "{\"findings\": ");
   for (const Finding& finding : findings) reasons.add(dump(to_json(finding)));
   List regressions(out, "\n], \"regressions\": ");
   std::vector<std::string> shared;
-  for (const Chosen& chosen : all) {
+  for (const SelectedSeries& chosen : all) {
     const History& history = chosen.analysis->history;
     const std::vector<OpenRegression> open = open_in(chosen);
     for (const auto& [record, found] : open) {
@@ -145,7 +148,7 @@ void write_check_json(std::ostream& out, std::span<const Chosen> all,
       json["ratio"] = figure(ratio_of(*found));
       json["from_ns"] = figure(found->from_ns);
       json["shared"] = found->shared;
-      json["began"] = run_json(history.runs[found->began]);
+      json["began"] = sweep_json(history.sweeps[found->began]);
       json["status"] = name_of(record->measurements.back().status);
       json["reason"] = text_or_null(history.texts[record->measurements.back().reason]);
       regressions.add(dump(json));
@@ -156,7 +159,7 @@ void write_check_json(std::ostream& out, std::span<const Chosen> all,
                                  {"backend", record->backend},
                                  {"cases", step.size()},
                                  {"ratio", figure(typical->ratio)},
-                                 {"began", run_json(history.runs[typical->began])}}));
+                                 {"began", sweep_json(history.sweeps[typical->began])}}));
     }
   }
   List steps(out, "\n], \"shared\": ");
@@ -164,34 +167,35 @@ void write_check_json(std::ostream& out, std::span<const Chosen> all,
   write_changes(out, all);
 }
 
-void write_trends_csv(std::ostream& out, std::span<const Chosen> all, std::size_t last_runs) {
+void write_trends_csv(std::ostream& out, std::span<const SelectedSeries> all,
+                      std::size_t last_sweeps) {
   out << "machine,id,backend,run,label,started,status,flags,time_ns,adjusted_ns,level_ns,reason\n";
   for (const auto& [analysis, records] : all) {
     const History& history = analysis->history;
     for (const std::size_t r : records) {
       const Record& record = history.records[r];
-      const Course& course = analysis->courses[r];
+      const Series& series = analysis->series[r];
       const std::string name = case_cells(history, record);
       for (std::size_t i = 0; i < record.measurements.size(); ++i) {
         const Measurement& m = record.measurements[i];
-        if (m.run < first_of_last(history, last_runs)) continue;
-        out << fmt::format("{},{},{},{},{},{},{},{}\n", name, run_cells(history.runs[m.run]),
+        if (m.sweep < first_of_last(history, last_sweeps)) continue;
+        out << fmt::format("{},{},{},{},{},{},{},{}\n", name, sweep_cells(history.sweeps[m.sweep]),
                            name_of(m.status), csv_cell(history.texts[m.flags]),
-                           digits(time_of(m), ""), digits(course.adjusted_ns[i], ""),
-                           digits(course.levels_ns[i], ""), csv_cell(history.texts[m.reason]));
+                           digits(time_of(m), ""), digits(series.adjusted_ns[i], ""),
+                           digits(series.levels_ns[i], ""), csv_cell(history.texts[m.reason]));
       }
     }
   }
 }
 
-void write_check_csv(std::ostream& out, std::span<const Chosen> all) {
+void write_check_csv(std::ostream& out, std::span<const SelectedSeries> all) {
   out << "machine,id,backend,run,label,started,status,flags,kind,shared,ratio,from_ns,reason\n";
-  for (const Chosen& chosen : all) {
+  for (const SelectedSeries& chosen : all) {
     const History& history = chosen.analysis->history;
     for (const auto& [record, found] : open_in(chosen)) {
       const Measurement& latest = record->measurements.back();
       out << fmt::format("{},{},{},{},{},{},{},{},{}\n", case_cells(history, *record),
-                         run_cells(history.runs[found->began]), name_of(latest.status),
+                         sweep_cells(history.sweeps[found->began]), name_of(latest.status),
                          csv_cell(history.texts[latest.flags]), name_of(found->kind), found->shared,
                          digits(ratio_of(*found), ""), digits(found->from_ns, ""),
                          csv_cell(history.texts[latest.reason]));

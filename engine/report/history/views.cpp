@@ -16,7 +16,7 @@
 namespace opbench::engine {
 namespace {
 
-using State = Turn::State;
+using State = ChangePoint::State;
 
 std::string percent(double ratio) {
   return ratio >= 3 ? with_digits(ratio, 3) + "×" : fmt::format("{:+.1f}%", 100 * (ratio - 1));
@@ -25,10 +25,10 @@ std::string percent(double ratio) {
 std::string time_or_nothing(double ns) { return std::isfinite(ns) ? time_text(ns) : ""; }
 
 /// A whole commit hash is cut as git would cut it.
-std::string label_of(const PastRun& run) {
-  const bool is_hash = run.label.size() >= 40 &&
-                       run.label.find_first_not_of("0123456789abcdef") == std::string::npos;
-  return is_hash ? run.label.substr(0, 12) : run.label;
+std::string label_of(const PastSweep& sweep) {
+  const bool is_hash = sweep.label.size() >= 40 &&
+                       sweep.label.find_first_not_of("0123456789abcdef") == std::string::npos;
+  return is_hash ? sweep.label.substr(0, 12) : sweep.label;
 }
 
 Tone tone_of(State state) {
@@ -36,14 +36,14 @@ Tone tone_of(State state) {
   return state == State::accepted ? Tone::warning : Tone::good;
 }
 
-void add_machine(Document& document, const Chosen& chosen) {
+void add_machine(Document& document, const SelectedSeries& chosen) {
   const History& history = chosen.analysis->history;
   std::set<std::string_view> ids;
   for (const std::size_t r : chosen.records) ids.insert(history.records[r].id);
   document.emplace_back(Paragraph{
       {{history.machine, Tone::strong},
        {fmt::format(": {} in {}, up to {}", counted(ids.size(), "case"),
-                    counted(history.runs.size(), "run"), run_text(history.runs.back()))}}});
+                    counted(history.sweeps.size(), "run"), sweep_text(history.sweeps.back()))}}});
 }
 
 /// Its height is at least 10% of the time, so that a quiet case looks quiet.
@@ -79,19 +79,19 @@ std::string sparkline(std::span<const Measurement> measurements, std::span<const
   return line;
 }
 
-std::size_t place_of(const Record& record, std::uint32_t run) {
-  return std::ranges::lower_bound(record.measurements, run, {}, &Measurement::run) -
+std::size_t place_of(const Record& record, std::uint32_t sweep) {
+  return std::ranges::lower_bound(record.measurements, sweep, {}, &Measurement::sweep) -
          record.measurements.begin();
 }
 
-Row trend_row(const History& history, const Record& record, const Course& course,
+Row trend_row(const History& history, const Record& record, const Series& series,
               std::size_t first) {
   const Measurement& latest = record.measurements.back();
-  const auto levels = std::span(course.levels_ns).subspan(first);
+  const auto levels = std::span(series.levels_ns).subspan(first);
   const auto earliest = std::ranges::find_if(levels, [](float x) { return std::isfinite(x); });
   const double change = earliest == levels.end() ? 1 : levels.back() / *earliest;
   std::vector<std::string> notes;
-  if (!course.open.empty()) notes.emplace_back("open");
+  if (!series.open.empty()) notes.emplace_back("open");
   if (latest.flags != 0) notes.push_back(history.texts[latest.flags]);
   return {
       {record.id},
@@ -99,15 +99,15 @@ Row trend_row(const History& history, const Record& record, const Course& course
       {std::to_string(levels.size())},
       latest.status == Status::ok ? Span{time_text(latest.time_ns)}
                                   : Span{name_of(latest.status), Tone::bad},
-      {course.noise > 0 ? fmt::format("{:.1f}%", 100 * course.noise) : "", Tone::faint},
+      {series.noise > 0 ? fmt::format("{:.1f}%", 100 * series.noise) : "", Tone::faint},
       {sparkline(std::span(record.measurements).subspan(first),
-                 std::span(course.adjusted_ns).subspan(first))},
+                 std::span(series.adjusted_ns).subspan(first))},
       {std::abs(change - 1) < 0.0005 ? "" : percent(change)},
-      {fmt::format("{}", fmt::join(notes, "; ")), course.open.empty() ? Tone::warning : Tone::bad}};
+      {fmt::format("{}", fmt::join(notes, "; ")), series.open.empty() ? Tone::warning : Tone::bad}};
 }
 
-Table runs_table(const History& history, const Record& record, const Course& course,
-                 std::size_t first) {
+Table sweeps_table(const History& history, const Record& record, const Series& series,
+                   std::size_t first) {
   Table table{{{"run"},
                {"started (UTC)"},
                {"label"},
@@ -117,26 +117,26 @@ Table runs_table(const History& history, const Record& record, const Course& cou
                {"notes"}}};
   for (std::size_t i = first; i < record.measurements.size(); ++i) {
     const Measurement& m = record.measurements[i];
-    const PastRun& run = history.runs[m.run];
+    const PastSweep& sweep = history.sweeps[m.sweep];
     std::vector<std::string> notes;
     Tone tone = Tone::warning;
-    for (const Turn& turn : course.turns) {
-      if (place_of(record, turn.began) != i) continue;
-      notes.push_back(fmt::format("{} {} ({})", turn.ended > turn.began ? "drift" : "step",
-                                  percent(turn.ratio), name_of(turn.state)));
-      tone = tone_of(turn.state);
+    for (const ChangePoint& change : series.changes) {
+      if (place_of(record, change.began) != i) continue;
+      notes.push_back(fmt::format("{} {} ({})", change.ended > change.began ? "drift" : "step",
+                                  percent(change.ratio), name_of(change.state)));
+      tone = tone_of(change.state);
     }
     for (const std::uint32_t text : {m.flags, m.reason}) {
       if (text != 0) notes.push_back(history.texts[text]);
     }
-    const std::string started = readable_time(run.started);
+    const std::string started = readable_time(sweep.started);
     table.rows.push_back(
-        {{std::to_string(run.number)},
+        {{std::to_string(sweep.number)},
          {started.substr(0, started.rfind(" UTC"))},
-         {label_of(run)},
+         {label_of(sweep)},
          m.status == Status::ok ? Span{time_text(m.time_ns)} : Span{name_of(m.status), Tone::bad},
-         {time_or_nothing(course.adjusted_ns[i])},
-         {is_timed(m) ? time_or_nothing(course.levels_ns[i]) : "", Tone::faint},
+         {time_or_nothing(series.adjusted_ns[i])},
+         {is_timed(m) ? time_or_nothing(series.levels_ns[i]) : "", Tone::faint},
          {fmt::format("{}", fmt::join(notes, "; ")), tone}});
   }
   return table;
@@ -157,10 +157,10 @@ void add_differences(Document& document, std::span<const Difference> differences
       .joint = Joint::indented});
 }
 
-/// Rows stand under the run where they began, which leaves them room in a narrow terminal.
-class ByRun {
+/// Rows stand under the sweep where they began, which leaves them room in a narrow terminal.
+class BySweep {
  public:
-  explicit ByRun(const History& history) : history_(history) {}
+  explicit BySweep(const History& history) : history_(history) {}
 
   void add(std::uint32_t began, const Record& record, Span change, double from_ns, double to_ns,
            const std::string& note) {
@@ -182,7 +182,7 @@ class ByRun {
       const std::size_t more = rows.size() - std::min(rows.size(), most_rows);
       rows.resize(rows.size() - more);
       document.emplace_back(
-          Paragraph{{{fmt::format("Since {}.", run_text(history_.runs[began])), Tone::strong},
+          Paragraph{{{fmt::format("Since {}.", sweep_text(history_.sweeps[began])), Tone::strong},
                      {remarks_[began]}}});
       add_differences(document, history_.differences.at(began));
       document.emplace_back(Table{{{"case"},
@@ -206,7 +206,7 @@ class ByRun {
   std::map<std::uint32_t, std::string> remarks_;
 };
 
-void add_regression(ByRun& table, const History& history, const OpenRegression& one) {
+void add_regression(BySweep& table, const History& history, const OpenRegression& one) {
   const auto& [record, found] = one;
   const Measurement& latest = record->measurements.back();
   if (found->ratio == 0) {
@@ -218,15 +218,15 @@ void add_regression(ByRun& table, const History& history, const OpenRegression& 
   std::vector<std::string> notes;
   if (found->shared) notes.emplace_back("shared");
   if (found->kind == Regression::Kind::drift) notes.emplace_back("drift");
-  if (latest.run + 1 < history.runs.size()) {
-    notes.push_back(fmt::format("last in run {}", history.runs[latest.run].number));
+  if (latest.sweep + 1 < history.sweeps.size()) {
+    notes.push_back(fmt::format("last in run {}", history.sweeps[latest.sweep].number));
   }
   table.add(found->began, *record, {percent(found->ratio), Tone::bad}, found->from_ns,
             found->from_ns * found->ratio, fmt::format("{}", fmt::join(notes, "; ")));
 }
 
 /// The latest few, with one row for what many cases share.
-void add_closed_changes(Document& document, const Chosen& chosen) {
+void add_closed_changes(Document& document, const SelectedSeries& chosen) {
   constexpr std::size_t most_shown = 10;
   const History& history = chosen.analysis->history;
   std::map<std::tuple<std::uint32_t, State, std::string, std::string>,
@@ -234,10 +234,10 @@ void add_closed_changes(Document& document, const Chosen& chosen) {
       groups;
   for (const std::size_t r : chosen.records) {
     const Record& record = history.records[r];
-    for (const Turn& turn : chosen.analysis->courses[r].turns) {
-      if (turn.state == State::open) continue;
-      groups[{turn.began, turn.state, turn.shared ? "" : record.id, record.backend}].emplace_back(
-          turn.ratio, &record);
+    for (const ChangePoint& change : chosen.analysis->series[r].changes) {
+      if (change.state == State::open) continue;
+      groups[{change.began, change.state, change.shared ? "" : record.id, record.backend}]
+          .emplace_back(change.ratio, &record);
     }
   }
   if (groups.empty()) return;
@@ -253,7 +253,7 @@ void add_closed_changes(Document& document, const Chosen& chosen) {
                           {record->backend},
                           {percent(ratio)},
                           {name_of(std::get<1>(key)), tone_of(std::get<1>(key))},
-                          {run_text(history.runs[std::get<0>(key)]) +
+                          {sweep_text(history.sweeps[std::get<0>(key)]) +
                            (is_one && !flags.empty() ? "; " + flags : "")}});
   }
   document.emplace_back(Paragraph{
@@ -269,16 +269,16 @@ std::string name_of(State state) {
   return std::array{"faster", "fixed", "accepted", "open"}.at(static_cast<std::size_t>(state));
 }
 
-std::string run_text(const PastRun& run) {
-  return fmt::format("run {} ({}{}{})", run.number, label_of(run), run.label.empty() ? "" : ", ",
-                     readable_time(run.started));
+std::string sweep_text(const PastSweep& sweep) {
+  return fmt::format("run {} ({}{}{})", sweep.number, label_of(sweep),
+                     sweep.label.empty() ? "" : ", ", readable_time(sweep.started));
 }
 
-std::uint32_t first_of_last(const History& history, std::size_t runs) {
-  return runs == 0 || runs > history.runs.size() ? 0 : history.runs.size() - runs;
+std::uint32_t first_of_last(const History& history, std::size_t sweeps) {
+  return sweeps == 0 || sweeps > history.sweeps.size() ? 0 : history.sweeps.size() - sweeps;
 }
 
-void add_trends(Document& document, const Chosen& chosen, std::size_t last_runs) {
+void add_trends(Document& document, const SelectedSeries& chosen, std::size_t last_sweeps) {
   const History& history = chosen.analysis->history;
   add_machine(document, chosen);
   Table table{{{"case"},
@@ -295,14 +295,14 @@ void add_trends(Document& document, const Chosen& chosen, std::size_t last_runs)
   });
   for (const std::size_t r : chosen.records) {
     const Record& record = history.records[r];
-    const Course& course = chosen.analysis->courses[r];
-    const std::size_t first = place_of(record, first_of_last(history, last_runs));
+    const Series& series = chosen.analysis->series[r];
+    const std::size_t first = place_of(record, first_of_last(history, last_sweeps));
     if (first == record.measurements.size()) continue;
-    table.rows.push_back(trend_row(history, record, course, first));
+    table.rows.push_back(trend_row(history, record, series, first));
     if (!is_one_case) continue;
     if (chosen.records.size() > 1)
       details.emplace_back(Paragraph{{{"On " + record.backend + ":"}}});
-    details.emplace_back(runs_table(history, record, course, first));
+    details.emplace_back(sweeps_table(history, record, series, first));
   }
   if (!table.rows.empty()) document.emplace_back(std::move(table));
   document.insert(document.end(), details.begin(), details.end());
@@ -310,7 +310,7 @@ void add_trends(Document& document, const Chosen& chosen, std::size_t last_runs)
 
 void add_open(Document& document, const History& history, std::span<const OpenRegression> open) {
   constexpr std::size_t examples = 3;
-  ByRun table(history);
+  BySweep table(history);
   for (const OpenRegression& one : open) {
     if (!one.regression->shared) add_regression(table, history, one);
   }
@@ -329,7 +329,7 @@ void add_open(Document& document, const History& history, std::span<const OpenRe
   table.write(document);
 }
 
-void add_check(Document& document, const Chosen& chosen, double max_slowdown) {
+void add_check(Document& document, const SelectedSeries& chosen, double max_slowdown) {
   const History& history = chosen.analysis->history;
   const std::vector<OpenRegression> open = open_in(chosen);
   add_machine(document, chosen);
@@ -337,7 +337,7 @@ void add_check(Document& document, const Chosen& chosen, double max_slowdown) {
   if (open.empty()) {
     document.emplace_back(Paragraph{
         {{fmt::format("No regression beyond {:g}% is open.", 100 * max_slowdown), Tone::good},
-         {history.runs.size() < 5 ? " So few runs can show only large changes." : ""}}});
+         {history.sweeps.size() < 5 ? " So few runs can show only large changes." : ""}}});
   }
   add_closed_changes(document, chosen);
 }

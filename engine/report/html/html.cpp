@@ -107,7 +107,7 @@ Json trend_json(const Trend& trend) {
   Packed times;
   Packed levels;
   for (const Point& point : trend.points) {
-    runs.add_whole(point.run);
+    runs.add_whole(point.sweep);
     times.add_figure(point.time_ns);
     levels.add_figure(point.level_ns);
   }
@@ -116,8 +116,8 @@ Json trend_json(const Trend& trend) {
   json["times"] = times.text();
   json["levels"] = levels.text();
   if (trend.missing_since) json["missingSince"] = *trend.missing_since;
-  json["steps"] = list_of(trend.steps, [](const Step& step) {
-    return Json{{"run", step.run},
+  json["steps"] = list_of(trend.steps, [](const Marker& step) {
+    return Json{{"run", step.sweep},
                 {"ratio", figure(step.ratio)},
                 {"drift", step.drift},
                 {"open", step.open}};
@@ -295,7 +295,7 @@ Json meanings_json(const Results& results) {
 
 Json runs_json(const Trends* trends) {
   if (trends == nullptr) return Json::array();
-  return list_of(trends->runs, [](const PastRun& run) {
+  return list_of(trends->sweeps, [](const PastSweep& run) {
     return Json{{"number", run.number},
                 {"started", text(readable_time(run.started))},
                 {"label", text(run.label)}};
