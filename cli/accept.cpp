@@ -10,9 +10,9 @@
 #include "cli/options.hpp"
 #include "cli/output.hpp"
 #include "cli/stored.hpp"
-#include "engine/compare/baseline.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "engine/history/open.hpp"
 #include "engine/result/json.hpp"
 
 namespace opbench::cli {
@@ -29,20 +29,7 @@ void require_a_choice(const Options& options) {
   throw InputError("say what to accept, as in --case ID or --op NAME; --case '*' accepts all");
 }
 
-/// A mark for each entry of the baseline, then for each of the sweep.
-std::vector<bool> chosen_of(const Results& base, const Results& sweep, const Options& options) {
-  require_backends(options, {&base, &sweep});
-  std::vector<Selectable> items = selectable(base.results);
-  std::ranges::copy(selectable(sweep.results), std::back_inserter(items));
-  std::vector<bool> chosen(items.size());
-  const std::size_t count = base.results.size();
-  for (const std::size_t i : select(items, options.selection)) {
-    chosen[i] = names_backend(options, i < count ? base.results[i] : sweep.results[i - count]);
-  }
-  return chosen;
-}
-
-Table table_of(const std::vector<Accepted>& accepted) {
+Table table_of(const std::vector<AcceptedEntry>& accepted) {
   Table table{{{"case"}, {"back end"}, {"was", Align::right}, {"now", Align::right}, {"entry"}}};
   const auto time = [](std::optional<double> ns) { return ns ? time_text(*ns) : ""; };
   for (const auto& [id, backend, was_ns, now_ns] : accepted) {
@@ -53,35 +40,26 @@ Table table_of(const std::vector<Accepted>& accepted) {
   return table;
 }
 
-Results chosen_part(Results sweep, std::span<const Accepted> accepted) {
-  std::set<std::pair<std::string_view, std::string_view>> named;
-  for (const Accepted& one : accepted) named.emplace(one.id, one.backend);
-  std::erase_if(sweep.results, [&](const Result& r) { return !named.contains({r.id, r.backend}); });
-  return sweep;
-}
-
 Exit accept_changes(const Options& options, const std::string& note) {
   require_a_choice(options);
   if (options.db.empty() && (options.max_slowdown || !note.empty())) {
     throw InputError("--max-slowdown and --note are for a history; add --db FILE");
   }
   const Results sweep = read_stored(options.paths).results;
-  Acceptances accepted;
+  AcceptOutcome accepted;
   // The baseline is read under its lock, and replaced only once the history has taken its part.
   const std::string fault = OutputFile(options.baseline).replace([&](std::ostream& out) {
     Results base = read_timed(options.baseline);
-    forget_baseline(base);
-    accepted = accept(base, sweep, chosen_of(base, sweep, options));
-    if (accepted.entries.empty()) {
-      throw InputError(
-          accepted.out_of_scope > 0
-              ? "the selection has nothing to accept: that sweep would not have run "
-                "it. To drop it, accept a sweep that `run --baseline` found it missing in"
-              : "the selection has nothing to accept: on this machine, neither sweep timed it");
-    }
+    accepted = accept(base, sweep, options.selection, options.backends);
     write_results(out, base);
     if (!out.flush() || options.db.empty()) return;
-    accept_in_history(sweep, chosen_part(sweep, accepted.entries), options, note);
+    Store store = open_store(options, Store::Use::write);
+    add_to(store, sweep, options);
+    const std::vector<AcceptedStep> steps =
+        steps_to_accept(store.read(), sweep, accepted.entries, max_slowdown_of(options));
+    store.accept(steps, note);
+    spdlog::info("accepted {} in {}", counted(steps.size(), "change"),
+                 printable(options.db.string()));
   });
   if (!fault.empty()) throw std::runtime_error(fault);
   write_text(std::cout, {table_of(accepted.entries)}, screen_of(STDOUT_FILENO));

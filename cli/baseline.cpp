@@ -1,10 +1,7 @@
 #include "cli/baseline.hpp"
 
-#include <algorithm>
-
 #include "cli/options.hpp"
-#include "cli/stored.hpp"
-#include "engine/gate/findings.hpp"
+#include "engine/result/json.hpp"
 
 namespace opbench::cli {
 
@@ -33,26 +30,8 @@ Group gate_options(Options& options, bool with_baseline) {
 std::optional<Baseline> baseline_of(const Options& options) {
   if (options.baseline.empty()) return {};
   Baseline baseline = whole_baseline(options);
-  const std::vector<Result>& entries = baseline.results.results;
-  baseline.expected = matching(selectable(entries), options.selection);
-  for (std::size_t i = 0; i < entries.size(); ++i) {
-    if (!names_backend(options, entries[i])) baseline.expected[i] = false;
-  }
+  expect_only(baseline, options.selection, options.backends);
   return baseline;
-}
-
-void compare_stored(Results& sweep, const Baseline& baseline, const Options& options,
-                    Purpose purpose) {
-  forget_baseline(sweep);
-  for (Context& context : sweep.contexts) context.settings.erase(paired_limit);
-  require_comparable(baseline, sweep);
-  // Every case tells of the shift, whichever of them are shown.
-  judge(sweep, baseline);
-  add_missing(sweep, baseline);
-  keep_selected(sweep, options.selection);
-  require_backends(options, {&sweep});
-  std::erase_if(sweep.results, [&](const Result& r) { return !names_backend(options, r); });
-  if (purpose == Purpose::gate) require_intervals(baseline, sweep);
 }
 
 }  // namespace opbench::cli

@@ -15,10 +15,4 @@ engine::Baseline whole_baseline(const Options& options);
 /// `options.baseline`, if there is one. It expects what the selection and `--backend` take.
 std::optional<engine::Baseline> baseline_of(const Options& options);
 
-enum class Purpose : std::uint8_t { report, gate };
-
-/// Judges the stored sweep, and keeps what is selected of it and of what it lacks.
-void compare_stored(engine::Results& sweep, const engine::Baseline& baseline,
-                    const Options& options, Purpose purpose);
-
 }  // namespace opbench::cli

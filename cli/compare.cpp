@@ -17,9 +17,11 @@ Exit compare(const Options& options) {
   Outputs outputs(options);
   outputs.substitute(comparison_table);
   outputs.substitute(comparison_json);
-  auto baseline = std::async(std::launch::async, [&] { return whole_baseline(options); });
+  auto reading = std::async(std::launch::async, [&] { return whole_baseline(options); });
   Stored sweep = read_stored(options.paths);
-  compare_stored(sweep.results, baseline.get(), options, Purpose::gate);
+  const engine::Baseline baseline = reading.get();
+  judge_stored(sweep.results, baseline, options.selection, options.backends);
+  require_intervals(baseline, sweep.results);
   outputs.set_origins(std::move(sweep.origins));
   return deliver(sweep.results, {}, outputs).status;
 }

@@ -7,12 +7,12 @@
 #include <unistd.h>
 
 #include <fstream>
-#include <iomanip>
 #include <random>
 
 #include "engine/core/error.hpp"
 #include "engine/core/random.hpp"
 #include "engine/machine/system.hpp"
+#include "engine/result/format.hpp"
 
 namespace opbench::cli {
 namespace {
@@ -136,8 +136,9 @@ OutputFile::OutputFile(fs::path name) : name_(std::move(name)) {
                                          name_.string(), (name_ / "results.json").string()));
   }
   target_ = checked_target(name_);
-  if (std::string head; fs::is_regular_file(target_) &&
-                        std::ifstream(target_) >> std::setw(6) >> head && head == "SQLite") {
+  std::string head(16, '\0');
+  if (fs::is_regular_file(target_)) std::ifstream(target_).read(head.data(), std::ssize(head));
+  if (engine::is_sqlite(head)) {
     throw engine::InputError(name_.string() +
                              ": this is a database, such as a history; name another file");
   }

@@ -1,5 +1,4 @@
 // `opbench history`: results over time.
-#include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
@@ -12,6 +11,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/names.hpp"
 #include "engine/core/text.hpp"
+#include "engine/history/select.hpp"
 #include "engine/report/history/views.hpp"
 #include "engine/report/verdict.hpp"
 
@@ -30,81 +30,29 @@ Exit add(const Options& options) {
   Results all;
   for (const std::filesystem::path& file : options.paths) {
     Results results = read_stored({&file, 1}).results;
-    const std::size_t left_out = keep_benchmarks(results);
-    if (left_out > 0 && results.results.empty()) {
-      throw InputError(file.string() +
-                       ": its results are unfinished, quick or profiled, so it holds no benchmark; "
-                       "finish the sweep with --resume, or run it without --quick and --profile");
-    }
+    const std::size_t left_out = keep_benchmarks(results, file);
     if (left_out > 0) {
       spdlog::warn("{}: left out {} that are unfinished, quick or profiled",
                    printable(file.string()), counted(left_out, "result"));
     }
-    for (Result& result : results.results) {
-      // The batches of a year of files would fill the memory.
-      for (Round& round : result.rounds) round.batches_ns = std::vector<float>();
-      result.context += all.contexts.size();
-      all.results.push_back(std::move(result));
-    }
-    all.contexts.insert(all.contexts.end(), results.contexts.begin(), results.contexts.end());
+    append(all, std::move(results));
   }
   Store store = open_store(options, Store::Use::create);
   add_to(store, all, options);
   return all_well;
 }
 
-void require_among(const char* what, const std::string& name, const std::set<std::string>& names) {
-  if (names.contains(name)) return;
-  throw InputError(unknown(what, name, std::vector(names.begin(), names.end())));
-}
+/// What the command line selects of the history.
+struct Query {
+  Query(const Options& options, Store::Use use)
+      : store(open_store(options, use)),
+        analyses(analyses_of(store.read(), options.db, options.machine, max_slowdown_of(options))),
+        selected(select_series(analyses, options.db, options.selection, options.backends)) {}
 
-std::vector<Analysis> analyses_of(Store& store, const Options& options) {
-  std::vector<History> histories = store.read();
-  if (histories.empty()) {
-    throw InputError(options.db.string() + ": this history has no runs; `history add` adds them");
-  }
-  std::set<std::string> machines;
+  Store store;
   std::vector<Analysis> analyses;
-  for (History& history : histories) {
-    machines.insert(history.machine);
-    if (!options.machine.empty() && history.machine != options.machine) continue;
-    analyses.push_back(analyse(std::move(history), max_slowdown_of(options)));
-  }
-  if (!options.machine.empty()) require_among("machine", options.machine, machines);
-  return analyses;
-}
-
-/// The selection comes after the analysis, which learns from every case.
-std::vector<SelectedSeries> selected(std::span<const Analysis> analyses, const Options& options) {
-  std::vector<Selectable> items;
-  std::vector<std::pair<const Analysis*, std::size_t>> places;
-  std::set<std::string> backends;
-  std::set<std::string> wanted;
-  for (const std::string& name : options.backends) wanted.insert(lower(name));
-  for (const Analysis& analysis : analyses) {
-    for (std::size_t i = 0; i < analysis.history.records.size(); ++i) {
-      const Record& r = analysis.history.records[i];
-      const auto ran = [](const Measurement& m) { return m.status != Status::skipped; };
-      if (std::ranges::none_of(r.measurements, ran)) continue;
-      const std::string name = lower(r.backend);
-      backends.insert({name, without_knobs(name)});
-      if (!wanted.empty() && !wanted.contains(name) && !wanted.contains(without_knobs(name))) {
-        continue;
-      }
-      items.push_back({r.id, r.op, r.dtype, r.device, r.pass, r.tags});
-      places.emplace_back(&analysis, i);
-    }
-  }
-  for (const std::string& name : wanted) require_among("back end", name, backends);
-  if (items.empty()) throw InputError(options.db.string() + ": every case in it was skipped");
-  std::vector<SelectedSeries> all;
-  for (const std::size_t index : select(items, options.selection)) {
-    const auto [analysis, record] = places[index];
-    if (all.empty() || all.back().analysis != analysis) all.push_back({analysis});
-    all.back().records.push_back(record);
-  }
-  return all;
-}
+  std::vector<SelectedSeries> selected;
+};
 
 std::string format_name(const Options& options) {
   const std::vector<std::string> names{"table", "json", "csv", "markdown"};
@@ -124,9 +72,8 @@ void print(const Document& document, const std::string& format) {
 
 Exit show(const Options& options, const HistoryOptions& own) {
   const std::string format = format_name(options);
-  Store store = open_store(options, Store::Use::read);
-  const std::vector<Analysis> analyses = analyses_of(store, options);
-  const std::vector<SelectedSeries> all = selected(analyses, options);
+  const Query query(options, Store::Use::read);
+  const std::vector<SelectedSeries>& all = query.selected;
   if (format == "json") {
     write_trends_json(std::cout, all, own.last);
   } else if (format == "csv") {
@@ -141,9 +88,8 @@ Exit show(const Options& options, const HistoryOptions& own) {
 
 Exit check(const Options& options) {
   const std::string format = format_name(options);
-  Store store = open_store(options, Store::Use::read);
-  const std::vector<Analysis> analyses = analyses_of(store, options);
-  const std::vector<SelectedSeries> all = selected(analyses, options);
+  const Query query(options, Store::Use::read);
+  const std::vector<SelectedSeries>& all = query.selected;
   const std::vector<Finding> findings = findings_of({}, {.history = all});
   if (format == "json") {
     write_check_json(std::cout, all, findings);
@@ -164,16 +110,12 @@ Exit accept(const Options& options, const HistoryOptions& own) {
   if (!own.run && selection.cases.empty() && selection.ops.empty() && selection.tags.empty()) {
     throw InputError("say what to accept, with --case, --op, --tag or --run; --case '*' is all");
   }
-  Store store = open_store(options, Store::Use::write);
-  const std::vector<Analysis> analyses = analyses_of(store, options);
+  Query query(options, Store::Use::write);
   std::vector<AcceptedStep> accepted;
   Document document;
-  for (const SelectedSeries& chosen : selected(analyses, options)) {
+  for (const SelectedSeries& chosen : query.selected) {
     const History& history = chosen.analysis->history;
-    std::vector<OpenRegression> open = open_in(chosen);
-    std::erase_if(open, [&](const OpenRegression& one) {
-      return own.run && history.sweeps[one.regression->began].number != *own.run;
-    });
+    const std::vector<OpenRegression> open = open_in(chosen, own.run);
     if (open.empty()) continue;
     for (const auto& [record, regression] : open) {
       accepted.push_back(to_store(history, *record, regression->to_accept));
@@ -184,7 +126,7 @@ Exit accept(const Options& options, const HistoryOptions& own) {
   if (accepted.empty()) {
     throw InputError("no open regression matches; `opbench history check` lists those that are");
   }
-  store.accept(accepted, own.note);
+  query.store.accept(accepted, own.note);
   print(document, "table");
   std::cout.flush();
   spdlog::info("accepted {}", counted(accepted.size(), "regression"));

@@ -19,7 +19,7 @@ double max_slowdown_of(const Options& options);
 engine::Store open_store(const Options& options, engine::Store::Use use);
 
 /// Logs what came of it.
-void add_to(engine::Store& store, const engine::Results& benchmarks, const Options& options);
+void add_to(engine::Store& store, const engine::Results& results, const Options& options);
 
 /// What `--db` adds to a sweep's report and its gate; without it, nothing.
 class SweepHistory {
@@ -35,13 +35,11 @@ class SweepHistory {
   const engine::Trends* trends() const { return trends_ ? &*trends_ : nullptr; }
 
  private:
+  void consult(engine::Store& store, const engine::Results& results, engine::GatePolicy& policy);
+
   const Options* options_;
   std::vector<engine::Analysis> analyses_;
   std::optional<engine::Trends> trends_;
 };
-
-/// Adds the sweep to `--db`, and makes the times of its `accepted` part the reference from then on.
-void accept_in_history(const engine::Results& sweep, const engine::Results& accepted,
-                       const Options& options, const std::string& note);
 
 }  // namespace opbench::cli

@@ -4,17 +4,12 @@
 #include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
-#include <algorithm>
-
 #include "cli/history_db.hpp"
 #include "cli/options.hpp"
-#include "cli/stored.hpp"
 #include "cli/verdict.hpp"
-#include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/machine/in_order.hpp"
 #include "engine/result/json.hpp"
-#include "engine/run/journal.hpp"
 
 namespace opbench::cli {
 namespace {
@@ -24,13 +19,9 @@ using namespace engine;
 Results read_and_merge(std::span<const std::filesystem::path> paths) {
   std::vector<NamedResults> files;
   files.reserve(paths.size());
-  const auto read = [&](std::size_t i) {
-    const std::string name = paths[i].string();
-    if (!is_journal(name)) return NamedResults{name, read_timed(name)};
-    throw InputError(name + ": this is a journal; finish its sweep with --resume first");
-  };
-  make_in_order(paths.size(), read,
-                [&](std::size_t, NamedResults file) { files.push_back(std::move(file)); });
+  make_in_order(
+      paths.size(), [&](std::size_t i) { return read_timed(paths[i]); },
+      [&](std::size_t i, Results results) { files.push_back({paths[i], std::move(results)}); });
   return merge(std::move(files));
 }
 
@@ -47,7 +38,7 @@ void warn_of_mixed_machines(std::span<const Context> sweep) {
 Exit merge_files(const Options& options) {
   Outputs outputs(options);
   Results results = read_and_merge(options.paths);
-  hold_pairs_to(results, options);
+  hold_pairs_to(results, options.max_slowdown, !options.db.empty());
   std::ranges::for_each(sweeps_of(results.contexts), warn_of_mixed_machines);
   SweepHistory history(options, Store::Use::create);
   Results selected = results;

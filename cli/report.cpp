@@ -15,11 +15,11 @@ Exit report(const Options& options) {
   auto [results, origins] =
       read_stored(options.paths,
                   options.baseline.empty() && options.db.empty() ? Times::optional : Times::needed);
-  hold_pairs_to(results, options);
   if (options.baseline.empty()) {
+    hold_pairs_to(results, options.max_slowdown, !options.db.empty());
     keep_selected(results, options.selection);
   } else {
-    compare_stored(results, whole_baseline(options), options, Purpose::report);
+    judge_stored(results, whole_baseline(options), options.selection, options.backends);
   }
   outputs.set_origins(std::move(origins));
   SweepHistory history(options, engine::Store::Use::read);

@@ -8,7 +8,6 @@
 #include "cli/options.hpp"
 #include "cli/run_journal.hpp"
 #include "cli/session.hpp"
-#include "cli/stored.hpp"
 #include "cli/verdict.hpp"
 #include "engine/cluster/split.hpp"
 #include "engine/core/quantity.hpp"

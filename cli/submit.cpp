@@ -133,11 +133,9 @@ Exit submit(const Options& options, Submission request) {
   const bool paired = !request.no_check && check_sweep(as_checked_here(options));
 
   engine::SlurmSweep& sweep = request.sweep;
-  // A shard knows of no history, and would refuse a limit with nothing to apply it to.
-  const bool shards_judge = paired || options.db.empty() || !options.baseline.empty();
-  if (shards_judge) std::ranges::copy(request.limit, std::back_inserter(sweep.run.command));
-  if (!options.db.empty())
-    std::ranges::copy(request.limit, std::back_inserter(sweep.merge.command));
+  give_limit(
+      sweep, request.limit,
+      {.pairs = paired, .baseline = !options.baseline.empty(), .history = !options.db.empty()});
   const std::string program = fs::read_symlink("/proc/self/exe");
   sweep.run.command.insert(sweep.run.command.begin(), {program, "run"});
   sweep.merge.command.insert(sweep.merge.command.begin(), {program, "merge"});

@@ -43,14 +43,11 @@ Exit conclude(std::span<const Finding> findings, bool shown) {
   constexpr std::size_t most_logged = 20;
   if (!shown || isatty(STDOUT_FILENO) == 0 || isatty(STDERR_FILENO) == 0) {
     for (const Finding& one : findings.first(std::min(findings.size(), most_logged))) {
-      spdlog::error("{}: {}", printable(one.kind), printable(one.message));
+      spdlog::error("{}: {}", name_of(one.kind), printable(one.message));
     }
     if (findings.size() > most_logged) spdlog::error("and {} more", findings.size() - most_logged);
   }
-  const auto is_historic = [](const Finding& one) {
-    return one.kind == finding::regression || one.kind == finding::shared;
-  };
-  if (std::ranges::any_of(findings, is_historic)) {
+  if (std::ranges::any_of(findings, is_from_history)) {
     spdlog::info(
         "`opbench history check` says what changed then, and `accept` takes in what is intended");
   }

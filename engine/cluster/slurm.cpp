@@ -144,6 +144,13 @@ std::string command_of(const SlurmJob& job) {
 
 }  // namespace
 
+void give_limit(SlurmSweep& sweep, const std::vector<std::string>& words, LimitUses uses) {
+  // A shard knows of no history, and would refuse a limit with nothing to apply it to.
+  if (uses.pairs || uses.baseline || !uses.history)
+    std::ranges::copy(words, std::back_inserter(sweep.run.command));
+  if (uses.history) std::ranges::copy(words, std::back_inserter(sweep.merge.command));
+}
+
 std::string submission_script(const SlurmSweep& sweep) {
   return fmt::format(
       fmt::runtime(submission), fmt::arg("shards", sweep.shards),

@@ -23,6 +23,16 @@ struct SlurmSweep {
   bool tidy = false;  ///< Whether a sweep that was waited for, and passed, deletes those files.
 };
 
+/// What `--max-slowdown` has to judge in a sweep.
+struct LimitUses {
+  bool pairs = false;
+  bool baseline = false;
+  bool history = false;
+};
+
+/// Adds the option's words to the command of each job that can apply it.
+void give_limit(SlurmSweep& sweep, const std::vector<std::string>& words, LimitUses uses);
+
 /// A bash script that submits the sweep afresh each time that it is run.
 std::string submission_script(const SlurmSweep& sweep);
 

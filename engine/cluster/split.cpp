@@ -36,7 +36,7 @@ void keep_shard(Shard shard, SweepPlan& plan, Results& blank, Requirements& requ
     return true;
   });
   kept.entries = std::ssize(blank.results);
-  record(kept, blank.contexts.at(0));
+  blank.contexts.at(0).shard = std::move(kept);
 }
 
 }  // namespace opbench::engine

@@ -8,9 +8,6 @@
 #include "engine/compare/differences.hpp"
 #include "engine/compare/join.hpp"
 #include "engine/core/error.hpp"
-#include "engine/result/json.hpp"
-#include "engine/result/shards.hpp"
-#include "engine/spec/select.hpp"
 #include "engine/spec/shard.hpp"
 
 namespace opbench::engine {
@@ -18,7 +15,7 @@ namespace {
 
 void require_benchmark(const Result& entry) {
   std::string fault;
-  if (entry.status != Status::ok && entry.status != Status::skipped) fault = name_of(entry.status);
+  if (is_failure(entry)) fault = name_of(entry.status);
   if (entry.timing && !entry.timing->interval_ns) fault = "of one round";
   for (const char* word : {flag::unfinished, flag::profiled, flag::quick}) {
     if (entry.flags.contains(word)) fault = word;
@@ -27,6 +24,20 @@ void require_benchmark(const Result& entry) {
   throw InputError(
       fmt::format("{} on {} cannot be accepted: it is {}. Run it again, or --exclude it", entry.id,
                   entry.backend, fault));
+}
+
+/// A mark for each entry of the baseline, then for each of the sweep.
+std::vector<bool> chosen_of(const Results& base, const Results& sweep, const Selection& selection,
+                            std::span<const std::string> backends) {
+  require_backends(backends, {&base, &sweep});
+  std::vector<Selectable> items = selectable(base.results);
+  std::ranges::copy(selectable(sweep.results), std::back_inserter(items));
+  std::vector<bool> chosen(items.size());
+  const std::size_t count = base.results.size();
+  for (const std::size_t i : select(items, selection)) {
+    chosen[i] = is_on_any(i < count ? base.results[i] : sweep.results[i - count], backends);
+  }
+  return chosen;
 }
 
 std::vector<std::string> words_of(const Context& context, const char* option) {
@@ -50,14 +61,13 @@ bool covers(const Context& sweep, const Result& entry, const Context& its) {
     };
     return lies_in(file, spec) && std::ranges::none_of(words("unread"), hides_it);
   };
-  const auto names_it = [&](const std::string& name) { return is_on_backend(entry, name); };
-  const Selectable item{entry.id, entry.op, entry.dtype, entry.device, entry.pass, entry.tags};
   return std::ranges::any_of(words("specs"), holds_it) &&
          words("overrides") == words_of(its, "overrides") &&
          sweep.backends.contains(without_knobs(entry.backend)) &&
-         (words("backend").empty() || std::ranges::any_of(words("backend"), names_it)) &&
-         matching({&item, 1}, {words("op"), words("tag"), words("dtype"), words("device"),
-                               words("pass"), words("case"), words("exclude")})[0];
+         is_on_any(entry, words("backend")) &&
+         matching(selectable({&entry, 1}),
+                  {words("op"), words("tag"), words("dtype"), words("device"), words("pass"),
+                   words("case"), words("exclude")})[0];
 }
 
 /// What a sweep says of an entry of the baseline.
@@ -68,7 +78,7 @@ bool is_gone(const Results& sweep, const Result& entry, const Context& its, Seen
              bool named_alone) {
   if (seen == Seen::skipped) return true;
   return std::ranges::any_of(sweep.contexts, [&](const Context& context) {
-    const std::optional<ShardRecord> shard = shard_of(context);
+    const std::optional<ShardRecord>& shard = context.shard;
     if (!is_same_machine(context, its)) return false;
     if (shard && !Shard{shard->index, shard->count}.holds(entry.id)) return false;
     if (!context.scope) return named_alone || seen == Seen::missing;
@@ -78,7 +88,6 @@ bool is_gone(const Results& sweep, const Result& entry, const Context& its, Seen
 
 /// Keeps the contexts that have entries, each once.
 void drop_spare_contexts(Results& results) {
-  if (results.results.empty()) return;
   std::vector<Context> kept;
   std::map<std::size_t, std::size_t> places;
   for (Result& entry : results.results) {
@@ -98,11 +107,14 @@ void drop_spare_contexts(Results& results) {
 
 }  // namespace
 
-Acceptances accept(Results& base, const Results& sweep, const std::vector<bool>& chosen) {
+AcceptOutcome accept(Results& base, const Results& sweep, const Selection& selection,
+                     std::span<const std::string> backends) {
+  forget_baseline(base);
+  const std::vector<bool> chosen = chosen_of(base, sweep, selection, backends);
   const std::size_t count = base.results.size();
   const Join join(base, sweep, false);
-  Acceptances done;
-  std::vector<Accepted>& accepted = done.entries;
+  AcceptOutcome done;
+  std::vector<AcceptedEntry>& accepted = done.entries;
   std::map<std::size_t, const Result*> replacements;
   std::vector<bool> superseded(count);
   std::vector<const Result*> added;
@@ -111,7 +123,8 @@ Acceptances accept(Results& base, const Results& sweep, const std::vector<bool>&
     const Result& now = sweep.results[i];
     require_benchmark(now);
     if (!now.timing) continue;
-    Accepted& one = accepted.emplace_back(Accepted{now.id, now.backend, {}, now.timing->time_ns});
+    AcceptedEntry& one =
+        accepted.emplace_back(AcceptedEntry{now.id, now.backend, {}, now.timing->time_ns});
     const std::vector<std::size_t> matches = join.matches(now);
     for (const std::size_t match : matches) superseded[match] = true;
     if (matches.empty()) {
@@ -124,7 +137,7 @@ Acceptances accept(Results& base, const Results& sweep, const std::vector<bool>&
   // A case may be chosen by a tag that it has since lost. It is still there, and is not dropped.
   std::vector<Seen> seen(count);
   for (const Result& now : sweep.results) {
-    const Seen how = ran(now) ? Seen::run : is_stand_in(now) ? Seen::missing : Seen::skipped;
+    const Seen how = ran(now) ? Seen::run : is_baseline_only(now) ? Seen::missing : Seen::skipped;
     for (const std::size_t match : join.matches(now)) seen[match] = std::max(seen[match], how);
   }
   const bool named_alone = accepted.empty();
@@ -147,8 +160,14 @@ Acceptances accept(Results& base, const Results& sweep, const std::vector<bool>&
     }
   }
   for (const Result* now : added) take(*now);
-  if (!accepted.empty() &&
-      std::ranges::none_of(entries, [](auto& r) { return r.timing.has_value(); })) {
+  if (accepted.empty()) {
+    throw InputError(
+        done.out_of_scope > 0
+            ? "the selection has nothing to accept: that sweep would not have run "
+              "it. To drop it, accept a sweep that `run --baseline` found it missing in"
+            : "the selection has nothing to accept: on this machine, neither sweep timed it");
+  }
+  if (std::ranges::none_of(entries, [](auto& r) { return r.timing.has_value(); })) {
     throw InputError(
         "that would leave the baseline with no time at all; run the sweep again, or delete the "
         "file");

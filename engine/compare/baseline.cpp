@@ -91,7 +91,7 @@ const Context* counterpart(const Context& context, const std::map<std::size_t, s
   return found == all.end() ? nullptr : &*found;
 }
 
-Result stand_in_for(const Result& was, std::size_t context, const Baseline& baseline) {
+Result baseline_only_entry(const Result& was, std::size_t context, const Baseline& baseline) {
   Result entry;
   entry.id = was.id;
   entry.op = was.op;
@@ -107,6 +107,7 @@ Result stand_in_for(const Result& was, std::size_t context, const Baseline& base
   entry.source = was.source;
   entry.reason = only_in_baseline;
   entry.baseline = loss_of(was, Status::skipped, baseline);
+  entry.baseline->baseline_only = true;
   return entry;
 }
 
@@ -138,6 +139,15 @@ void insert_by_case(std::vector<Result>& entries, std::vector<Result> more) {
 
 }  // namespace
 
+void expect_only(Baseline& baseline, const Selection& selection,
+                 std::span<const std::string> backends) {
+  const std::vector<Result>& entries = baseline.results.results;
+  baseline.expected = matching(selectable(entries), selection);
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    if (!is_on_any(entries[i], backends)) baseline.expected[i] = false;
+  }
+}
+
 void require_comparable(const Baseline& baseline, const Results& sweep) {
   const Results& base = baseline.results;
   const Join join(base, sweep, baseline.any_machine);
@@ -168,35 +178,30 @@ void require_intervals(const Baseline& baseline, const Results& sweep) {
           "the time for {} on {} is of a --quick run, which no gate takes; run it again without",
           entry.id, entry.backend));
     }
-    const std::vector<std::size_t> matches = join.matches(entry);
-    if (matches.empty()) continue;
-    const Result& was = baseline.results.results[matches[0]];
-    const bool quick = was.flags.contains(flag::quick);
-    if (!was.timing || (was.timing->interval_ns && !quick)) continue;
+    const Result* was = join.timed_match(entry);
+    if (was == nullptr) continue;
+    const bool quick = was->flags.contains(flag::quick);
+    if (was->timing->interval_ns && !quick) continue;
     throw InputError(fmt::format(
         "{}: this baseline's time for {} on {} is of {}, so no gate could judge by it. Make the "
         "baseline again with more rounds, or `opbench accept` a new time for that case",
-        baseline.name, was.id, was.backend,
-        quick                                ? "a --quick run"
-        : was.flags.contains(flag::profiled) ? "one profiled call"
-                                             : "one round"));
+        baseline.name, was->id, was->backend,
+        quick                                 ? "a --quick run"
+        : was->flags.contains(flag::profiled) ? "one profiled call"
+                                              : "one round"));
   }
 }
 
 void require_common_cases(const Baseline& baseline, const Results& sweep) {
   const Results& base = baseline.results;
   const Join join(base, sweep, true);  // `require_comparable` has more to say of machines.
-  const auto is_common = [&](const Result& entry) {
-    const std::vector<std::size_t> matches = join.matches(entry);
-    return !matches.empty() && base.results[matches[0]].timing;
-  };
+  const auto is_common = [&](const Result& entry) { return join.timed_match(entry) != nullptr; };
   if (sweep.results.empty() || std::ranges::any_of(sweep.results, is_common)) return;
   const auto timed =
       std::ranges::find_if(base.results, [](auto& r) { return r.timing.has_value(); });
   throw InputError(fmt::format(
       "{}: this baseline has a time for none of these cases, such as {} on {}{}. Give the back "
-      "ends "
-      "the labels that they had, or make a new baseline",
+      "ends the labels that they had, or make a new baseline",
       baseline.name, sweep.results[0].id, sweep.results[0].backend,
       timed == base.results.end() ? ""
                                   : fmt::format("; it has {} on {}", timed->id, timed->backend)));
@@ -209,17 +214,16 @@ void judge(Results& sweep, const Baseline& baseline) {
   std::vector<std::map<std::size_t, std::size_t>> shared(sweep.contexts.size());
   for (Result& now : sweep.results) {
     now.baseline.reset();
-    const std::vector<std::size_t> matches = join.matches(now);
-    if (matches.empty() || !base.results[matches[0]].timing) {
+    const Result* was = join.timed_match(now);
+    if (was == nullptr) {
       if (now.timing) now.baseline = Change{.to = baseline.name, .verdict = Verdict::added};
       continue;
     }
-    const Result& was = base.results[matches[0]];
-    ++shared[now.context][was.context];
+    ++shared[now.context][was->context];
     if (now.timing) {
-      pairs[now.context][now.backend].push_back({&now, &was, contrast_of(was, now)});
+      pairs[now.context][now.backend].push_back({&now, was, contrast_of(*was, now)});
     } else {
-      now.baseline = loss_of(was, now.status, baseline);
+      now.baseline = loss_of(*was, now.status, baseline);
     }
   }
   for (std::size_t i = 0; i < sweep.contexts.size(); ++i) {
@@ -252,18 +256,27 @@ void add_missing(Results& sweep, const Baseline& baseline) {
     if (matched[i] || !was.timing || (!baseline.expected.empty() && !baseline.expected[i]))
       continue;
     if (const auto context = join.context_for(base.contexts.at(was.context))) {
-      missing.push_back(stand_in_for(was, *context, baseline));
+      missing.push_back(baseline_only_entry(was, *context, baseline));
     }
   }
   if (!missing.empty()) insert_by_case(sweep.results, std::move(missing));
 }
 
-bool is_stand_in(const Result& result) {
-  return result.baseline && result.reason == only_in_baseline;
+void judge_stored(Results& sweep, const Baseline& baseline, const Selection& selection,
+                  std::span<const std::string> backends) {
+  forget_baseline(sweep);
+  for (Context& context : sweep.contexts) context.paired_limit.reset();
+  require_comparable(baseline, sweep);
+  // Every case tells of the shift, whichever of them are shown.
+  judge(sweep, baseline);
+  add_missing(sweep, baseline);
+  keep_selected(sweep, selection);
+  require_backends(backends, {&sweep});
+  std::erase_if(sweep.results, [&](const Result& r) { return !is_on_any(r, backends); });
 }
 
 void forget_baseline(Results& sweep) {
-  std::erase_if(sweep.results, is_stand_in);
+  std::erase_if(sweep.results, is_baseline_only);
   for (Result& result : sweep.results) result.baseline.reset();
   for (Context& context : sweep.contexts) context.baseline.reset();
   sweep.findings.clear();
@@ -286,7 +299,7 @@ std::vector<std::size_t> suspect_pairs(const Results& sweep, double max_slowdown
   std::vector<std::size_t> suspects;
   for (std::size_t i = 0; i < sweep.results.size(); ++i) {
     const Result& r = sweep.results[i];
-    if (r.ratio && is_suspect(*r.ratio, max_slowdown) && r.rounds.size() < 2 * first_look &&
+    if (r.ratio && is_suspect(*r.ratio, max_slowdown) && r.rounds.size() < suspect_rounds &&
         standing_of(*r.ratio, max_slowdown) != Standing::slower) {
       suspects.push_back(i);
     }

@@ -1,9 +1,8 @@
 // A whole sweep against a baseline.
 #pragma once
 
-#include <span>
-
 #include "engine/compare/limit.hpp"
+#include "engine/spec/select.hpp"
 
 namespace opbench::engine {
 
@@ -15,6 +14,10 @@ struct Baseline {
   bool any_machine = false;
   std::vector<bool> expected{};  ///< Marks the entries that the sweep should have. Empty: all.
 };
+
+/// For a sweep that will run only a part: what it leaves out is not `missing`.
+void expect_only(Baseline& baseline, const Selection& selection,
+                 std::span<const std::string> backends);
 
 /// Throws InputError if the baseline has the sweep's cases, or a shard's, only for other machines.
 void require_comparable(const Baseline& baseline, const Results& sweep);
@@ -31,8 +34,9 @@ void judge(Results& sweep, const Baseline& baseline);
 /// Adds the entries that only the baseline has, after `judge`.
 void add_missing(Results& sweep, const Baseline& baseline);
 
-/// Whether `add_missing` added it.
-bool is_stand_in(const Result& result);
+/// Judges a stored sweep afresh, and keeps what is selected of it and of what it lacks.
+void judge_stored(Results& sweep, const Baseline& baseline, const Selection& selection,
+                  std::span<const std::string> backends);
 
 /// Undoes `judge` and `add_missing`, and drops the findings that went with them.
 void forget_baseline(Results& sweep);

@@ -1,7 +1,6 @@
 #include "engine/compare/differences.hpp"
 
 #include "engine/core/text.hpp"
-#include "engine/result/shards.hpp"
 
 namespace opbench::engine {
 namespace {
@@ -18,14 +17,6 @@ void add(std::vector<Difference>& all, const std::string& prefix, const Values& 
   }
 }
 
-/// Without what only chooses or judges the cases.
-Values measuring(Values settings) {
-  std::erase_if(settings, [](const auto& setting) {
-    return is_shard_setting(setting.first) || setting.first == "max_slowdown";
-  });
-  return settings;
-}
-
 }  // namespace
 
 std::vector<Difference> differences_of(const Context& was, const Context& now) {
@@ -39,7 +30,7 @@ std::vector<Difference> differences_of(const Context& was, const Context& now) {
   add(all, "build.", was.build, now.build);
   add(all, "cpu.", was.cpu, now.cpu);
   add(all, "gpu.", was.gpu, now.gpu);
-  add(all, "settings.", measuring(was.settings), measuring(now.settings));
+  add(all, "settings.", was.settings, now.settings);
   return all;
 }
 

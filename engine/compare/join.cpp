@@ -36,6 +36,11 @@ std::vector<std::size_t> Join::matches(const Result& entry) const {
   return found;
 }
 
+const Result* Join::timed_match(const Result& entry) const {
+  const std::vector<std::size_t> all = matches(entry);
+  return all.empty() || !base_->results[all[0]].timing ? nullptr : &base_->results[all[0]];
+}
+
 std::optional<std::size_t> Join::context_for(const Context& base) const {
   for (std::size_t i = 0; i < now_->contexts.size(); ++i) {
     if (any_machine_ || is_same_machine(base, now_->contexts[i])) return i;

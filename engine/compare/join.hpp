@@ -15,6 +15,8 @@ class Join {
 
   /// The baseline's entries for this one. A timed one of its own machine comes first.
   std::vector<std::size_t> matches(const Result& entry) const;
+  /// The first of them, if it has a time; or null.
+  const Result* timed_match(const Result& entry) const;
 
   /// The sweep's first context that may be compared with this one of the baseline.
   std::optional<std::size_t> context_for(const Context& base) const;

@@ -3,22 +3,25 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdlib>
+#include <cmath>
 #include <ranges>
 
 #include "engine/compare/baseline.hpp"
+#include "engine/core/error.hpp"
 #include "engine/core/names.hpp"
 #include "engine/core/text.hpp"
 #include "engine/history/open.hpp"
-#include "engine/result/json.hpp"
 
 namespace opbench::engine {
 namespace {
 
-std::optional<double> paired_limit_of(const Context& context) {
-  const auto setting = context.settings.find(paired_limit);
-  if (setting == context.settings.end()) return {};
-  return std::strtod(value_text(setting->second).c_str(), nullptr);  // jq rewrites 0.0 as 0.
+FindingKind kind_of_failure(Status status) {
+  switch (status) {
+    case Status::wrong: return FindingKind::wrong;
+    case Status::crashed: return FindingKind::crashed;
+    case Status::timeout: return FindingKind::timeout;
+    default: return FindingKind::failed;
+  }
 }
 
 std::string slower_by(double ratio) {
@@ -33,12 +36,12 @@ class Judge {
 
   void statuses() {
     for (const Result& r : results_->results) {
-      if (is_failure(r)) add(name_of(r.status), r, failure_message(r));
+      if (is_failure(r)) add(kind_of_failure(r.status), r, failure_message(r));
     }
     const auto open = std::ranges::count_if(results_->results, is_unfinished);
     if (open == 0) return;
-    add(finding::incomplete, fmt::format("the sweep stopped with {} to go; `--resume` goes on",
-                                         counted(open, "result")));
+    add(FindingKind::incomplete, fmt::format("the sweep stopped with {} to go; `--resume` goes on",
+                                             counted(open, "result")));
   }
 
   void baselines() {
@@ -55,7 +58,7 @@ class Judge {
 
   void pairs() {
     for (const CaseResults entries : cases_) {
-      const std::optional<double> limit = paired_limit_of(context_of(entries[0]));
+      const std::optional<double> limit = context_of(entries[0]).paired_limit;
       for (const Result& r : entries.subspan(limit ? 1 : entries.size())) {
         if (entries[0].status == Status::ok && !ran(r)) missing(r);
         if (r.ratio) ratio(r, *r.ratio, limit.value(), "on");
@@ -72,12 +75,12 @@ class Judge {
     }
     gpus(shards, entries);
     if (const std::string gaps = gaps_in(shards); !gaps.empty()) {
-      add(finding::incomplete, gaps + ", so the results are marked incomplete");
+      add(FindingKind::incomplete, gaps + ", so the results are marked incomplete");
     }
     if (!missing_shards(shards).empty()) return;
-    const std::optional<ShardRecord> shard = shard_of(shards[0]);
+    const std::optional<ShardRecord>& shard = shards[0].shard;
     std::int64_t whole = 0;
-    for (const Context& one : shards) whole += shard ? shard_of(one).value().entries : 0;
+    for (const Context& one : shards) whole += shard ? one.shard.value().entries : 0;
     if (shard && std::ssize(entries) >= whole) requirements(shard->required, entries);
     if (std::ranges::none_of(entries, [](const Result* r) { return r->timing.has_value(); }))
       return;
@@ -85,11 +88,12 @@ class Judge {
     if (baseline && std::ranges::none_of(entries, [](const Result* r) {
           return r->baseline && r->baseline->was_ns;
         })) {
-      add(finding::undecided, baseline->name + " has a time for none of these cases");
+      add(FindingKind::undecided, baseline->name + " has a time for none of these cases");
     }
-    if (paired_limit_of(shards[0]) && findings_.empty() &&
+    if (shards[0].paired_limit && findings_.empty() &&
         std::ranges::none_of(entries, [](const Result* r) { return r->ratio.has_value(); })) {
-      add(finding::undecided, "no case was timed on two back ends, so --max-slowdown judged none");
+      add(FindingKind::undecided,
+          "no case was timed on two back ends, so --max-slowdown judged none");
     }
   }
 
@@ -102,7 +106,7 @@ class Judge {
         return;
       all_ran = false;
       findings_.push_back(
-          {.kind = finding::idle,
+          {.kind = FindingKind::idle,
            .backend = backend,
            .message = fmt::format("{} {} nothing{}", what, timed ? "timed" : "checked",
                                   own.empty() ? "" : ": " + own.front()->reason)});
@@ -129,7 +133,7 @@ class Judge {
     const auto single = [&](const OpenRegression& one) {
       const auto& [record, open] = one;
       findings_.push_back(
-          {finding::regression, record->id, record->backend,
+          {FindingKind::regression, record->id, record->backend,
            fmt::format("{} is {} on {} {}", record->id,
                        open->ratio > 0 ? slower_by(open->ratio) : name_of(open->kind),
                        record->backend, since(*open)),
@@ -141,7 +145,7 @@ class Judge {
         single(step[0]);
         continue;
       }
-      findings_.push_back({finding::shared, "", record->backend,
+      findings_.push_back({FindingKind::shared, "", record->backend,
                            fmt::format("{} on {} are {} together, {}", counted(step.size(), "case"),
                                        record->backend, slower_by(typical->ratio), since(*typical)),
                            named(past.machine)});
@@ -156,15 +160,14 @@ class Judge {
   /// Those that the results alone could not give again.
   void stored(bool with_history) {
     for (const Finding& one : results_->findings) {
-      const bool historic = one.kind == finding::regression || one.kind == finding::shared;
-      if (one.kind == finding::idle || one.kind == finding::unwritten ||
-          (historic && with_history)) {
+      if (one.kind == FindingKind::idle || one.kind == FindingKind::unwritten ||
+          (is_from_history(one) && with_history)) {
         findings_.push_back(one);
       }
     }
   }
 
-  void add(const std::string& kind, std::string message) {
+  void add(FindingKind kind, std::string message) {
     findings_.push_back({.kind = kind, .message = std::move(message)});
   }
 
@@ -179,14 +182,14 @@ class Judge {
 
   std::string named(const std::string& machine) const { return several_machines_ ? machine : ""; }
 
-  void add(const std::string& kind, const Result& r, std::string message) {
+  void add(FindingKind kind, const Result& r, std::string message) {
     findings_.push_back({kind, r.id, r.backend, std::move(message), named(context_of(r).machine)});
     if (!r.timing) untimed_.emplace(r.id, r.backend);
   }
 
   void missing(const Result& r) {
     if (is_unfinished(r)) return;
-    add(finding::missing, r, fmt::format("{} is missing on {}: {}", r.id, r.backend, r.reason));
+    add(FindingKind::missing, r, fmt::format("{} is missing on {}: {}", r.id, r.backend, r.reason));
   }
 
   void ratio(const Result& r, const Ratio& ratio, double limit, const char* place) {
@@ -194,8 +197,8 @@ class Judge {
     if (standing == Standing::within || is_unfinished(r)) return;
     const std::string contrast = fmt::format("{} on {} {} {} {}", slower_by(ratio.value), r.backend,
                                              ratio.value >= 3 ? "as" : "than", place, ratio.to);
-    if (standing == Standing::slower) return add(finding::slower, r, r.id + " is " + contrast);
-    add(finding::undecided, r,
+    if (standing == Standing::slower) return add(FindingKind::slower, r, r.id + " is " + contrast);
+    add(FindingKind::undecided, r,
         fmt::format("{} seems {}, and {}", r.id, contrast,
                     ratio.interval ? "its rounds are too noisy to clear it"
                                    : "one round can decide nothing"));
@@ -207,10 +210,10 @@ class Judge {
     std::set<std::int64_t> without;
     for (const Result* r : entries) {
       const Context& context = context_of(*r);
-      if (r->device != cpu && context.gpu.empty()) without.insert(shard_of(context).value().index);
+      if (r->device != cpu && context.gpu.empty()) without.insert(context.shard.value().index);
     }
     for (const std::int64_t index : without) {
-      add(finding::incomplete,
+      add(FindingKind::incomplete,
           fmt::format("shard {} found no GPU, though others did; run it on a node with one",
                       index));
     }
@@ -242,8 +245,24 @@ std::vector<Finding> findings_of(const Results& results, const GatePolicy& polic
   if (!all.empty()) judge.requirements(policy.required, all);  // A shard may be empty.
   for (const SelectedSeries& chosen : history) judge.history(chosen);
   judge.stored(!policy.history);
-  for (const std::string& cause : policy.unwritten) judge.add(finding::unwritten, cause);
+  for (const std::string& cause : policy.unwritten) judge.add(FindingKind::unwritten, cause);
   return judge.take();
+}
+
+void hold_pairs_to(Results& results, std::optional<double> max_slowdown, bool with_history) {
+  if (!max_slowdown) return;
+  bool has_pairs = false;
+  for (const CaseResults entries : by_case(results)) {
+    if (entries.size() == 1) continue;
+    has_pairs = true;
+    Context& context = results.contexts[entries[0].context];
+    // With a history it has another use, and a baseline has held each back end to its own past.
+    if (!with_history || !context.baseline) context.paired_limit = max_slowdown;
+  }
+  if (has_pairs || with_history) return;
+  throw InputError(
+      "--max-slowdown compares back ends, and these cases have one each; drop it, or add "
+      "--baseline or --db");
 }
 
 }  // namespace opbench::engine

@@ -7,9 +7,6 @@
 
 namespace opbench::engine {
 
-/// The key in `Context::settings` of the limit between back ends that a sweep is held to.
-inline constexpr const char* paired_limit = "max_slowdown";
-
 /// What a command asks, besides the limits and the shards' requirements that its contexts record.
 struct GatePolicy {
   Requirements required{.something = false};
@@ -20,5 +17,13 @@ struct GatePolicy {
 
 /// Every reason why the command fails, worst first. It passes exactly when there is none.
 std::vector<Finding> findings_of(const Results& results, const GatePolicy& policy);
+
+inline bool is_from_history(const Finding& finding) {
+  return finding.kind == FindingKind::regression || finding.kind == FindingKind::shared;
+}
+
+/// Records `--max-slowdown` as the limit between the back ends of stored sweeps. Throws InputError
+/// if it has nothing to judge.
+void hold_pairs_to(Results& results, std::optional<double> max_slowdown, bool with_history);
 
 }  // namespace opbench::engine

@@ -41,7 +41,7 @@ Suspicion SweepGate::suspicion() const {
 }
 
 GatePolicy SweepGate::apply(Results& sweep) const {
-  if (required.max_slowdown) sweep.contexts[0].settings[paired_limit] = *required.max_slowdown;
+  sweep.contexts[0].paired_limit = required.max_slowdown;
   if (baseline) {
     judge(sweep, *baseline);
     add_missing(sweep, *baseline);

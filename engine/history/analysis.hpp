@@ -55,12 +55,11 @@ inline bool is_timed(const Measurement& m) {
 /// A slowdown beyond `max_slowdown`, in one step or several, is a regression.
 Analysis analyse(History history, double max_slowdown);
 
-/// The records of the cases that these results name, on their machines.
+/// Some of one machine's cases.
 struct SelectedSeries {
   const Analysis* analysis = nullptr;
   std::vector<std::size_t> records{};
 };
-std::vector<SelectedSeries> records_of(std::span<const Analysis> analyses, const Results& results);
 
 Trends trends_of(std::span<const SelectedSeries> chosen);
 

@@ -33,6 +33,12 @@ double share_with_outliers(const Peers& peers, double size) {
 
 }  // namespace
 
+double lower_median(std::vector<double> values) {
+  const auto middle = values.begin() + ((std::ssize(values) - 1) / 2);
+  std::ranges::nth_element(values, middle);
+  return *middle;
+}
+
 /// From the differences between neighbours, less the few large ones that steps and outliers make.
 Noise noise_of(std::span<const double> deviations, double stated) {
   constexpr double outlying = 6;
@@ -40,9 +46,7 @@ Noise noise_of(std::span<const double> deviations, double stated) {
   for (std::size_t i = 1; i < deviations.size(); ++i) {
     sizes.push_back(std::abs(deviations[i] - deviations[i - 1]) / std::sqrt(2));
   }
-  const auto middle = sizes.begin() + ((std::ssize(sizes) - 1) / 2);
-  std::ranges::nth_element(sizes, middle);
-  const double largest = outlying * std::max(*middle, least_sigma);
+  const double largest = outlying * std::max(lower_median(sizes), least_sigma);
   std::erase_if(sizes, [&](double size) { return size > largest; });
   double squares = 0;
   for (const double size : sizes) squares += size * size;

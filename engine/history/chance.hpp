@@ -7,6 +7,9 @@
 
 namespace opbench::engine {
 
+/// Of two middle values the lower, so that one outlier of two counts for nothing.
+double lower_median(std::vector<double> values);
+
 /// How a case's time varies from sweep to sweep, as a logarithm.
 struct Noise {
   double sigma = 0;

@@ -3,13 +3,18 @@
 #include <algorithm>
 #include <array>
 
+#include "engine/history/select.hpp"
+
 namespace opbench::engine {
 
-std::vector<OpenRegression> open_in(const SelectedSeries& chosen) {
+std::vector<OpenRegression> open_in(const SelectedSeries& chosen,
+                                    std::optional<std::int64_t> began) {
+  const History& history = chosen.analysis->history;
   std::vector<OpenRegression> all;
   for (const std::size_t r : chosen.records) {
     for (const Regression& regression : chosen.analysis->series[r].open) {
-      all.push_back({&chosen.analysis->history.records[r], &regression});
+      if (began && history.sweeps[regression.began].number != *began) continue;
+      all.push_back({&history.records[r], &regression});
     }
   }
   std::ranges::stable_sort(all, std::greater(), [](const OpenRegression& open) {
@@ -36,16 +41,29 @@ AcceptedStep to_store(const History& history, const Record& record, const Accept
           .ratio = acceptance.ratio};
 }
 
-std::vector<AcceptedStep> accept_latest(const SelectedSeries& chosen) {
-  const History& history = chosen.analysis->history;
+std::vector<AcceptedStep> steps_to_accept(std::vector<History> histories, const Results& sweep,
+                                          std::span<const AcceptedEntry> accepted,
+                                          double max_slowdown) {
+  const std::string started = std::ranges::max(sweep.contexts, {}, &Context::started).started;
+  for (History& history : histories) {
+    const auto later = std::ranges::upper_bound(history.sweeps, started, {}, &PastSweep::started);
+    const auto count = static_cast<std::uint32_t>(later - history.sweeps.begin());
+    history = until(std::move(history), count);
+  }
+  std::set<std::pair<std::string_view, std::string_view>> named;
+  for (const AcceptedEntry& entry : accepted) named.emplace(entry.id, entry.backend);
+  const std::vector<Analysis> analyses = analyses_for(std::move(histories), sweep, max_slowdown);
   std::vector<AcceptedStep> steps;
-  for (const std::size_t r : chosen.records) {
-    const Series& series = chosen.analysis->series[r];
-    const Record& record = history.records[r];
-    for (const Regression& open : series.open) {
-      steps.push_back(to_store(history, record, open.to_accept));
+  for (const auto& [analysis, records] : select_series(analyses, sweep)) {
+    const History& history = analysis->history;
+    for (const std::size_t r : records) {
+      const Record& record = history.records[r];
+      if (!named.contains({record.id, record.backend})) continue;
+      const Series& series = analysis->series[r];
+      for (const Regression& open : series.open)
+        steps.push_back(to_store(history, record, open.to_accept));
+      if (series.unproven) steps.push_back(to_store(history, record, *series.unproven));
     }
-    if (series.unproven) steps.push_back(to_store(history, record, *series.unproven));
   }
   return steps;
 }

@@ -8,6 +8,7 @@
 #include <fstream>
 
 #include "engine/history/database.hpp"
+#include "engine/result/format.hpp"
 
 namespace opbench::engine {
 namespace {
@@ -95,8 +96,7 @@ void check_header(const fs::path& file) {
     }
     return number;
   };
-  const bool is_sqlite = std::string_view(header.data(), 15) == "SQLite format 3";
-  require_ours(file, is_sqlite ? number_at(68) : 0, number_at(60));
+  require_ours(file, is_sqlite({header.data(), header.size()}) ? number_at(68) : 0, number_at(60));
 }
 
 fs::path checked(const fs::path& file, Store::Use use) {

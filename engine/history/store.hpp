@@ -25,9 +25,9 @@ struct AcceptedStep {
   double ratio = 0;  ///< 0 for a case that broke.
 };
 
-/// Removes entries that are unfinished, quick or profiled, and returns how many. Those that only
-/// stand for a baseline's case go too, uncounted.
-std::size_t keep_benchmarks(Results& results);
+/// Cuts a file's results down to what a history takes, and returns how many were unfinished, quick
+/// or profiled. Throws InputError if all were.
+std::size_t keep_benchmarks(Results& results, const std::string& file);
 
 /// While another program holds the history's lock.
 struct Waiting {
@@ -43,7 +43,7 @@ class Store {
   Store(const std::filesystem::path& file, Use use, Waiting waiting = {});
   ~Store();
 
-  /// All or nothing. Give it what `keep_benchmarks` leaves.
+  /// All or nothing. It passes over entries that are no benchmarks.
   Added add(const Results& results, const std::string& label);
   void accept(std::span<const AcceptedStep> regressions, const std::string& note);
   /// One for each machine.

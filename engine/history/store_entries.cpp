@@ -6,7 +6,6 @@
 #include <nlohmann/json.hpp>
 #include <unordered_map>
 
-#include "engine/compare/baseline.hpp"
 #include "engine/compare/clock.hpp"
 #include "engine/compare/differences.hpp"
 #include "engine/core/names.hpp"
@@ -26,6 +25,32 @@ std::optional<std::string> unless_empty(std::string text) {
 
 double time_of(const Result& result) {
   return result.timing && std::isfinite(result.timing->time_ns) ? result.timing->time_ns : 0;
+}
+
+bool is_benchmark(const Result& r, const Context& context) {
+  const auto profile = context.settings.find("profile");  // Its failures have no flag.
+  if (profile != context.settings.end() && profile->second == Value(true)) return false;
+  return !is_baseline_only(r) && !is_unfinished(r) && !r.flags.contains(flag::profiled) &&
+         !r.flags.contains(flag::quick);
+}
+
+/// A sweep that finds no GPU has another machine label, and would start a history of its own.
+void require_its_gpu(Store::Database& database, const Context& context,
+                     std::span<const Result* const> results) {
+  std::set<std::string_view> skipped;
+  for (const Result* r : results) {
+    if (r->device != cpu && !r->timing && context.gpu.empty()) skipped.insert(r->id);
+  }
+  SQLite::Statement row(database, R"(
+      SELECT machine, id FROM series
+      WHERE instr(machine, ? || '-') = 1 AND device != 'cpu' AND pass != 'compile' ORDER BY 1)");
+  for (with(row, context.machine); !skipped.empty() && row.executeStep();) {
+    if (!skipped.contains(text_in(row, 1))) continue;
+    throw InputError(fmt::format(
+        "{}: {} had a GPU, and this sweep found none, so it is not added. If that is intended, "
+        "run with --device cpu or another --machine",
+        database.file.string(), text_in(row, 0)));
+  }
 }
 
 class Adder {
@@ -163,20 +188,11 @@ class Reader {
                                  database_.file.string(), what, printable(word)));
   }
 
-  template <class Enum>
-  Enum known(const char* what, std::string_view word,
-             std::optional<Enum> (*parse)(std::string_view)) const {
-    const std::optional<Enum> value = parse(word);
-    if (!value) refuse(what, word);
-    return *value;
-  }
-
-  Status status_named(std::string_view word) const {
-    for (const Status status : {Status::ok, Status::wrong, Status::failed, Status::crashed,
-                                Status::timeout, Status::skipped}) {
-      if (name_of(status) == word) return status;
-    }
-    refuse("status", word);
+  template <class Enum, std::size_t N>
+  Enum known(const char* what, std::string_view word, const std::array<Enum, N>& all) const {
+    const auto found = std::ranges::find(all, word, [](Enum value) { return name_of(value); });
+    if (found == all.end()) refuse(what, word);
+    return *found;
   }
 
   Context context_in(std::string_view text) const {
@@ -203,9 +219,9 @@ class Reader {
       Record record{.id = std::string(text_in(row, 1)),
                     .backend = std::string(text_in(row, 2)),
                     .op = std::string(text_in(row, 3)),
-                    .dtype = known("dtype", text_in(row, 4), parse_dtype),
-                    .device = known("device", text_in(row, 5), parse_device),
-                    .pass = known("pass", text_in(row, 6), parse_pass)};
+                    .dtype = known("dtype", text_in(row, 4), all_dtypes),
+                    .device = known("device", text_in(row, 5), all_devices),
+                    .pass = known("pass", text_in(row, 6), all_passes)};
       for (const Json& tag : Json::parse(text_in(row, 7), nullptr, false)) {
         if (tag.is_string()) record.tags.push_back(tag.get<std::string>());
       }
@@ -261,7 +277,7 @@ class Reader {
       if (record == records_.end()) continue;
       entries.emplace_back(
           &history_.records[record->second],
-          Measurement{.status = status_named(text_in(row, 1)),
+          Measurement{.status = known("status", text_in(row, 1), all_statuses),
                       .gate = static_cast<GateOutcome>(row.getColumn(2).getInt64()),
                       .time_ns = static_cast<float>(row.getColumn(3).getDouble()),
                       .high_ns = static_cast<float>(row.getColumn(4).getDouble()),
@@ -296,22 +312,33 @@ class Reader {
 
 }  // namespace
 
-std::size_t keep_benchmarks(Results& results) {
-  std::erase_if(results.results, is_stand_in);
-  return std::erase_if(results.results, [&](const Result& r) {
-    const Values& settings = results.contexts.at(r.context).settings;
-    const auto profile = settings.find("profile");
-    return is_unfinished(r) || r.flags.contains(flag::profiled) || r.flags.contains(flag::quick) ||
-           (profile != settings.end() && profile->second == Value(true));
+std::size_t keep_benchmarks(Results& results, const std::string& file) {
+  std::erase_if(results.results, is_baseline_only);
+  const std::size_t left_out = std::erase_if(results.results, [&](const Result& r) {
+    return !is_benchmark(r, results.contexts.at(r.context));
   });
+  if (left_out > 0 && results.results.empty()) {
+    throw InputError(file +
+                     ": its results are unfinished, quick or profiled, so it holds no benchmark; "
+                     "finish the sweep with --resume, or run it without --quick and --profile");
+  }
+  // The batches of a year of files would fill the memory.
+  for (Result& result : results.results) {
+    for (Round& round : result.rounds) round.batches_ns = std::vector<float>();
+  }
+  return left_out;
 }
 
 Added Store::add(const Results& results, const std::string& label) {
   std::vector<std::vector<const Result*>> parts(results.contexts.size());
-  for (const Result& result : results.results) parts.at(result.context).push_back(&result);
+  for (const Result& r : results.results) {
+    if (is_benchmark(r, results.contexts.at(r.context))) parts[r.context].push_back(&r);
+  }
   return guarded([&] {
     SQLite::Transaction transaction(*database_, SQLite::TransactionBehavior::IMMEDIATE);
     has_schema();
+    for (std::size_t i = 0; i < parts.size(); ++i)
+      require_its_gpu(*database_, results.contexts[i], parts[i]);
     Adder adder(*database_, label);
     for (std::size_t i = 0; i < parts.size(); ++i) {
       if (!parts[i].empty()) adder.add(results.contexts[i], parts[i]);

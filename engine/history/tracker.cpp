@@ -32,12 +32,6 @@ double error_of(double sigma, std::size_t count) {
   return sigma / std::sqrt(static_cast<double>(count));
 }
 
-double lower_median(std::vector<double> values) {
-  const auto middle = values.begin() + ((std::ssize(values) - 1) / 2);
-  std::ranges::nth_element(values, middle);
-  return *middle;
-}
-
 }  // namespace
 
 // ---- What the sweeps show ----

@@ -6,24 +6,6 @@
 
 namespace opbench::engine {
 
-std::vector<SelectedSeries> records_of(std::span<const Analysis> analyses, const Results& results) {
-  std::set<SeriesKey> named;
-  for (const Result& result : results.results) {
-    named.insert({results.contexts.at(result.context).machine, result.id, result.backend});
-  }
-  std::vector<SelectedSeries> all;
-  for (const Analysis& analysis : analyses) {
-    const History& history = analysis.history;
-    SelectedSeries chosen{&analysis};
-    for (std::size_t r = 0; r < history.records.size(); ++r) {
-      const Record& record = history.records[r];
-      if (named.contains({history.machine, record.id, record.backend})) chosen.records.push_back(r);
-    }
-    if (!chosen.records.empty()) all.push_back(std::move(chosen));
-  }
-  return all;
-}
-
 Trends trends_of(std::span<const SelectedSeries> chosen) {
   Trends trends;
   for (const auto& [analysis, records] : chosen) {

@@ -15,11 +15,6 @@ namespace {
 constexpr double false_alarm = 0.01;
 constexpr double looks = 5;
 
-/// A ratio nearer to 1 than this is never `faster` or `slower`.
-double least_difference(const Settings& settings) {
-  return std::min(0.005, settings.precision / 2);
-}
-
 double chance_for_each(std::size_t comparisons) {
   return false_alarm / looks / static_cast<double>(comparisons);
 }
@@ -75,9 +70,9 @@ std::vector<double> by_run(std::span<const Round> a, std::span<const Round> b, R
 void judge(Ratio& ratio, Interval interval, const Settings& settings) {
   const auto [low, high] = ratio.interval.emplace(interval);
   ratio.verdict = Verdict::inconclusive;
-  if (low > 1 && ratio.value > 1 + least_difference(settings)) {
+  if (low > 1 && ratio.value > 1 + least_difference(settings.precision)) {
     ratio.verdict = Verdict::slower;
-  } else if (high < 1 && ratio.value < 1 - least_difference(settings)) {
+  } else if (high < 1 && ratio.value < 1 - least_difference(settings.precision)) {
     ratio.verdict = Verdict::faster;
   } else if (low >= 1 - settings.precision && high <= 1 + settings.precision) {
     ratio.verdict = Verdict::same;

@@ -41,6 +41,8 @@ void allow_for_luck(Ratio& ratio, std::span<const Round> rounds, const Settings&
 /// convincing would raise false alarms.
 bool is_look(std::size_t rounds);
 inline constexpr std::size_t first_look = 8;
+/// The rounds that a gate gives a suspect before it lets it pass.
+inline constexpr std::size_t suspect_rounds = 2 * first_look;
 inline constexpr std::size_t last_look = 128;
 
 }  // namespace opbench::engine

@@ -197,11 +197,9 @@ void write_comparison_json(std::ostream& out, const Results& results,
   for (const Context& context : results.contexts) {
     if (context.baseline) baselines.push_back(to_json(*context.baseline));
   }
-  out << "\n],\n\"baselines\": " << dump(baselines) << ",\n\"findings\": [";
-  separator = "\n";
-  for (const Finding& one : results.findings)
-    out << std::exchange(separator, ",\n") << dump(to_json(one));
-  out << "\n]}\n";
+  out << "\n],\n\"baselines\": " << dump(baselines) << ",\n";
+  write_findings(out, results.findings);
+  out << "}\n";
 }
 
 }  // namespace opbench::engine

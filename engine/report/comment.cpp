@@ -49,7 +49,7 @@ void count_remarks(Counts& remarks, const Result& r) {
 }
 
 std::string verdict_of(const Results& results) {
-  const auto is_gap = [](const Finding& one) { return one.kind == finding::incomplete; };
+  const auto is_gap = [](const Finding& one) { return one.kind == FindingKind::incomplete; };
   if (!std::ranges::all_of(results.findings, is_gap))
     return "failed: " + findings_text(results.findings);
   Counts remarks;

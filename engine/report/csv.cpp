@@ -137,7 +137,7 @@ CsvRow row_of(const Result& r, const Context& context, const PlacedFindings::Fin
   const bool has_calls = r.timing && r.timing->consecutive_calls > 0;
   row.text("consecutive_calls", has_calls ? std::to_string(r.timing->consecutive_calls) : "");
   std::vector<std::string> reasons;
-  for (const Finding* one : findings) reasons.push_back(one->kind + ": " + one->message);
+  for (const Finding* one : findings) reasons.push_back(name_of(one->kind) + ": " + one->message);
   row.text("findings", fmt::format("{}", fmt::join(reasons, " | ")));
   return row;
 }

@@ -99,9 +99,8 @@ void write_gbench(std::ostream& out, const Results& results) {
   std::vector<std::string> findings;
   findings.reserve(results.findings.size());
   for (const Finding& one : results.findings) {
-    findings.push_back(
-        dump(to_json(Finding{printable(one.kind), printable(one.id), printable(one.backend),
-                             printable(one.message), printable(one.machine)})));
+    findings.push_back(dump(to_json(Finding{one.kind, printable(one.id), printable(one.backend),
+                                            printable(one.message), printable(one.machine)})));
   }
   out << "{\"context\": {"
       << context_members(results.contexts.empty() ? Context{} : results.contexts.front())

@@ -89,7 +89,7 @@ struct Suite {
       tests +=
           fmt::format(R"(      <failure type="{}" message="{}">{}</failure>)"
                       "\n",
-                      escaped(findings[0]->kind), escaped(findings[0]->message), text_of(details));
+                      name_of(findings[0]->kind), escaped(findings[0]->message), text_of(details));
     } else if (!ran(r)) {
       ++skips;
       tests += fmt::format(R"(      <skipped message="{}"/>)"
@@ -108,7 +108,7 @@ struct Suite {
     tests += fmt::format(
         R"(    <testcase classname="opbench" name="{}"><failure type="{}" message="{}"/></testcase>)"
         "\n",
-        escaped(finding.id.empty() ? finding.kind : finding.id), escaped(finding.kind),
+        escaped(finding.id.empty() ? name_of(finding.kind) : finding.id), name_of(finding.kind),
         escaped(finding.message));
   }
 };

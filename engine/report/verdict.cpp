@@ -30,13 +30,13 @@ PlacedFindings::Findings PlacedFindings::of(const Result& entry) const {
 }
 
 std::string findings_text(std::span<const Finding> findings) {
-  std::map<std::string_view, std::size_t> counts;
+  std::map<FindingKind, std::size_t> counts;
   for (const Finding& one : findings) ++counts[one.kind];
   std::vector<std::string> parts;
   parts.reserve(counts.size());
   for (const auto& [kind, count] : counts) {
-    parts.push_back(
-        fmt::format("{} {}{}", count, kind, kind == finding::regression && count > 1 ? "s" : ""));
+    parts.push_back(fmt::format("{} {}{}", count, name_of(kind),
+                                kind == FindingKind::regression && count > 1 ? "s" : ""));
   }
   return fmt::format("{}", fmt::join(parts, ", "));
 }
@@ -50,7 +50,7 @@ void add_findings(Document& document, const Results& results) {
   for (const Finding& one : results.findings) {
     if (shown.contains(one.message)) continue;
     const std::string where = one.machine.empty() ? "" : " (" + one.machine + ")";
-    document.emplace_back(Paragraph{{{one.kind, Tone::bad}, {": " + one.message + where}},
+    document.emplace_back(Paragraph{{{name_of(one.kind), Tone::bad}, {": " + one.message + where}},
                                     std::exchange(joint, Joint::next_line)});
   }
 }

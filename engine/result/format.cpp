@@ -3,9 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
-#include <memory>
 
 namespace opbench::engine {
 namespace {
@@ -38,18 +35,6 @@ bool has_format(std::string_view text, std::string_view name) {
 
 }  // namespace
 
-std::string version_refusal(std::string_view version) {
-  double number = 0;  // Tools that rewrite JSON turn 1 into 1.0.
-  std::from_chars(std::to_address(version.begin()), std::to_address(version.end()), number);
-  if (!(number >= 1) || number != std::floor(number)) {
-    return fmt::format("version: expected a whole number from 1, but found {:.40}", version);
-  }
-  if (number <= result_version) return "";
-  return fmt::format(
-      "this result file has version {}, and this opbench reads up to version {}. Update opbench",
-      number, result_version);
-}
-
 bool is_result_file(std::string_view head) {
   const std::string_view text = content_of(head);
   const std::string opening = fmt::format(R"({{"format": "{}")", result_format);
@@ -63,7 +48,7 @@ std::string foreign_refusal(std::string_view head) {
     return "this file is compressed with gzip; unpack it with `gunzip`, or give a profiler trace "
            "to `opbench import`";
   }
-  if (head.starts_with(std::string_view("SQLite format 3\0", 16))) {
+  if (is_sqlite(head)) {
     return "this is an SQLite database; a history goes after `--db`, as in `opbench history show`";
   }
   if (is_result_file(head)) return "";

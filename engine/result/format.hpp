@@ -1,4 +1,4 @@
-// What tells a result file from other files. It has two readers: `read_results`, and that of specs.
+// What tells a result file from other files.
 #pragma once
 
 #include <string>
@@ -12,15 +12,10 @@ inline constexpr const char* journal_format = "opbench-journal";
 /// Rises only when a reader of the version before would misread a file. New keys don't raise it.
 inline constexpr int result_version = 1;
 
-/// The `reason` of an entry that stands in for one that only the baseline has. Stored files hold
-/// it.
+/// The `reason` of a baseline-only entry. In files without `baseline_only`, nothing else marks one.
 inline constexpr const char* only_in_baseline = "the baseline has it, and this sweep does not";
 
-inline constexpr const char* cut_short =
-    "this result file is cut short; copy it again, or rerun its sweep";
-
-/// Why a result file cannot be read whose `version` has this JSON text; or "".
-std::string version_refusal(std::string_view version);
+inline bool is_sqlite(std::string_view head) { return head.starts_with("SQLite format 3"); }
 
 /// Whether a file that starts with this text is a result file, or what is left of one.
 bool is_result_file(std::string_view head);

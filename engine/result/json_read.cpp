@@ -1,25 +1,18 @@
 #include <fmt/format.h>
 
+#include <climits>
 #include <cmath>
 #include <fstream>
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "engine/core/error.hpp"
-#include "engine/core/names.hpp"
 #include "engine/core/text.hpp"
 #include "engine/result/json.hpp"
+#include "engine/result/json_keys.hpp"
 
 namespace opbench::engine {
 namespace {
-
-constexpr int deepest = 64;  // The library copies and prints values recursively.
-constexpr std::array all_statuses{Status::ok,      Status::wrong,   Status::failed,
-                                  Status::crashed, Status::timeout, Status::skipped};
-constexpr std::array paired_verdicts{Verdict::same, Verdict::faster, Verdict::slower,
-                                     Verdict::inconclusive};
-constexpr std::array all_verdicts{Verdict::same,         Verdict::faster,  Verdict::slower,
-                                  Verdict::inconclusive, Verdict::missing, Verdict::added,
-                                  Verdict::broken};
 
 std::string shortened(const std::string& text, std::size_t length) {
   return text.size() > length ? text.substr(0, length) + "..." : text;
@@ -37,6 +30,11 @@ std::optional<std::string> path_to(const Json& from, const Json* target) {
   return {};
 }
 
+/// It has the path to a value, but not yet the file's name.
+struct FieldError : InputError {
+  using InputError::InputError;
+};
+
 /// A value that can find the path to itself. An absent key reads as null.
 class Field {
  public:
@@ -51,7 +49,7 @@ class Field {
     std::string path = std::string(name_) + path_to(*root_, holder_).value_or("");
     if (holder_ != json_) path.append(".").append(absent_key_);
     if (path.starts_with('.')) path.erase(0, 1);
-    throw InputError(path.empty() ? cause : path + ": " + cause);
+    throw FieldError(path.empty() ? cause : path + ": " + cause);
   }
 
   void expect(bool holds, const char* kind) const {
@@ -88,7 +86,7 @@ class Field {
     return all;
   }
 
-  std::string text() const {
+  std::string as_text() const {
     expect(json_->is_string(), "text");
     return json_->get<std::string>();
   }
@@ -100,7 +98,7 @@ class Field {
 
   double as_double() const {
     if (json_->is_number()) return json_->get<double>();
-    const std::string word = json_->is_string() ? text() : "";
+    const std::string word = json_->is_string() ? as_text() : "";
     expect(word == "nan" || word == "inf" || word == "-inf", "a number");
     return std::stod(word);
   }
@@ -116,23 +114,6 @@ class Field {
       expect(json_->is_number_integer(), "a whole number");
     }
     return json_->get<std::int64_t>();
-  }
-
-  std::string text_or_empty() const { return *this ? text() : ""; }
-  double figure_or_zero() const { return *this ? as_double() : 0; }
-  std::optional<double> figure_if_any() const {
-    return *this ? std::optional(as_double()) : std::nullopt;
-  }
-  std::int64_t whole_or_zero() const { return *this ? as_int() : 0; }
-
-  template <class Enum, std::size_t N>
-  Enum one_of(const char* what, const std::array<Enum, N>& all) const {
-    const std::string word = lower(text());
-    std::vector<std::string> names;
-    for (const Enum value : all) {
-      if (names.emplace_back(name_of(value)) == word) return value;
-    }
-    refuse(unknown(what, word, names));
   }
 
  private:
@@ -155,293 +136,185 @@ Value value_of(const Field& field) {
   if (json.is_boolean()) return field.as_bool();
   if (json.is_number_integer()) return field.as_int();
   if (json.is_number()) return field.as_double();
-  if (json.is_string()) return field.text();
+  if (json.is_string()) return field.as_text();
   if (json.is_object()) return field["real"].as_double();
   std::vector<std::int64_t> list;
   for (const Field& item : field.items()) list.push_back(item.as_int());
   return list;
 }
 
-Values values_of(const Field& field) {
-  Values values;
-  for (const std::string& key : field.keys()) values[key] = value_of(field[key]);
-  return values;
-}
+class KeyReader {
+ public:
+  explicit KeyReader(const Field& object) : object_(object) {}
 
-std::optional<Interval> interval_of(const Field& field) {
-  if (!field) return std::nullopt;
-  const std::vector<Field> ends = field.items();
-  field.expect(ends.size() == 2, "a list of two numbers");
-  return Interval{.low = ends[0].as_double(), .high = ends[1].as_double()};
-}
-
-Breakdown breakdown_of(const Field& field) {
-  Breakdown breakdown{.unheld = field["unheld"] && field["unheld"].as_bool()};
-  breakdown.host_ns = field["host_time_ns"].figure_if_any();
-  for (const Field& phase : field["phases"].items()) {
-    breakdown.phases.push_back({phase["name"].text(), phase["time_ns"].as_double()});
-  }
-  return breakdown;
-}
-
-Round round_of(const Field& field) {
-  Round round{.iterations = field["iterations"].as_int(),
-              .elapsed_ns = field["elapsed_ns"].as_double(),
-              .best_ns = field["best_ns"].figure_or_zero(),
-              .median_ns = field["median_ns"].figure_or_zero(),
-              .spike_share = field["spike_share"].figure_or_zero(),
-              .at_s = field["at_s"].figure_or_zero(),
-              .pace_ns = field["pace_ns"].figure_or_zero(),
-              .crowding = field["crowding"].figure_or_zero()};
-  round.turns_only = field["turns_only"] && field["turns_only"].as_bool();
-  round.breakdown = breakdown_of(field);
-  round.cycle_ns = field["cycle_ns"].figure_or_zero();
-  round.twin_ratio = field["twin_ratio"].figure_or_zero();
-  const std::vector<Field> batches = field["batches_ns"].items();
-  round.batches_ns.reserve(batches.size());
-  for (const Field& batch : batches)
-    round.batches_ns.push_back(static_cast<float>(batch.as_double()));
-  if (const Field pairing = field["pairing"]) {
-    round.pairing =
-        Pairing{.to = pairing["to"].text(),
-                .median_ratio = pairing["median_ratio"].as_double(),
-                .summed_ratio = pairing["summed_ratio"].as_double(),
-                .same_worker = pairing["same_worker"] && pairing["same_worker"].as_bool()};
-  }
-  return round;
-}
-
-Check check_of(const Field& field) {
-  Check check{.max_error = field["max_error"].as_double(),
-              .bound = field["bound"].as_double(),
-              .unit = field["unit"].text(),
-              .elements = field["elements"].whole_or_zero()};
-  const Field seed = field["seed"];
-  check.seed = seed.json().is_number_unsigned() ? seed.json().get<std::uint64_t>()
-                                                : static_cast<std::uint64_t>(seed.whole_or_zero());
-  if (const Field bad = field["first_bad"]) {
-    check.first_bad = BadElement{.tensor = bad["tensor"].text(),
-                                 .index = bad["index"].as_int(),
-                                 .expected = bad["expected"].as_double(),
-                                 .actual = bad["actual"].as_double()};
-    for (const std::string& name : bad["inputs"].keys()) {
-      check.first_bad->inputs.emplace_back(name, bad["inputs"][name].as_double());
+  template <class T>
+  static T decode(const Field& field) {
+    T x{};
+    if constexpr (std::same_as<T, bool>) {
+      x = field.as_bool();
+    } else if constexpr (std::floating_point<T>) {
+      x = static_cast<T>(field.as_double());
+    } else if constexpr (std::integral<T>) {
+      const bool takes_all = std::unsigned_integral<T> && field.json().is_number_unsigned();
+      x = takes_all ? field.json().get<T>() : static_cast<T>(field.as_int());
+    } else if constexpr (std::same_as<T, std::string>) {
+      x = field.as_text();
+    } else if constexpr (std::same_as<T, Value>) {
+      x = value_of(field);
+    } else if constexpr (requires { x.has_value(); }) {
+      x = decode<typename T::value_type>(field);
+    } else if constexpr (requires { x.low; }) {
+      const std::vector<Field> ends = field.items();
+      field.expect(ends.size() == 2, "a list of two numbers");
+      x = {ends[0].as_double(), ends[1].as_double()};
+    } else if constexpr (requires { x.begin()->second; }) {
+      using Item = T::value_type::second_type;
+      for (const std::string& name : field.keys())
+        x.insert(x.end(), std::pair(name, decode<Item>(field[name])));
+    } else if constexpr (std::ranges::range<T>) {
+      if constexpr (requires { x.capacity(); }) x.reserve(field.json().size());
+      for (const Field& item : field.items())
+        x.insert(x.end(), decode<typename T::value_type>(item));
+    } else {
+      KeyReader reader(field);
+      json_keys::keys(reader, x);
     }
+    return x;
   }
-  check.pattern = field["pattern"].text_or_empty();
-  check.admitted_by = field["admitted_by"].text_or_empty();
-  check.dump = field["dump"].text_or_empty();
-  check.patterns = field["patterns"].whole_or_zero();
-  check.repeats = field["repeats"].whole_or_zero();
-  for (const std::string& word : field["caveats"].keys()) {
-    check.caveats[word] = field["caveats"][word].text();
-  }
-  if (const auto range = interval_of(field["range"])) check.range = {range->low, range->high};
-  return check;
-}
 
-Timing timing_of(const Field& entry) {
-  std::vector<Mode> modes;
-  for (const Field& mode : entry["modes"].items()) {
-    modes.push_back({mode["time_ns"].as_double(), mode["share"].as_double()});
+  template <class T>
+  void required(const char* key, T& member) const {
+    member = decode<T>(object_[key]);
   }
-  return {.time_ns = entry["time_ns"].as_double(),
-          .interval_ns = interval_of(entry["interval_ns"]),
-          .significant = entry["significant"] && entry["significant"].as_bool(),
-          .mean_ns = entry["mean_ns"].figure_or_zero(),
-          .median_ns = entry["median_ns"].figure_or_zero(),
-          .breakdown = breakdown_of(entry),
-          .modes = std::move(modes),
-          .consecutive_calls = entry["consecutive_calls"].whole_or_zero()};
-}
-
-Ratio ratio_of(const Field& field) {
-  return {.to = field["to"].text(),
-          .value = field["value"].as_double(),
-          .interval = interval_of(field["interval"]),
-          .verdict = field["verdict"].one_of("verdict", paired_verdicts)};
-}
-
-Change change_of(const Field& field) {
-  return {.to = field["to"].text(),
-          .verdict = field["verdict"].one_of("verdict", all_verdicts),
-          .ratio = field["value"].figure_if_any(),
-          .interval = interval_of(field["interval"]),
-          .was_ns = field["time_ns"].figure_if_any(),
-          .trips = field["trips"] && field["trips"].as_bool()};
-}
-
-BaselineSummary baseline_of(const Field& field) {
-  BaselineSummary baseline{.name = field["name"].text(),
-                           .started = field["started"].text_or_empty(),
-                           .max_slowdown = field["max_slowdown"].as_double()};
-  for (const Field& shift : field["shifts"].items()) {
-    baseline.shifts.push_back({.backend = shift["backend"].text(),
-                               .cases = static_cast<std::size_t>(shift["cases"].as_int()),
-                               .median = shift["median"].as_double(),
-                               .pace = shift["pace"].figure_if_any(),
-                               .removed = shift["removed"].as_double()});
+  template <class T>
+  void always(const char* key, T& member, [[maybe_unused]] json_keys::Form form = {}) const {
+    const Field field = object_[key];
+    if constexpr (std::same_as<T, std::string>) {
+      if (field && form == json_keys::Form::embedded) {
+        field.expect(field.json().is_object(), "an object");
+        member = dump(field.json());
+        return;
+      }
+    }
+    if (field) member = decode<T>(field);
   }
-  for (const Field& item : field["differences"].items()) {
-    baseline.differences.push_back({item["what"].text(), item["was"].text(), item["now"].text()});
+  void sparse(const char* key, auto& member, json_keys::Form /*form*/ = {}) const {
+    always(key, member);
   }
-  return baseline;
+  void unless_true(const char* key, bool& member) const { always(key, member); }
+  void word(const char* key, auto& member, const auto& all) const {
+    const std::string typed = lower(object_[key].as_text());
+    std::vector<std::string> names;
+    for (const auto value : all) {
+      member = value;
+      if (names.emplace_back(name_of(value)) == typed) return;
+    }
+    object_[key].refuse(unknown(key, typed, names));
+  }
+  void timing(std::optional<Timing>& timing) const {
+    if (object_["time_ns"]) json_keys::keys(*this, timing.emplace());
+  }
+
+  /// The reverse of `stored_settings`.
+  void settings(Context& context) const {
+    if (!object_["settings"]) return;
+    const KeyReader marks(object_["settings"]);
+    marks.always("max_slowdown", context.paired_limit);
+    marks.always("narrowed", context.narrowed);
+    if (marks.object_["shard"]) marks.shard(context.shard.emplace());
+    const Values typed = stored_settings(context);
+    always("settings", context.settings);
+    for (const auto& [key, value] : typed) context.settings.erase(key);
+  }
+
+ private:
+  void shard(ShardRecord& shard) const {
+    shard.count = 0;
+    std::istringstream part(object_["shard"].as_text());
+    (part >> shard.index).ignore() >> shard.count;
+    object_["shard"].expect(shard.index >= 1 && shard.index <= shard.count,
+                            "I/N, with I from 1 to N");
+    required("shard_sweep", shard.sweep);
+    required("shard_entries", shard.entries);
+    names("shard_backends", shard.required.backends);
+    names("shard_devices", shard.required.devices);
+    always("shard_max_slowdown", shard.required.max_slowdown);
+    always("shards_missing", shard.missing);
+  }
+
+  void names(const char* key, std::vector<std::string>& all) const {
+    std::istringstream list(object_[key] ? object_[key].as_text() : "");
+    for (std::string name; std::getline(list, name, ',');) all.push_back(name);
+  }
+
+  Field object_;
+};
+
+bool marks_baseline_only(const Field& entry) {
+  const Field change = entry["baseline"];
+  if (change && change["baseline_only"]) return change["baseline_only"].as_bool();
+  return entry["reason"].json() == only_in_baseline;
 }
 
 Result result_of(const Field& entry) {
-  Result result;
-  result.id = entry["id"].text();
-  result.op = entry["op"].text();
-  result.backend = entry["backend"].text();
-  result.dtype = entry["dtype"].one_of("dtype", all_dtypes);
-  result.device = entry["device"].one_of("device", all_devices);
-  result.pass = entry["pass"].one_of("pass", all_passes);
-  result.params = values_of(entry["params"]);
-  for (const Field& tag : entry["tags"].items()) result.tags.push_back(tag.text());
-  if (const Field calls = entry["calls"]) result.calls = calls.as_int();
-  result.context = static_cast<std::size_t>(entry["context"].whole_or_zero());
-  if (const Field spec = entry["case"]) {
-    spec.expect(spec.json().is_object(), "an object");
-    result.spec_entry = dump(spec.json());
-  }
-  result.source = entry["source"].text_or_empty();
-  result.status = entry["status"].one_of("status", all_statuses);
-  result.reason = entry["reason"].text_or_empty();
-  result.output = entry["output"].text_or_empty();
-  result.note = entry["note"].text_or_empty();
-  for (const Field& word : entry["flags"].items()) result.flags.insert(word.text());
-  if (entry["time_ns"]) result.timing = timing_of(entry);
-  result.setup_ns = entry["setup_ns"].figure_or_zero();
-  for (const Field& round : entry["rounds"].items()) result.rounds.push_back(round_of(round));
-  if (const Field bytes = entry["scratch_bytes"]) result.scratch_bytes = bytes.as_int();
-  if (const Field count = entry["allocations"]) result.allocations = count.as_int();
-  result.bytes = entry["bytes"].figure_or_zero();
-  result.flops = entry["flops"].figure_or_zero();
-  result.fraction_of_limit = entry["fraction_of_limit"].figure_if_any();
-  if (const Field check = entry["check"]) result.check = check_of(check);
-  if (const Field ratio = entry["ratio"]) result.ratio = ratio_of(ratio);
-  if (const Field change = entry["baseline"]) result.baseline = change_of(change);
-  result.break_even_calls = entry["break_even_calls"].figure_if_any();
+  auto result = KeyReader::decode<Result>(entry);
+  if (result.baseline) result.baseline->baseline_only = marks_baseline_only(entry);
   return result;
 }
 
-Context context_of(const Field& field) {
-  Context context;
-  context.machine = field["machine"].text();
-  context.started = field["started"].text_or_empty();
-  context.opbench = field["opbench"].text_or_empty();
-  context.cpu = values_of(field["cpu"]);
-  context.gpu = values_of(field["gpu"]);
-  context.build = values_of(field["build"]);
-  const Field backends = field["backends"];
-  for (const std::string& name : backends.keys())
-    context.backends[name] = values_of(backends[name]);
-  context.settings = values_of(field["settings"]);
-  if (const Field baseline = field["baseline"]) context.baseline = baseline_of(baseline);
-  context.timed = !field["timed"] || field["timed"].as_bool();
-  if (const Field scope = field["scope"]) {
-    context.scope.emplace();
-    for (const std::string& option : scope.keys()) {
-      for (const Field& word : scope[option].items())
-        (*context.scope)[option].push_back(word.text());
-    }
-  }
-  return context;
-}
-
-/// Converts each entry as the parser finishes it: a whole file's tree is many times its size.
-class FileReader {
+/// A file's text. It shows its start before the parser takes it, since a pipe cannot be read twice,
+/// and it knows where the parser is, which the library's events don't say.
+class FileText : public std::streambuf {
  public:
-  Results read(std::istream& in) {
-    const Json rest = Json::parse(
-        in, [this](int depth, Event event, const Json& json) { return keep(depth, event, json); });
-    const Field file(rest);
-    if (!rest.is_object() || file["format"].json() != result_format) {
-      file.refuse(fmt::format(R"(it lacks "format": "{}")", result_format));
-    }
-    refusal_ = version_refusal(dump(file["version"].json()));
-    if (!refusal_.empty()) return {};
-    if (!fault_.empty()) file.refuse(fault_);
-    file["results"].expect(file["results"].json().is_array(), "a list");
-    for (const Field& item : file["contexts"].items())
-      results_.contexts.push_back(context_of(item));
-    for (const Field& item : file["findings"].items()) {
-      results_.findings.push_back({item["kind"].text(), item["id"].text_or_empty(),
-                                   item["backend"].text_or_empty(), item["message"].text(),
-                                   item["machine"].text_or_empty()});
-    }
-    for (std::size_t i = 0; i < results_.results.size(); ++i) {
-      const Result& result = results_.results[i];
-      if (result.context >= results_.contexts.size()) {
-        file.refuse(fmt::format("results[{}].context: there is no such entry in contexts", i));
-      }
-      if (result.status == Status::ok && !result.timing &&
-          results_.contexts[result.context].timed) {
-        file.refuse(fmt::format("results[{}].time_ns: expected a number, but found nothing", i));
-      }
-    }
-    return std::move(results_);
+  FileText(std::string head, std::streambuf* rest) : chunk_(std::move(head)), rest_(rest) {
+    offer_chunk();
   }
-
-  /// Why its version kept the file from being read, or "".
-  const std::string& refusal() const { return refusal_; }
-
- private:
-  using Event = Json::parse_event_t;
-
-  bool keep(int depth, Event event, const Json& json) {
-    if (depth > deepest) throw InputError(fmt::format("it is nested over {} deep", deepest));
-    if (depth == 1 && event == Event::key) in_results_ = json == "results";
-    const bool finished =
-        event == Event::object_end || event == Event::array_end || event == Event::value;
-    if (!in_results_ || depth != 2 || !finished) return true;
-    if (fault_.empty()) add(Field(json, fmt::format("results[{}]", results_.results.size())));
-    return false;
-  }
-
-  /// A fault waits for the version, which may come last and would explain it.
-  void add(const Field& entry) {
-    try {
-      const Result& result = results_.results.emplace_back(result_of(entry));
-      entry["time_ns"].expect(result.status == Status::ok || !result.timing,
-                              "null, as the status is not ok");
-    } catch (const InputError& error) {
-      fault_ = error.what();
-    }
-  }
-
-  Results results_;
-  std::string refusal_;
-  bool in_results_ = false;
-  std::string fault_;
-};
-
-/// Shows the start of a file before the parser takes it. A pipe cannot be read twice.
-class Preview : public std::streambuf {
- public:
-  explicit Preview(std::streambuf& source) : source_(&source) {}
 
   std::string_view head() {
     sgetc();
-    return {gptr(), egptr()};
+    return chunk_;
   }
 
   /// Whether more was asked for than the file holds.
-  bool ran_out() const { return ran_out_; }
+  bool ran_out() const { return chunk_.empty(); }
+
+  /// Of the last character taken.
+  Position position() {
+    const auto taken = static_cast<std::size_t>(gptr() - eback());
+    if (taken > counted_) count_up_to(taken - 1);
+    return position_;
+  }
 
  protected:
   int_type underflow() override {
-    char* start = chunk_.data();
-    const std::streamsize size = source_->sgetn(start, std::ssize(chunk_));
-    setg(start, start, std::next(start, size));
-    ran_out_ = size == 0;
-    return ran_out_ ? traits_type::eof() : traits_type::to_int_type(*start);
+    count_up_to(chunk_.size());
+    chunk_.resize(std::size_t{64} << 10);
+    chunk_.resize(rest_ == nullptr ? 0 : rest_->sgetn(chunk_.data(), std::ssize(chunk_)));
+    offer_chunk();
+    return ran_out() ? traits_type::eof() : traits_type::to_int_type(chunk_[0]);
   }
 
  private:
-  std::streambuf* source_;
-  std::string chunk_ = std::string(std::size_t{64} << 10, '\0');
-  bool ran_out_ = false;
+  void offer_chunk() {
+    setg(chunk_.data(), chunk_.data(), std::to_address(chunk_.end()));
+    counted_ = 0;
+  }
+
+  void count_up_to(std::size_t end) {
+    std::string_view text = std::string_view(chunk_).substr(counted_, end - counted_);
+    for (std::size_t at = text.find('\n'); at != text.npos; at = text.find('\n')) {
+      position_ = {position_.line + 1, 1};
+      text.remove_prefix(at + 1);
+    }
+    position_.column =
+        static_cast<int>(std::min<std::size_t>(position_.column + text.size(), INT_MAX));
+    counted_ = end;
+  }
+
+  std::string chunk_;
+  std::streambuf* rest_;
+  std::size_t counted_ = 0;
+  Position position_;  ///< Of `chunk_[counted_]`.
 };
 
 std::string not_results(std::string_view head) {
@@ -457,50 +330,180 @@ std::string not_results(std::string_view head) {
   return "";
 }
 
-/// Drops the library's "[json.exception.parse_error.101] ".
-std::string cause_of(const Json::exception& error) {
-  const std::string what = error.what();
-  return shortened(what.substr(what.find("] ") + 2), 200);
+[[noreturn]] void refuse_file(const std::string& place, const std::string& cause) {
+  throw InputError(printable(place + ": " + cause));
+}
+
+[[noreturn]] void refuse_with_advice(const std::string& file, const std::string& cause) {
+  refuse_file(
+      file, cause + ". Give a result file, in UTF-8, as `opbench run SPEC -o FILE.json` writes it");
+}
+
+/// Hands over each entry as the parser finishes it: a whole file's tree is many times its size.
+class FileReader {
+ public:
+  enum class Keep : std::uint8_t { all, cases };
+  using Take = std::function<void(const Field&)>;
+
+  FileReader(std::string name, std::string head, std::streambuf* rest, Keep keep)
+      : name_(std::move(name)), text_(std::move(head), rest), keep_(keep) {}
+
+  /// `take_rest` comes last, and gets the file without its entries.
+  void read(Take take_entry, const Take& take_rest) {
+    take_entry_ = std::move(take_entry);
+    bool began_well = false;
+    try {
+      if (const std::string cause = not_results(text_.head()); !cause.empty())
+        refuse_file(name_, cause);
+      began_well = is_result_file(text_.head());
+      std::istream in(&text_);
+      const Json rest = Json::parse(in, std::bind_front(&FileReader::keeps, this));
+      const Field file(rest);
+      require_our_format(file);
+      if (fault_) std::rethrow_exception(fault_);
+      file["results"].expect(file["results"].json().is_array(), "a list");
+      take_rest(file);
+    } catch (const Json::exception& error) {
+      if (began_well && text_.ran_out()) {
+        refuse_here("this result file is cut short; copy it again, or rerun its sweep");
+      }
+      const std::string what = error.what();  // It starts "[json.exception.parse_error.101] ".
+      refuse_with_advice(name_,
+                         "not valid JSON: " + shortened(what.substr(what.find("] ") + 2), 200));
+    } catch (const FieldError& error) {
+      refuse_with_advice(name_, error.what());
+    } catch (const std::ios::failure& error) {
+      refuse_with_advice(name_, error.code().message());
+    }
+  }
+
+  /// With `Keep::cases`, those of the entry that is being taken.
+  std::span<const Position> case_tokens() const { return case_tokens_; }
+
+  [[noreturn]] void refuse_here(const std::string& cause) {
+    const auto [line, column] = text_.position();
+    refuse_file(fmt::format("{}:{}:{}", name_, line, column), cause);
+  }
+
+ private:
+  using Event = Json::parse_event_t;
+  enum class Member : std::uint8_t { kept, located, skipped };
+
+  void require_our_format(const Field& file) const {
+    if (!file.json().is_object() || file["format"].json() != result_format) {
+      file.refuse(fmt::format(R"(it lacks "format": "{}")", result_format));
+    }
+    const std::int64_t version = file["version"].as_int();
+    file["version"].expect(version >= 1, "a whole number from 1");
+    if (version <= result_version) return;
+    refuse_file(name_, fmt::format("this result file has version {}, and this opbench reads up to "
+                                   "version {}. Update opbench",
+                                   version, result_version));
+  }
+
+  bool keeps(int depth, Event event, const Json& json) {
+    constexpr int deepest = 64;  // The library copies and prints values recursively.
+    if (depth > deepest) throw FieldError(fmt::format("it is nested over {} deep", deepest));
+    if (depth == 1 && event == Event::key) in_results_ = json == "results";
+    if (!in_results_ || depth < 2) return true;
+    if (depth > 2) return keep_ == Keep::all || keeps_for_case(depth == 3, event, json);
+    if (event == Event::key || event == Event::object_start || event == Event::array_start)
+      return true;
+    try {
+      if (!fault_) take_entry_(Field(json, fmt::format("results[{}]", entries_++)));
+    } catch (const InputError&) {
+      fault_ = std::current_exception();
+    }
+    case_tokens_.clear();
+    return false;
+  }
+
+  bool keeps_for_case(bool in_entry_itself, Event event, const Json& json) {
+    if (in_entry_itself && event == Event::key) {
+      const auto& key = json.get_ref<const std::string&>();
+      member_ = key == "reason" || key == "baseline" ? Member::kept : Member::skipped;
+      if (key == "case") member_ = Member::located;
+    } else if (member_ == Member::located && event != Event::object_end &&
+               event != Event::array_end) {
+      case_tokens_.push_back(text_.position());
+    }
+    return member_ != Member::skipped;
+  }
+
+  std::string name_;
+  FileText text_;
+  Keep keep_;
+  Take take_entry_;
+  bool in_results_ = false;
+  std::size_t entries_ = 0;
+  Member member_ = Member::kept;
+  std::vector<Position> case_tokens_;
+  std::exception_ptr
+      fault_;  ///< It waits for the version, which may come last and would explain it.
+};
+
+/// Adds what follows the entries, and checks them against it.
+void complete(Results& results, const Field& file) {
+  KeyReader(file).always("contexts", results.contexts);
+  for (const Field& item : file["findings"].items()) {
+    // Commands work most findings out again, so one of a later release's kinds can be left out.
+    const auto kind = parse_finding_kind(item["kind"].as_text());
+    if (!kind) continue;
+    Finding& finding = results.findings.emplace_back(Finding{.kind = *kind});
+    const KeyReader reader(item);
+    json_keys::keys(reader, finding);
+  }
+  for (std::size_t i = 0; i < results.results.size(); ++i) {
+    const Result& result = results.results[i];
+    if (result.context >= results.contexts.size()) {
+      file.refuse(fmt::format("results[{}].context: there is no such entry in contexts", i));
+    }
+    if (result.status == Status::ok && !result.timing && results.contexts[result.context].timed) {
+      file.refuse(fmt::format("results[{}].time_ns: expected a number, but found nothing", i));
+    }
+  }
 }
 
 }  // namespace
 
-Values read_values(const Json& json) { return values_of(Field(json)); }
-Round read_round(const Json& json) { return round_of(Field(json)); }
-Check read_check(const Json& json) { return check_of(Field(json)); }
 Result read_result(const Json& json) { return result_of(Field(json)); }
-Context read_context(const Json& json) { return context_of(Field(json)); }
+Context read_context(const Json& json) { return KeyReader::decode<Context>(Field(json)); }
 
 Results read_results(const std::filesystem::path& file) {
-  const auto advised = [](const std::string& cause) {
-    return cause + ". Give a result file, in UTF-8, as `opbench run SPEC -o FILE.json` writes it";
-  };
-  std::filebuf source;
-  Preview preview(source);
-  std::string refusal;
-  bool began_well = false;
-  try {
-    if (source.open(file, std::ios::in | std::ios::binary) == nullptr) {
-      throw InputError(std::generic_category().message(errno));
-    }
-    began_well = is_result_file(preview.head());
-    refusal = not_results(preview.head());
-    if (refusal.empty()) {
-      std::istream in(&preview);
-      FileReader reader;
-      Results results = reader.read(in);
-      refusal = reader.refusal();
-      if (refusal.empty()) return results;
-    }
-  } catch (const Json::exception& error) {
-    refusal =
-        began_well && preview.ran_out() ? cut_short : advised("not valid JSON: " + cause_of(error));
-  } catch (const InputError& error) {
-    refusal = advised(error.what());
-  } catch (const std::ios::failure& error) {
-    refusal = advised(error.code().message());
+  std::filebuf text;
+  if (text.open(file, std::ios::in | std::ios::binary) == nullptr) {
+    refuse_with_advice(file.string(), std::generic_category().message(errno));
   }
-  throw InputError(printable(file.string() + ": " + refusal));
+  Results results;
+  const auto take_entry = [&](const Field& entry) {
+    const Result& result = results.results.emplace_back(result_of(entry));
+    entry["time_ns"].expect(result.status == Status::ok || !result.timing,
+                            "null, as the status is not ok");
+  };
+  FileReader(file.string(), "", &text, FileReader::Keep::all)
+      .read(take_entry, [&](const Field& rest) { complete(results, rest); });
+  return results;
+}
+
+Results read_timed(const std::filesystem::path& file) {
+  Results results = read_results(file);
+  if (std::ranges::all_of(results.contexts, &Context::timed)) return results;
+  refuse_file(
+      file.string(),
+      "this is from `opbench check`, and holds no times; give a result file of `opbench run`");
+}
+
+void read_cases(const std::string& file, std::string head, std::streambuf* rest,
+                const CaseVisitor& visit) {
+  FileReader reader(file, std::move(head), rest, FileReader::Keep::cases);
+  const auto take_entry = [&](const Field& entry) {
+    if (marks_baseline_only(entry)) return;  // Its op or plugin may be gone.
+    const Json& stored = entry["case"].json();
+    if (!stored.is_structured())
+      reader.refuse_here("the result that ends here has no `case` to run again");
+    visit(stored, reader.case_tokens());
+  };
+  reader.read(take_entry, [](const Field&) {});
 }
 
 }  // namespace opbench::engine

@@ -17,18 +17,15 @@ namespace {
 struct Part {
   std::string file;
   Context context;
-  std::optional<ShardRecord> shard;
   std::vector<Result> entries{};
+
+  const ShardRecord& shard() const { return context.shard.value(); }
 };
 
 std::vector<Part> parts_of(NamedResults& file) {
   std::vector<Part> parts;
-  for (const Context& context : file.results.contexts) {
-    parts.push_back({file.name, context, shard_of(context)});
-    if (context.settings.contains("shard") && !parts.back().shard) {
-      throw InputError(file.name + ": the record of its shard is damaged; run that shard again");
-    }
-  }
+  parts.reserve(file.results.contexts.size());
+  for (const Context& context : file.results.contexts) parts.push_back({file.name, context});
   for (Result& entry : file.results.results) {
     if (is_unfinished(entry)) {
       throw InputError(file.name + ": this sweep was interrupted; finish it with --resume first");
@@ -49,12 +46,12 @@ double baseline_limit_of(const Part& part) {
 
 void require_one_sweep(const Part& a, const Part& b) {
   const std::string both = a.file + " and " + b.file;
-  if (a.shard->count != b.shard->count) {
+  if (a.shard().count != b.shard().count) {
     throw InputError(fmt::format(
         "{} are shards of different splits ({}/{} and {}/{}); give every shard the same N", both,
-        a.shard->index, a.shard->count, b.shard->index, b.shard->count));
+        a.shard().index, a.shard().count, b.shard().index, b.shard().count));
   }
-  if (a.shard->sweep != b.shard->sweep || baseline_limit_of(a) != baseline_limit_of(b)) {
+  if (a.shard().sweep != b.shard().sweep || baseline_limit_of(a) != baseline_limit_of(b)) {
     throw InputError(fmt::format(
         "{} are shards of different sweeps: their specs, selection, back ends or gate differ{}; "
         "merge each sweep's shards alone, and then the outcomes",
@@ -63,9 +60,9 @@ void require_one_sweep(const Part& a, const Part& b) {
             ? ", as they do if `threads: all` meets different numbers of CPUs"
             : ""));
   }
-  if (a.shard->index == b.shard->index) {
+  if (a.shard().index == b.shard().index) {
     throw InputError(fmt::format("{} overlap: both hold shard {}/{}; leave one out", both,
-                                 a.shard->index, a.shard->count));
+                                 a.shard().index, a.shard().count));
   }
 }
 
@@ -85,16 +82,16 @@ void require_one_build(const Part& a, const Part& b) {
 
 /// Puts them in order, too.
 void require_siblings(std::vector<Part>& shards) {
-  std::ranges::stable_sort(shards, {}, [](const Part& part) { return part.shard.value().index; });
+  std::ranges::stable_sort(shards, {}, [](const Part& part) { return part.shard().index; });
   std::map<std::string, const Part*> by_machine;
   for (std::size_t i = 0; i < shards.size(); ++i) {
     const Part& part = shards[i];
     if (i > 0) require_one_sweep(shards[i - 1], part);
     require_one_build(*by_machine.try_emplace(part.context.machine, &part).first->second, part);
-    if (std::ssize(part.entries) < part.shard->entries) {
+    if (std::ssize(part.entries) < part.shard().entries) {
       throw InputError(fmt::format(
           "{} has {} of the {} results of shard {}/{}; merge the file that `run` wrote", part.file,
-          part.entries.size(), part.shard->entries, part.shard->index, part.shard->count));
+          part.entries.size(), part.shard().entries, part.shard().index, part.shard().count));
     }
   }
 }
@@ -141,10 +138,7 @@ std::vector<Result> in_order(std::span<Part> parts) {
 void mark_gaps(Results& results, std::size_t first) {
   const std::span shards = std::span(results.contexts).subspan(first);
   const std::string missing = missing_shards(shards);
-  for (Context& context : shards) {
-    context.settings.erase(shards_missing);
-    if (!missing.empty()) context.settings[shards_missing] = missing;
-  }
+  for (Context& context : shards) context.shard.value().missing = missing;
   for (Result& entry : results.results) {
     if (entry.context < first) continue;
     entry.flags.erase(flag::incomplete);

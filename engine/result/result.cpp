@@ -3,6 +3,34 @@
 #include "engine/core/names.hpp"
 
 namespace opbench::engine {
+namespace {
+
+constexpr std::array<std::string_view, 12> finding_kinds{
+    "crashed", "failed", "idle",    "incomplete", "missing",   "regression",
+    "shared",  "slower", "timeout", "undecided",  "unwritten", "wrong"};
+
+}  // namespace
+
+std::string name_of(Status status) {
+  constexpr std::array names{"ok", "wrong", "failed", "crashed", "timeout", "skipped"};
+  return names.at(static_cast<std::size_t>(status));
+}
+
+std::string name_of(Verdict verdict) {
+  constexpr std::array names{"same",    "faster", "slower", "inconclusive",
+                             "missing", "new",    "broken"};
+  return names.at(static_cast<std::size_t>(verdict));
+}
+
+std::string name_of(FindingKind kind) {
+  return std::string(finding_kinds.at(static_cast<std::size_t>(kind)));
+}
+
+std::optional<FindingKind> parse_finding_kind(std::string_view word) {
+  const auto index = std::ranges::find(finding_kinds, word) - finding_kinds.begin();
+  if (index == std::ssize(finding_kinds)) return {};
+  return static_cast<FindingKind>(index);
+}
 
 bool is_on_backend(const Result& result, const std::string& name) {
   const std::string label = lower(result.backend);
@@ -11,6 +39,13 @@ bool is_on_backend(const Result& result, const std::string& name) {
 
 std::string failure_message(const Result& r) {
   return r.id + " on " + r.backend + (r.reason.empty() ? "" : ": ") + r.reason;
+}
+
+void append(Results& all, Results more) {
+  for (Result& result : more.results) result.context += all.contexts.size();
+  std::ranges::move(more.results, std::back_inserter(all.results));
+  std::ranges::move(more.contexts, std::back_inserter(all.contexts));
+  std::ranges::move(more.findings, std::back_inserter(all.findings));
 }
 
 std::vector<CaseResults> by_case(const Results& results) {

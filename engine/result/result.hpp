@@ -1,6 +1,8 @@
 // What a sweep finds. `schemas/result.schema.json` describes the stored form.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <set>
 #include <span>
 
@@ -9,10 +11,15 @@
 namespace opbench::engine {
 
 enum class Status : std::uint8_t { ok, wrong, failed, crashed, timeout, skipped };
+inline constexpr std::array all_statuses{Status::ok,      Status::wrong,   Status::failed,
+                                         Status::crashed, Status::timeout, Status::skipped};
 /// Only a Change has the last three.
 enum class Verdict : std::uint8_t { same, faster, slower, inconclusive, missing, added, broken };
 
-/// The words in `Result::flags`.
+std::string name_of(Status status);
+std::string name_of(Verdict verdict);
+
+/// The words in `Result::flags`. They are text so that a later release's flags are still shown.
 namespace flag {
 inline constexpr const char* noisy = "noisy";                // a rerun may differ
 inline constexpr const char* relaxed = "relaxed";            // the spec set its own tolerance
@@ -27,8 +34,9 @@ inline constexpr const char* profiled = "profiled";  // one first call, for a pr
 inline constexpr const char* finite_only = "finite-only";      // wrong on NaN, inf or denormals
 inline constexpr const char* limited_range = "limited-range";  // wrong at extreme magnitudes
 inline constexpr const char* weak = "weak";                    // the bound admits gross errors
-inline constexpr const char* bimodal = "bimodal";  // preparations give the kernel two speeds
-inline constexpr const char* quick = "quick";      // a rough time, which no gate accepts
+inline constexpr const char* bimodal = "bimodal";        // preparations give the kernel two speeds
+inline constexpr const char* quick = "quick";            // a rough time, which no gate accepts
+inline constexpr const char* incomplete = "incomplete";  // merged while shards were missing
 }  // namespace flag
 
 struct Interval {
@@ -143,8 +151,10 @@ struct Ratio {
   Verdict verdict = Verdict::inconclusive;
 };
 
-/// How an entry stands to the same case and back end in a baseline. One that only the baseline has
-/// is added to the sweep's results, as `skipped` and `missing`.
+/// A ratio nearer to 1 than this is never `faster` or `slower`, for one case or a whole model.
+inline double least_difference(double precision) { return std::min(0.005, precision / 2); }
+
+/// How an entry stands to the same case and back end in a baseline.
 struct Change {
   std::string to;  ///< The baseline's name.
   Verdict verdict = Verdict::inconclusive;
@@ -152,6 +162,8 @@ struct Change {
   std::optional<Interval> interval{};
   std::optional<double> was_ns{};  ///< The baseline's time.
   bool trips = false;              ///< It fails the gate.
+  /// The sweep had no such entry: this one was added to its results, as `skipped` and `missing`.
+  bool baseline_only = false;
 };
 
 /// One case on one back end. A case's results are adjacent, in the order of its back ends.
@@ -191,6 +203,10 @@ struct Result {
 inline bool is_unfinished(const Result& result) { return result.flags.contains(flag::unfinished); }
 
 inline bool ran(const Result& result) { return result.status != Status::skipped; }
+
+inline bool is_baseline_only(const Result& result) {
+  return result.baseline && result.baseline->baseline_only;
+}
 
 inline bool is_failure(const Result& result) { return ran(result) && result.status != Status::ok; }
 
@@ -232,6 +248,25 @@ struct BaselineSummary {
 /// The words of a command line that chose a sweep's cases, by option; `specs` for its arguments.
 using Scope = std::map<std::string, std::vector<std::string>>;
 
+/// The part of the gate's policy that concerns a sweep as a whole, which a shard stores for
+/// `merge`.
+struct Requirements {
+  std::vector<std::string> backends{};  ///< Each of these must time something.
+  std::vector<std::string> devices{};
+  std::optional<double> max_slowdown{};  ///< Of a back end against the first.
+  bool something = true;                 ///< Whether it is a failure to time nothing at all.
+};
+
+/// What a shard says of the sweep that it is a part of.
+struct ShardRecord {
+  std::int64_t index = 1;  ///< From 1.
+  std::int64_t count = 1;
+  std::string sweep;         ///< A hash that all of its shards share.
+  std::int64_t entries = 0;  ///< In this shard.
+  Requirements required{};
+  std::string missing{};  ///< The shards that a merge lacked, as Slurm lists them: "2,5-7".
+};
+
 /// Where and how a sweep ran.
 struct Context {
   std::string machine;
@@ -241,27 +276,37 @@ struct Context {
   Values gpu;
   Values build;  ///< opbench's own compiler, flags and libraries.
   std::map<std::string, Values> backends;
-  Values settings;
+  Values settings;  ///< How the cases were checked and measured.
   std::optional<BaselineSummary> baseline;
   bool timed = true;  ///< False for `opbench check`.
   std::optional<Scope> scope{};
+  std::optional<ShardRecord> shard{};
+  std::optional<double> paired_limit{};  ///< The most that a back end may be slower than the first.
+  bool narrowed = false;  ///< The selection may have left out cases that have `calls`.
 };
 
-/// The words in `Finding::kind`, besides the statuses of failures.
-namespace finding {
-inline constexpr const char* slower = "slower";        // beyond the limit of a pair or a baseline
-inline constexpr const char* missing = "missing";      // the other side has a time, and it has none
-inline constexpr const char* undecided = "undecided";  // a gate could not judge
-inline constexpr const char* regression = "regression";  // open in the history
-inline constexpr const char* shared = "shared";          // the same, for many cases at once
-inline constexpr const char* idle = "idle";              // something that was named timed nothing
-inline constexpr const char* incomplete = "incomplete";  // a part of the sweep never ran
-inline constexpr const char* unwritten = "unwritten";    // an output could not be written
-}  // namespace finding
+/// In the order of their names, which is how reports count them.
+enum class FindingKind : std::uint8_t {
+  crashed,
+  failed,
+  idle,        ///< Something that was named timed nothing.
+  incomplete,  ///< A part of the sweep never ran.
+  missing,     ///< The baseline or the first back end has a time, and it has none.
+  regression,  ///< Open in the history.
+  shared,      ///< The same, for many cases at once.
+  slower,      ///< Beyond the limit of a pair or a baseline.
+  timeout,
+  undecided,  ///< A gate could not judge.
+  unwritten,  ///< An output could not be written.
+  wrong
+};
+
+std::string name_of(FindingKind kind);
+std::optional<FindingKind> parse_finding_kind(std::string_view word);
 
 /// One reason why a command fails.
 struct Finding {
-  std::string kind;
+  FindingKind kind;
   std::string id{};  ///< These two are empty where it is about more than one.
   std::string backend{};
   std::string message{};
@@ -275,6 +320,9 @@ struct Results {
   std::vector<Result> results;
   std::vector<Finding> findings{};
 };
+
+/// Adds the contexts, entries and findings of `more` after those of `all`.
+void append(Results& all, Results more);
 
 /// One case on each of its back ends.
 using CaseResults = std::span<const Result>;

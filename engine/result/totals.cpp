@@ -10,12 +10,7 @@
 namespace opbench::engine {
 namespace {
 
-/// One case on each of its back ends.
-using Entries = std::span<const Result>;
-using Cases = std::vector<Entries>;
-
-/// As for one case, a difference below this is never `faster` or `slower`.
-constexpr double least_difference = 0.005;
+using Cases = std::vector<CaseResults>;
 
 // ---- Which cases add up ----
 
@@ -41,14 +36,10 @@ struct IdParts {
 };
 
 /// The cases that have calls, by their context's peer.
-std::map<std::size_t, Cases> by_peer(Entries all, const std::vector<std::size_t>& peers) {
+std::map<std::size_t, Cases> by_peer(const Results& all, const std::vector<std::size_t>& peers) {
   std::map<std::size_t, Cases> sweeps;
-  while (!all.empty()) {
-    const Result& r = all.front();
-    const auto end = std::ranges::find_if(
-        all, [&](const Result& next) { return next.id != r.id || next.context != r.context; });
-    const Entries entries(all.begin(), end);
-    all = all.subspan(entries.size());
+  for (const CaseResults entries : by_case(all)) {
+    const Result& r = entries.front();
     if (r.calls.value_or(0) > 0 && r.pass != Pass::compile) {
       sweeps[peers.at(r.context)].push_back(entries);
     }
@@ -59,11 +50,11 @@ std::map<std::size_t, Cases> by_peer(Entries all, const std::vector<std::size_t>
 /// A model may mix dtypes, so they are alternatives only where one entry gives its work several.
 std::map<std::string, Cases> by_dtype(const std::string& variant, const Cases& cases) {
   std::map<std::pair<std::string, std::string>, Cases> twins;
-  for (const Entries c : cases) twins[{c[0].source, IdParts(c[0]).work}].push_back(c);
+  for (const CaseResults c : cases) twins[{c[0].source, IdParts(c[0]).work}].push_back(c);
   std::map<std::string, Cases> alternatives;
   Cases common;
   for (const auto& [key, group] : twins) {
-    for (const Entries c : group) {
+    for (const CaseResults c : group) {
       (group.size() > 1 ? alternatives[name_of(c[0].dtype) + '/' + variant] : common).push_back(c);
     }
   }
@@ -100,7 +91,7 @@ class Weigher {
     unchecked_weight_ += unchecked ? weight : 0;
   }
 
-  std::optional<WeightedRatio> finish(const std::string& to) const {
+  std::optional<WeightedRatio> finish(const std::string& to, double precision) const {
     if (measured_ == 0) return {};
     WeightedRatio ratio{.to = to,
                         .value = sum_ / weight_,
@@ -109,7 +100,7 @@ class Weigher {
                         .unchecked = unchecked_weight_ / weight_};
     if (!bounded_) return ratio;
     ratio.interval = {extreme(&Interval::low, ratio.value), extreme(&Interval::high, ratio.value)};
-    if (std::abs(ratio.value - 1) > least_difference * measured_weight_ / weight_) {
+    if (std::abs(ratio.value - 1) > least_difference(precision) * measured_weight_ / weight_) {
       if (ratio.interval->high < 1) ratio.verdict = Verdict::faster;
       if (ratio.interval->low > 1) ratio.verdict = Verdict::slower;
     }
@@ -150,7 +141,7 @@ class Weigher {
 };
 
 /// Adds `r` over `to`. Both are paired with the case's first timed entry, or are that entry.
-void add_paired(Weigher& weigher, Entries c, const Result& r, const Result& to) {
+void add_paired(Weigher& weigher, CaseResults c, const Result& r, const Result& to) {
   const bool unchecked = is_unchecked(r) || is_unchecked(to);
   if (&r == &to) return weigher.add(to, to.timing->time_ns, 1, Interval{1, 1}, false, unchecked);
   const Result& first =
@@ -175,7 +166,7 @@ void add_paired(Weigher& weigher, Entries c, const Result& r, const Result& to) 
 bool has_failed(const Result& r) { return !r.timing && r.status != Status::skipped; }
 
 /// The entry that speaks for this back end: its own, unless it skipped the case.
-const Result& entry_for(Entries c, const std::string& backend) {
+const Result& entry_for(CaseResults c, const std::string& backend) {
   const auto own = std::ranges::find(c, backend, &Result::backend);
   if (own != c.end() && own->status != Status::skipped) return *own;
   const auto timed = std::ranges::find_if(c, [](const Result& r) { return r.timing.has_value(); });
@@ -190,7 +181,7 @@ std::vector<std::string> backends_of(const Cases& cases) {
   std::vector<std::string> ran;
   std::set<std::string> rivals;
   std::map<std::string, std::size_t> leads;
-  for (const Entries c : cases) {
+  for (const CaseResults c : cases) {
     ++leads[c[0].backend];
     const bool contested =
         std::ranges::count(c, Status::skipped, &Result::status) + 1 < std::ssize(c);
@@ -209,13 +200,14 @@ std::vector<std::string> backends_of(const Cases& cases) {
   return ran;
 }
 
-BackendTotal total_of(const Cases& cases, const std::string& backend, const std::string& first) {
+BackendTotal total_of(const Cases& cases, const std::string& backend, const std::string& first,
+                      double precision) {
   BackendTotal total{.backend = backend, .interval_ns = Interval{}};
   std::map<std::pair<std::string, Pass>, OpTotal> ops;
   Weigher paired;
   Weigher changed;
   std::string baseline;
-  for (const Entries c : cases) {
+  for (const CaseResults c : cases) {
     const Result& r = entry_for(c, backend);
     if (!r.timing) {
       ++total.lacking[r.status];
@@ -247,22 +239,28 @@ BackendTotal total_of(const Cases& cases, const std::string& backend, const std:
   for (auto& [key, op] : ops) total.ops.push_back(std::move(op));
   std::ranges::stable_sort(total.ops, std::greater{}, &OpTotal::time_ns);
   if (total.failures > 0) return total;
-  total.ratio = paired.finish(first);
-  total.baseline = changed.finish(baseline);
+  total.ratio = paired.finish(first, precision);
+  total.baseline = changed.finish(baseline, precision);
   return total;
 }
 
-ModelTotal model_of(const Cases& cases) {
+ModelTotal model_of(const Cases& cases, const Context& context) {
+  const auto setting = context.settings.find("precision");
+  const double* stated =
+      setting == context.settings.end() ? nullptr : std::get_if<double>(&setting->second);
+  const double precision = stated == nullptr ? HUGE_VAL : *stated;
   ModelTotal model;
+  model.is_selection = context.narrowed;
   std::set<std::string> specs;
-  for (const Entries c : cases) {
+  for (const CaseResults c : cases) {
     specs.insert(spec_of(c[0]));
     model.calls += static_cast<double>(*c[0].calls);
   }
   model.specs.assign(specs.begin(), specs.end());
   model.cases = cases.size();
   const std::vector<std::string> names = backends_of(cases);
-  for (const std::string& name : names) model.backends.push_back(total_of(cases, name, names[0]));
+  for (const std::string& name : names)
+    model.backends.push_back(total_of(cases, name, names[0], precision));
   return model;
 }
 
@@ -271,22 +269,21 @@ ModelTotal model_of(const Cases& cases) {
 std::vector<ModelTotal> model_totals(const Results& results) {
   std::vector<ModelTotal> models;
   const std::vector<std::size_t> peers = peers_of(results.contexts);
-  for (const auto& [peer, sweep] : by_peer(results.results, peers)) {
+  for (const auto& [peer, sweep] : by_peer(results, peers)) {
     std::vector<std::size_t> contexts;
     for (std::size_t i = 0; i < peers.size(); ++i) {
       if (peers[i] == peer) contexts.push_back(i);
     }
     // Shards that ran on another kind of machine are missing too.
-    const std::int64_t shards = shard_of(results.contexts[peer]).value_or(ShardRecord()).count;
+    const std::int64_t shards = results.contexts[peer].shard.value_or(ShardRecord()).count;
     const std::int64_t missing = std::max<std::int64_t>(shards - std::ssize(contexts), 0);
     std::map<std::string, Cases> variants;
-    for (const Entries c : sweep) variants[IdParts(c[0]).variant].push_back(c);
+    for (const CaseResults c : sweep) variants[IdParts(c[0]).variant].push_back(c);
     for (const auto& [variant, all] : variants) {
       for (const auto& [name, cases] : by_dtype(variant, all)) {
-        ModelTotal model = model_of(cases);
+        ModelTotal model = model_of(cases, results.contexts[peer]);
         model.contexts = contexts;
         model.variant = name;
-        model.is_selection = results.contexts[peer].settings.contains(narrowed);
         model.missing_shards = static_cast<std::size_t>(missing);
         if (!model.backends.empty()) models.push_back(std::move(model));
       }

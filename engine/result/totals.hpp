@@ -5,9 +5,6 @@
 
 namespace opbench::engine {
 
-/// The setting of a sweep whose selection may have left out cases that have `calls`.
-inline constexpr const char* narrowed = "narrowed";
-
 /// The cases' ratios as one, each weighted by its share of the time that it is a ratio to.
 struct WeightedRatio {
   std::string to;

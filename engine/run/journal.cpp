@@ -82,7 +82,7 @@ SweepHashes fingerprint_of(const Context& context, std::span<const Result> entri
     kernels += name + std::get<std::string>(details.at("hash"));
   }
   // These say how long or how far a sweep may go, and change no measurement.
-  Values settings = context.settings;
+  Values settings = stored_settings(context);
   for (const char* key : {"budget_s", "timeout_s", "memory_limit_bytes"}) settings.erase(key);
   const auto hex = [](std::uint64_t hash) { return fmt::format("{:016x}", hash); };
   return {{cases_part, hex(cases)},

@@ -18,7 +18,7 @@ namespace {
 
 /// Suspects get up to this many more rounds at each look, further apart than usual: a neighbour
 /// that spoilt the first ones may stay for many seconds.
-constexpr std::size_t rounds_a_look = 16;
+constexpr std::size_t rounds_a_look = suspect_rounds;
 constexpr int looks_at_suspects = 3;
 constexpr double suspects_gap = 0.5;  // Of `--spread`.
 

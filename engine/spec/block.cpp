@@ -4,6 +4,7 @@
 #include <array>
 
 #include "engine/core/names.hpp"
+#include "engine/core/text.hpp"
 #include "engine/registry/foreign.hpp"
 #include "engine/spec/foreign.hpp"
 #include "engine/spec/limits.hpp"

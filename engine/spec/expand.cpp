@@ -25,12 +25,12 @@ Value value_of(const Argument& argument, const Point& point, std::string& refusa
   if (argument.terms.empty()) return argument.constant;
   if (attribute.kind == Kind::integer_list) {
     Shape list;
-    for (const Expression& term : argument.terms) list.push_back(term.whole(point));
+    for (const Expression& term : argument.terms) list.push_back(term.as_int(point));
     return list;
   }
   const Fraction value = argument.terms[0].evaluate(point);
-  if (attribute.kind == Kind::real && value.bottom != 0) return value.real();
-  if (value.whole()) return value.top;
+  if (attribute.kind == Kind::real && value.bottom != 0) return value.as_double();
+  if (value.is_whole()) return value.top;
   refusal = fmt::format("for '{}', {}", attribute.name, value.fault());
   return value.text();
 }
@@ -162,8 +162,7 @@ void Tally::add(const Block& block) {
     if (parts_ > limit::parts) {
       block.node->refuse(
           "the cases hold more than the limit of {} tensors, tags, params and back ends in all; "
-          "shrink "
-          "the grid or the lists",
+          "shrink the grid or the lists",
           limit::parts);
     }
   };

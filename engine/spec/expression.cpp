@@ -20,12 +20,13 @@ char take(std::string_view& rest, std::string_view characters) {
 }  // namespace
 
 std::string Fraction::text() const {
-  return fmt::format("{}{}{}", top < 0 ? "0" : "", top, whole() ? "" : fmt::format("/{}", bottom));
+  return fmt::format("{}{}{}", top < 0 ? "0" : "", top,
+                     is_whole() ? "" : fmt::format("/{}", bottom));
 }
 
 std::string Fraction::fault() const {
   if (bottom == 0) return "an expression divides by zero";
-  if (whole()) return fmt::format("a size or count comes to {}", top);
+  if (is_whole()) return fmt::format("a size or count comes to {}", top);
   return fmt::format("the division {}/{} is inexact", top, bottom);
 }
 
@@ -144,11 +145,11 @@ Fraction Expression::evaluate(const Point& point) const {
   return stack.back();
 }
 
-std::int64_t Expression::whole(const Point& point) const {
+std::int64_t Expression::as_int(const Point& point) const {
   const Fraction value = evaluate(point);
-  if (!value.whole() || value.top < lowest_) {
+  if (!value.is_whole() || value.top < lowest_) {
     node_->refuse("{} comes to {}, which cannot be {}; exclude that point", node_->shown(),
-                  value.real(), what_);
+                  value.as_double(), what_);
   }
   return value.top;
 }

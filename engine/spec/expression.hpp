@@ -10,8 +10,8 @@ struct Fraction {
   std::int64_t top = 0;
   std::int64_t bottom = 1;
 
-  bool whole() const { return bottom == 1; }
-  double real() const { return static_cast<double>(top) / static_cast<double>(bottom); }
+  bool is_whole() const { return bottom == 1; }
+  double as_double() const { return static_cast<double>(top) / static_cast<double>(bottom); }
   /// As an expression that has this value: "8", "10/3", "0-4".
   std::string text() const;
   /// Why it cannot be a size, a count or a whole attribute.
@@ -30,7 +30,7 @@ class Expression {
   /// Exact, so `M / 2 * 2` is M. The point must bind every axis.
   Fraction evaluate(const Point& point) const;
   /// Refuses a fraction, and less than `lowest`.
-  std::int64_t whole(const Point& point) const;
+  std::int64_t as_int(const Point& point) const;
   const Node& node() const { return *node_; }
 
  private:

@@ -220,7 +220,7 @@ Fill TensorPattern::fill_at(const Point& point) const {
     }
     const Setting* axis = find_axis(point, expression->node().text);
     const double* real = axis == nullptr ? nullptr : std::get_if<double>(&axis->value);
-    fill.numbers.push_back(real != nullptr ? *real : expression->evaluate(point).real());
+    fill.numbers.push_back(real != nullptr ? *real : expression->evaluate(point).as_double());
   }
   if (fill.kind == Fill::Kind::values) return fill;
   const double a = fill.numbers[0];
@@ -283,12 +283,12 @@ void TensorPattern::add_shapes(const Shape& first, const Point& point, Input& in
   input.shapes.assign(count_ ? static_cast<std::size_t>(tensors(point)) : 1, first);
   for (std::size_t i = 1; i < shapes_.size(); ++i) {
     Shape& shape = input.shapes.emplace_back();
-    for (const Dimension& d : shapes_[i].dimensions) shape.push_back(d.size.whole(point));
+    for (const Dimension& d : shapes_[i].dimensions) shape.push_back(d.size.as_int(point));
   }
   for (std::size_t d = 0; d < shapes_[0].dimensions.size(); ++d) {
     const Dimension& dimension = shapes_[0].dimensions[d];
     if (!dimension.highest) continue;
-    const std::int64_t highest = dimension.highest->whole(point);
+    const std::int64_t highest = dimension.highest->as_int(point);
     if (highest < first[d]) {
       dimension.highest->node().refuse("the highest size, {}, is below the lowest, {}", highest,
                                        first[d]);
@@ -302,7 +302,7 @@ void TensorPattern::add_shapes(const Shape& first, const Point& point, Input& in
 
 void TensorPattern::set_layout(const Point& point, Input& input) const {
   input.layout = layout_;
-  for (const Expression& stride : strides_) input.strides.push_back(stride.whole(point));
+  for (const Expression& stride : strides_) input.strides.push_back(stride.as_int(point));
   for (const Shape& shape : input.shapes) {
     if (layout_ == Layout::strided && shape.size() != strides_.size()) {
       node_->find("strides")->refuse("[{}] needs {} strides, not {}", fmt::join(shape, ", "),
@@ -329,10 +329,10 @@ Input TensorPattern::resolve(const Point& point, std::string& refusal) const {
 
   const Fraction count = count_ ? count_->evaluate(point) : Fraction{tensors(point)};
   std::optional<Fraction> impossible;
-  if (!count.whole() || count.top < 1) impossible = count;
+  if (!count.is_whole() || count.top < 1) impossible = count;
   Shape first;
   for (const Fraction& size : *exact) {
-    if (!size.whole() || size.top < 0) impossible = size;
+    if (!size.is_whole() || size.top < 0) impossible = size;
     first.push_back(size.top);
   }
   if (impossible) {

@@ -7,24 +7,16 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/names.hpp"
+#include "engine/core/text.hpp"
 #include "engine/spec/limits.hpp"
 
 namespace opbench::engine::spec {
 namespace {
 
-/// The length of the UTF-8 character that starts the text, or 0 if there is none.
-std::size_t character_length(std::string_view text) {
-  namespace utf = boost::locale::utf;
-  auto end = text.begin();
-  const utf::code_point point = utf::utf_traits<char>::decode(end, text.end());
-  return point == utf::illegal || point == utf::incomplete ? 0 : end - text.begin();
-}
-
 bool is_utf8(std::string_view text) {
-  while (!text.empty()) {
-    const std::size_t length = character_length(text);
-    if (length == 0) return false;
-    text.remove_prefix(length);
+  namespace utf = boost::locale::utf;
+  for (auto at = text.begin(); at != text.end();) {
+    if (!utf::is_valid_codepoint(utf::utf_traits<char>::decode(at, text.end()))) return false;
   }
   return true;
 }
@@ -131,23 +123,6 @@ std::optional<Place> place_within(const Node& scalar, std::size_t offset) {
 }
 
 }  // namespace
-
-std::string printable(std::string_view text) {
-  std::string shown;
-  while (!text.empty()) {
-    const auto lead = static_cast<unsigned char>(text[0]);
-    const std::size_t length = character_length(text);
-    if (length == 0 || lead < 0x20 || lead == 0x7f ||
-        (lead == 0xc2 && static_cast<unsigned char>(text[1]) < 0xa0)) {
-      shown += fmt::format("\\x{:02x}", lead);
-      text.remove_prefix(1);
-    } else {
-      shown += text.substr(0, length);
-      text.remove_prefix(length);
-    }
-  }
-  return shown;
-}
 
 void throw_at(const Place& place, std::string_view cause) {
   const std::string numbers = place.line > 0 ? fmt::format(":{}:{}", place.line, place.column) : "";

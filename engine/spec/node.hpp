@@ -107,7 +107,4 @@ class Document {
 /// One YAML document. Without `numbered`, messages name `file` alone.
 Document parse_yaml(std::string text, const std::string& file, bool numbered = true);
 
-/// The text with control characters and bytes that are not UTF-8 written as `\xNN`.
-std::string printable(std::string_view text);
-
 }  // namespace opbench::engine::spec

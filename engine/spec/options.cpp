@@ -9,9 +9,17 @@
 namespace opbench::engine::spec {
 namespace {
 
+/// Not empty, and with no control character, of one byte or of two.
+bool is_label(std::string_view text) {
+  const auto is_control = [](unsigned char c) { return c < 0x20 || c == 0x7f; };
+  const auto are_control = [](unsigned char a, unsigned char b) { return a == 0xc2 && b < 0xa0; };
+  return !text.empty() && std::ranges::none_of(text, is_control) &&
+         std::ranges::adjacent_find(text, are_control) == text.end();
+}
+
 KnownBackend find_backend(const Node& node, const SpecContext& context) {
   const std::string& name = node.word("a back end's name");
-  if (name.empty() || name != printable(name)) node.expected("a back end's name");
+  if (!is_label(name)) node.expected("a back end's name");
   try {
     return context.find_backend ? context.find_backend(name) : KnownBackend{name};
   } catch (const InputError& error) {
@@ -60,7 +68,7 @@ std::vector<Cache> read_cache(const Node& list) {
 std::vector<std::string> read_tags(const Node& list) {
   return read_distinct(list, "a tag", [](const Node& item) {
     const std::string& tag = item.word("a tag");
-    if (tag.empty() || tag != printable(tag)) item.expected("a tag, on one line");
+    if (!is_label(tag)) item.expected("a tag, on one line");
     if (!item.quoted && tag.find(',') != std::string::npos) {
       item.refuse("this is one tag with a comma in it; for several, write [{}]", tag);
     }

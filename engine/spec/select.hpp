@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "engine/core/case.hpp"
+#include "engine/result/result.hpp"
 
 namespace opbench::engine {
 
@@ -37,5 +37,20 @@ std::vector<std::size_t> select(std::span<const Selectable> items, const Selecti
 std::vector<bool> matching(std::span<const Selectable> items, const Selection& selection);
 
 std::vector<Case> select(std::vector<Case> cases, const Selection& selection);
+
+// ---- Among stored results. `backends` is `--backend`, and takes all if it is empty. ----
+
+std::vector<Selectable> selectable(std::span<const Result> entries);
+
+bool is_on_any(const Result& entry, std::span<const std::string> backends);
+/// Throws InputError for a back end that none of these has.
+void require_backends(std::span<const std::string> backends,
+                      std::initializer_list<const Results*> all);
+
+/// Records that the selection may have left out some of a model's cases.
+void mark_if_narrowed(Results& results, const Selection& selection);
+
+/// Throws InputError if that leaves nothing of something.
+void keep_selected(Results& results, const Selection& selection);
 
 }  // namespace opbench::engine

@@ -7,7 +7,6 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/names.hpp"
-#include "engine/result/format.hpp"
 #include "engine/spec/expand.hpp"
 #include "engine/spec/limits.hpp"
 #include "engine/spec/stored.hpp"
@@ -113,8 +112,10 @@ std::vector<Case> expand(const std::vector<Source>& sources, const SpecContext& 
       expansion.add(block, origin);
       if (expansion.size() > before) tally = with_block;
     };
-    spec::read_stored_cases(source.head, source.rest ? source.rest->rdbuf() : nullptr, source.file,
-                            [&](const spec::Node& entry) { reader.read_entry(entry, add); });
+    read_cases(source.file, source.head, source.rest ? source.rest->rdbuf() : nullptr,
+               [&](const Json& stored, std::span<const Position> tokens) {
+                 reader.read_entry(*spec::document_of(source.file, stored, tokens).root(), add);
+               });
   }
   reader.check_overrides();
   if (expansion.size() == 0 && !sources.empty()) {

@@ -3,22 +3,17 @@
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
-#include <streambuf>
 
 #include "engine/core/names.hpp"
 #include "engine/data/tensor_file.hpp"
 #include "engine/registry/foreign.hpp"
-#include "engine/result/format.hpp"
 #include "engine/spec/id.hpp"
 #include "engine/spec/inputs.hpp"
-#include "engine/spec/limits.hpp"
 #include "engine/spec/spec.hpp"
 
 namespace opbench::engine {
 namespace spec {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 /// JSON has no infinity and no NaN, but specs take them as text.
 Json number_json(double number) {
@@ -83,154 +78,40 @@ Json backend_json(const BackendChoice& choice) {
   return map;
 }
 
-/// The text of a file, with the place of the last character taken. nlohmann-json's events carry
-/// no place.
-struct Source {
-  std::string_view head;
-  std::streambuf* rest;
-  int line = 1;
-  int column = 0;
-  bool line_ended = false;
-
-  int peek() const {
-    if (!head.empty()) return static_cast<unsigned char>(head[0]);
-    return rest == nullptr ? EOF : rest->sgetc();
-  }
-
-  void take() {
-    if (line_ended) std::tie(line, column) = std::pair(line + 1, 0);
-    line_ended = peek() == '\n';
-    column = std::min(column, INT_MAX - 1) + 1;
-    if (head.empty()) {
-      rest->sbumpc();
-    } else {
-      head.remove_prefix(1);
+/// Adds the value, and drops from `tokens` the positions that it and its parts take.
+void add_value(Document& document, const Json& value, std::span<const Position>& tokens) {
+  const auto next_place = [&] {
+    if (tokens.empty()) return document.place(0, 0);
+    const auto [line, column] = tokens.front();
+    tokens = tokens.subspan(1);
+    return document.place(line, column);
+  };
+  const Place place = next_place();
+  if (value.is_null()) {
+    document.add_null(place);
+  } else if (!value.is_structured()) {
+    document.add_scalar(place, value.is_string() ? value.get<std::string>() : value.dump(), true);
+  } else {
+    document.open(place, value.is_object() ? Node::Type::map : Node::Type::list);
+    for (auto part = value.begin(); part != value.end(); ++part) {
+      if (value.is_object()) document.add_scalar(next_place(), part.key(), true);
+      add_value(document, *part, tokens);
     }
+    document.close();
   }
-};
-
-struct SourceIterator {
-  // NOLINTBEGIN(readability-identifier-naming): the standard's names.
-  using iterator_category = std::input_iterator_tag;
-  using value_type = char;
-  using difference_type = std::ptrdiff_t;
-  using pointer = const char*;
-  using reference = char;
-  // NOLINTEND(readability-identifier-naming)
-
-  Source* source = nullptr;
-
-  bool ended() const { return source == nullptr || source->peek() == EOF; }
-  bool operator==(const SourceIterator& other) const { return ended() == other.ended(); }
-  char operator*() const { return static_cast<char>(source->peek()); }
-  SourceIterator& operator++() {
-    source->take();
-    return *this;
-  }
-};
-
-/// Builds a Document for each `results[i].case`, and passes over the rest.
-class CaseFinder : public nlohmann::json_sax<Json> {
- public:
-  CaseFinder(const Source& source, const std::string& file,
-             const std::function<void(const Node&)>& visit)
-      : source_(&source), file_(&file), visit_(&visit) {}
-
-  bool null() override {
-    if (entry_) entry_->add_null(place());
-    return true;
-  }
-  bool boolean(bool flag) override { return scalar(flag ? "true" : "false"); }
-  bool number_integer(std::int64_t number) override { return scalar(std::to_string(number)); }
-  bool number_unsigned(std::uint64_t number) override { return scalar(std::to_string(number)); }
-  bool number_float(double /*number*/, const std::string& text) override { return scalar(text); }
-  bool string(std::string& text) override { return scalar(text); }
-  bool binary(binary_t& /*bytes*/) override { return true; }
-  bool key(std::string& text) override {
-    if (entry_) return scalar(text);
-    keys_.back() = text;
-    return true;
-  }
-  bool start_object(std::size_t /*size*/) override { return open(Node::Type::map); }
-  bool start_array(std::size_t /*size*/) override { return open(Node::Type::list); }
-  bool end_object() override { return close(); }
-  bool end_array() override { return close(); }
-  bool parse_error(std::size_t /*byte*/, const std::string& /*token*/,
-                   const Json::exception& /*error*/) override {
-    throw_at(place(),
-             source_->peek() == EOF ? cut_short : "this result file is not valid JSON here");
-  }
-
- private:
-  Place place() const { return {file_, source_->line, std::max(source_->column, 1)}; }
-  bool in_result() const { return keys_.size() == 3 && keys_[0] == "results"; }
-
-  bool scalar(const std::string& text) {
-    if (entry_) {
-      entry_->add_scalar(place(), text, true);
-    } else if (keys_.size() == 1 && keys_[0] == "version") {
-      const std::string refusal = version_refusal(text);
-      if (!refusal.empty()) throw_at(place(), refusal);
-    } else if (in_result() && keys_[2] == "reason") {
-      stands_in_ = text == only_in_baseline;
-    }
-    return true;
-  }
-
-  bool open(Node::Type type) {
-    if (!entry_ && in_result() && keys_[2] == "case") entry_.emplace(*file_);
-    if (entry_) {
-      entry_->open(place(), type);
-      return true;
-    }
-    if (keys_.size() == limit::nesting) {
-      throw_at(place(), fmt::format("values nest deeper than the limit of {}", limit::nesting));
-    }
-    keys_.emplace_back();
-    return true;
-  }
-
-  bool close() {
-    if (entry_) {
-      entry_->close();
-      if (entry_->root() != nullptr) found_ = std::exchange(entry_, std::nullopt);
-      return true;
-    }
-    if (in_result()) end_result();
-    keys_.pop_back();
-    return true;
-  }
-
-  /// What only the baseline had was no part of the sweep, and its op or plugin may be gone.
-  void end_result() {
-    const std::optional<Document> found = std::exchange(found_, std::nullopt);
-    if (std::exchange(stands_in_, false)) return;
-    if (!found) throw_at(place(), "the result that ends here has no `case` to run again");
-    (*visit_)(*found->root());
-  }
-
-  const Source* source_;
-  const std::string* file_;
-  const std::function<void(const Node&)>* visit_;
-  std::vector<std::string> keys_;  ///< The latest key at each open level, outside `entry_`.
-  std::optional<Document> entry_;
-  std::optional<Document> found_;  ///< The whole `case` of the result that is open.
-  bool stands_in_ = false;
-};
+}
 
 }  // namespace
 
-void read_stored_cases(std::string_view head, std::streambuf* rest, const std::string& file,
-                       const std::function<void(const Node& entry)>& visit) {
-  Source source{head, rest};
-  CaseFinder finder(source, file, visit);
-  Json::sax_parse(SourceIterator{&source}, SourceIterator{}, &finder);
+Document document_of(const std::string& file, const Json& value, std::span<const Position> tokens) {
+  Document document(file);
+  add_value(document, value, tokens);
+  return document;
 }
 
 }  // namespace spec
 
 std::string spec_entry(const Case& c) {
-  using spec::Json;
   Json entry;
   if (c.name == c.op->name || is_foreign(c.op)) {
     entry["ops"].push_back(c.name);
@@ -260,7 +141,7 @@ std::string spec_entry(const Case& c) {
   for (const BackendChoice& choice : c.backends) {
     entry["backends"].push_back(spec::backend_json(choice));
   }
-  return entry.dump(-1, ' ', false, Json::error_handler_t::replace);
+  return dump(entry);
 }
 
 }  // namespace opbench::engine

@@ -1,16 +1,14 @@
 // Cases as result files store them. `spec_entry` is the writing half.
 #pragma once
 
-#include <functional>
-#include <iosfwd>
-
+#include "engine/result/json.hpp"
 #include "engine/spec/node.hpp"
 
 namespace opbench::engine::spec {
 
-/// Visits each result's `case`, holding one at a time. The file's text is `head`, then `rest`,
-/// which may be null.
-void read_stored_cases(std::string_view head, std::streambuf* rest, const std::string& file,
-                       const std::function<void(const Node& entry)>& visit);
+/// JSON, to be read as a spec is. `tokens` are as `read_cases` gives them; without them, messages
+/// name `file` alone.
+Document document_of(const std::string& file, const Json& value,
+                     std::span<const Position> tokens = {});
 
 }  // namespace opbench::engine::spec

@@ -27,7 +27,8 @@ NamedResults whole(const std::string& name, std::vector<Result> entries,
 NamedResults shard(int index, int count, std::vector<Result> entries = {},
                    const std::string& machine = "test-cpu", const std::string& sweep = "tonight") {
   NamedResults file = whole(fmt::format("{}.json", index), std::move(entries), machine);
-  record({index, count, sweep, std::ssize(file.results.results)}, file.results.contexts[0]);
+  file.results.contexts[0].shard =
+      ShardRecord{index, count, sweep, std::ssize(file.results.results)};
   return file;
 }
 
@@ -131,8 +132,6 @@ TEST_CASE("what overlaps or does not belong together is refused") {
   CHECK_THAT(refusal(files), ContainsSubstring("1.json: this sweep was interrupted"));
   files[0].results.results.clear();
   CHECK_THAT(refusal(files), ContainsSubstring("1.json has 0 of the 1 results"));
-  files[0].results.contexts[0].settings["shard"] = std::string("3/2");
-  CHECK_THAT(refusal(files), ContainsSubstring("damaged"));
 }
 
 TEST_CASE("whole sweeps of other cases, back ends or machines merge, split or not") {

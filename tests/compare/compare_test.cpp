@@ -197,26 +197,25 @@ TEST_CASE("accepting changes the chosen entries of this machine, and no others")
   Results now = sweep({timed("a", 2), timed("b", 2), timed("fresh", 2), timed("unseen", 2)});
   now.contexts[0].started = "2026-02-02T00:00:00Z";
   cover_all(now.contexts[0]);
-  const std::vector<bool> chosen{true, false, true, false, true, true, true, false, true, false};
-  CHECK(accept(base, now, chosen).entries.size() == 3);
+  CHECK(accept(base, now, {.cases = {"a", "gone", "fresh"}}).entries.size() == 3);
   CHECK(base.results.size() == 6);
   CHECK(base.contexts.at(base.results[0].context).started == "2026-02-02T00:00:00Z");
   const Results after = against(base, now);
   CHECK(tripped(after) == Ids{"lost", "b"});
   CHECK(verdict_at(after, 3) == Verdict::added);
 
-  CHECK_THROWS_AS(accept(base, sweep({wrong("a")}), std::vector(7, true)), InputError);
+  CHECK_THROWS_AS(accept(base, sweep({wrong("a")}), {}), InputError);
   CHECK(base.results.size() == 6);
 }
 
 TEST_CASE("accepting one shard drops no case of another") {
   Results base = simulate({});
   Results shard = base;
-  record({.index = 1, .count = 2, .sweep = "x"}, shard.contexts[0]);
+  shard.contexts[0].shard = ShardRecord{.index = 1, .count = 2, .sweep = "x"};
   cover_all(shard.contexts[0]);
   std::erase_if(shard.results, [](const Result& r) { return !Shard{1, 2}.holds(r.id); });
   shard.results.pop_back();
-  accept(base, shard, std::vector(base.results.size() + shard.results.size(), true));
+  accept(base, shard, {});
   CHECK(base.results.size() == 39);
 }
 

@@ -13,13 +13,13 @@ const std::string with_costs =
 
 std::string kinds_in(const Results& results) {
   std::string kinds;
-  for (const Finding& finding : findings_of(results, {})) kinds += finding.kind + ' ';
+  for (const Finding& finding : findings_of(results, {})) kinds += name_of(finding.kind) + ' ';
   return kinds;
 }
 
 Results pair_of(const Result& second, double limit = 0.02) {
   Results pair = sweep({timed("a", 1e5), second});
-  pair.contexts[0].settings[paired_limit] = limit;
+  pair.contexts[0].paired_limit = limit;
   return pair;
 }
 

@@ -119,8 +119,7 @@ TEST_CASE_METHOD(Nights, "adding is all or nothing, and takes only benchmarks") 
   undated.contexts[0].started = "now";
   Results partial = night(3, 1, 1);
   partial.results[0].flags = {flag::unfinished};
-  partial.results.push_back(samples::skipped("abs/8/f32/cpu", std::string(only_in_baseline)));
-  partial.results[2].baseline = Change{.to = "base", .verdict = Verdict::missing};
+  partial.results.push_back(samples::missing("abs/8/f32/cpu"));
   Results profiled = night(4, 1, 1);
   for (Result& result : profiled.results) result.flags = {flag::profiled};
   store("good.json", night(1, 1, 1));

@@ -42,7 +42,7 @@ Results paired(std::optional<double> limit) {
   Results results = sweep({timed(abs_id, 1e5), compared(abs_id, "mine", 1.03, Verdict::slower),
                            timed(exp_id, 1e5), compared(exp_id, "mine", 1.5, Verdict::slower),
                            timed(log_id, 1e5), skipped(log_id, "no kernel", "mine")});
-  if (limit) results.contexts[0].settings[paired_limit] = *limit;
+  results.contexts[0].paired_limit = limit;
   return results;
 }
 
@@ -250,8 +250,8 @@ TEST_CASE("Markdown leads with the verdict, then what went wrong") {
   one.results[0].flags = {flag::unchecked};
   CHECK(verdict(one) == "### opbench passed: 1 timed; 1 unchecked");
   Results part = one;
-  record({.index = 1, .count = 2, .sweep = "a"}, part.contexts[0]);
-  part.contexts[0].settings[shards_missing] = std::string("2");
+  part.contexts[0].shard = ShardRecord{.index = 1, .count = 2, .sweep = "a"};
+  part.contexts[0].shard->missing = "2";
   CHECK_THAT(verdict(part), ContainsSubstring("failed to finish"));
   one.results[0].flags = {flag::unfinished};
   CHECK(verdict(one) == "### opbench failed to finish: 1 timed");

@@ -91,8 +91,9 @@ Results with_additions(Results results) {
   results.results[1].baseline = Change{.to = "base.json", .verdict = Verdict::added};
   results.results[2].baseline =
       Change{.to = "base.json", .verdict = Verdict::broken, .was_ns = 7, .trips = true};
-  results.results[3].baseline = missing("abs/8/f32/cuda").baseline;
-  results.contexts[1].settings["max_slowdown"] = 0.02;
+  results.results[3].baseline =
+      Change{.to = "base.json", .verdict = Verdict::missing, .was_ns = 1e5, .trips = true};
+  results.contexts[1].paired_limit = 0.02;
   results.contexts[1].baseline =
       BaselineSummary{.name = "base.json",
                       .started = "2026-01-01T00:00:00Z",
@@ -116,10 +117,14 @@ Results with_checks(Results results) {
   full.timing->modes = {{.time_ns = 7e4, .share = 0.75}, {.time_ns = 2e5, .share = 0.25}};
   full.rounds[0].cycle_ns = 97000;
   full.rounds[0].twin_ratio = 2.5;
+  results.results[3].baseline.value().baseline_only = true;
+  results.contexts[1].narrowed = true;
+  results.contexts[1].shard =
+      ShardRecord{2, 8, "abc", 1, {{"mine", "eigen"}, {"cuda"}, 0.02}, "1,3-8"};
   results.contexts[1].timed = false;
   results.contexts[1].scope = {{"specs", {"a.yaml"}}, {"op", {"exp", "log*"}}};
-  results.findings = {{"slower", "a", "mine", "a is slower", "zen"},
-                      {.kind = "idle", .message = "none"}};
+  results.findings = {{FindingKind::slower, "a", "mine", "a is slower", "zen"},
+                      {.kind = FindingKind::idle, .message = "none"}};
   Check& check = results.results[2].check.value();
   check.first_bad.value().inputs = {{"input 0", -0.5}};
   check.pattern = "zeros";
@@ -133,7 +138,9 @@ Results with_checks(Results results) {
 }
 
 std::string edited(const char* pointer, const nlohmann::json& value) {
-  auto json = nlohmann::json::parse(text_of(with_additions(everything())));
+  Results results = with_additions(everything());
+  results.contexts[1].shard = ShardRecord{.index = 1, .count = 2, .sweep = "abc"};
+  auto json = nlohmann::json::parse(text_of(results));
   json[nlohmann::json::json_pointer(pointer)] = value;
   return json.dump(2);
 }
@@ -161,6 +168,11 @@ TEST_CASE("results come back as they were written") {
   CHECK(text_of(after) == text_of(before));
   CHECK(after.results[0].rounds[0].pace_ns == 1234.5);
   CHECK(after.results[0].baseline.value().trips);
+  CHECK(is_baseline_only(after.results[3]));  // Whatever its reason says.
+  CHECK((after.contexts[1].settings == before.contexts[1].settings));
+  CHECK(after.contexts[1].paired_limit == 0.02);
+  CHECK(after.contexts[1].narrowed);
+  CHECK(after.contexts[1].shard.value().required.backends.size() == 2);
   CHECK_FALSE(after.results[1].baseline.value().ratio.has_value());
   CHECK(after.contexts[1].baseline.value().shifts.at(0).pace.value() == 1.03125);
   CHECK((after.results[0].params == before.results[0].params));
@@ -175,16 +187,19 @@ TEST_CASE("results come back as they were written") {
 
 TEST_CASE("any double or float survives bit for bit") {
   Random random(1);
+  Result result = timed("exp/1/f32/cpu", 1);
+  const auto read_back = [&] { return read_result(Json::parse(dump(to_json(result)))); };
   for (int i = 0; i < 2000; ++i) {
     Round round{.elapsed_ns = std::bit_cast<double>(random.next()),
                 // Its shortest digits, read as a double, round to the float next door.
                 .batches_ns = {7.038531e-26F,
                                std::bit_cast<float>(static_cast<std::uint32_t>(random.next()))}};
     if (std::isnan(round.elapsed_ns) || std::isnan(round.batches_ns[1])) continue;
-    REQUIRE((read_round(Json::parse(dump(to_json(round)))) == round));
+    result.rounds = {round};
+    REQUIRE((read_back().rounds == result.rounds));
   }
-  const Values nan = read_values(Json::parse(dump(to_json(Values{{"x", double{NAN}}}))));
-  CHECK(std::isnan(std::get<double>(nan.at("x"))));
+  result.params = {{"x", double{NAN}}};
+  CHECK(std::isnan(std::get<double>(read_back().params.at("x"))));
 }
 
 TEST_CASE("the schema takes what the writer writes, and describes all of it", "[valijson]") {
@@ -196,7 +211,7 @@ TEST_CASE("the schema takes what the writer writes, and describes all of it", "[
                                       {"result", "/results/0"},
                                       {"round", "/results/0/rounds/0"},
                                       {"ratio", "/results/0/ratio"},
-                                      {"change", "/results/0/baseline"},
+                                      {"change", "/results/3/baseline"},
                                       {"baseline", "/contexts/1/baseline"},
                                       {"shift", "/contexts/1/baseline/shifts/0"},
                                       {"difference", "/contexts/1/baseline/differences/0"},
@@ -231,6 +246,9 @@ TEST_CASE("the reader and the schema refuse the same faults, and the reader says
       {"/results/0/baseline/verdict", "worse", "results[0].baseline.verdict: unknown verdict"},
       {"/results/0/rounds/0/pace_ns", "fast", "results[0].rounds[0].pace_ns: expected a number"},
       {"/contexts/1/baseline/shifts/0/median", nullptr, "baseline.shifts[0].median: expected a"},
+      {"/contexts/1/settings/shard", "0/2", R"(settings.shard: expected I/N, with I from 1 to N)"},
+      {"/contexts/1/settings/shard_entries", "all", "settings.shard_entries: expected a whole"},
+      {"/contexts/1/settings/max_slowdown", "2%", "settings.max_slowdown: expected a number"},
       {"/contexts/1/cpu", "Z80", "contexts[1].cpu: expected an object"},
   };
   for (const auto& [pointer, value, message] : faults) {

@@ -134,8 +134,8 @@ TEST_CASE("alternatives are never added up") {
   CHECK(times(results) == Times{1, 2});
   results.results[1].id = conv;
   CHECK(times(results) == Times{1, 2});
-  record({.index = 1, .count = 2, .sweep = "abc"}, results.contexts[0]);
-  record({.index = 2, .count = 2, .sweep = "abc"}, results.contexts[1]);
+  results.contexts[0].shard = ShardRecord{.index = 1, .count = 2, .sweep = "abc"};
+  results.contexts[1].shard = ShardRecord{.index = 2, .count = 2, .sweep = "abc"};
   CHECK(times(results) == Times{3});
   CHECK_FALSE(says(results, "lacks"));
   results.contexts[1].machine = "another";

@@ -79,8 +79,11 @@ inline Result changed(const std::string& id, double ratio, Verdict verdict, bool
 /// A case that only the baseline has.
 inline Result missing(const std::string& id) {
   Result result = skipped(id, only_in_baseline, "eigen");
-  result.baseline =
-      Change{.to = "base.json", .verdict = Verdict::missing, .was_ns = 1e5, .trips = true};
+  result.baseline = Change{.to = "base.json",
+                           .verdict = Verdict::missing,
+                           .was_ns = 1e5,
+                           .trips = true,
+                           .baseline_only = true};
   return result;
 }
 

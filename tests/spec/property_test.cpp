@@ -127,6 +127,7 @@ TEST_CASE("what only its baseline had is no part of a result file's cases") {
   text.insert(text.find("\n{"), R"(
 {"case": {"ops": ["deleted"]}, "reason": "the baseline has it, and this sweep does not"},
 {"reason": "the baseline has it, and this sweep does not", "case": {"ops": ["exp"], "backends": ["gone"], "calls": 9}},
+{"case": {"ops": ["deleted"]}, "reason": "gone", "baseline": {"baseline_only": true}},
 {"case": null, "reason": "the baseline has it, and this sweep does not"},)");
   CHECK(std::ranges::equal(parse_cases(text, "r.json", context()), cases, same_case));
   // A case that the sweep itself skipped is `missing` too, and runs again.

@@ -115,7 +115,7 @@ TEST_CASE("a file that was saved wrongly gets a message that says how") {
 }
 
 TEST_CASE("a message never carries a terminal's escape codes") {
-  check(R"(benchmarks: {ops: "\e[2J\u009b"})", ":1:19: ", R"('\x1b[2J\xc2\x9b')");
+  check(R"(benchmarks: {ops: "\e[2J\u009b"})", ":1:19: ", R"('\x1b[2J\u009b')");
   check(R"(benchmarks: {ops: exp, tags: "\e[2J"})", ":1:30: ", "expected a tag");
 }
 
@@ -173,7 +173,7 @@ TEST_CASE("a damaged result file is refused") {
     return std::string(whole).replace(whole.find(from), from.size(), to);
   };
   check(whole.substr(0, whole.size() - 9), ":3:", "cut short");
-  check(edited("\"version\": 1", "\"version\": 2"), ":1:", "has version 2");
+  check(edited("\"version\": 1", "\"version\": 2"), ": ", "has version 2");
   check(edited("\"log\"", "\"lgo\""), ":3:", "did you mean 'log'?");
   check(edited("\"case\": {\"ops", "\"other\": {\"ops"), ":2:", "no `case`");
   check(result_file({}), ": ", "no result");

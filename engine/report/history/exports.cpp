@@ -135,9 +135,8 @@ void write_trends_json(std::ostream& out, std::span<const SelectedSeries> all,
 
 void write_check_json(std::ostream& out, std::span<const SelectedSeries> all,
                       std::span<const Finding> findings) {
-  List reasons(out, "{\"findings\": ");
-  for (const Finding& finding : findings) reasons.add(dump(to_json(finding)));
-  List regressions(out, "\n], \"regressions\": ");
+  write_findings(out << '{', findings);
+  List regressions(out, ", \"regressions\": ");
   std::vector<std::string> shared;
   for (const SelectedSeries& chosen : all) {
     const History& history = chosen.analysis->history;

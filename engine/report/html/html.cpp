@@ -236,7 +236,7 @@ Json context_json(const Context& context) {
   };
   add("CPU", context.cpu);
   add("GPU", context.gpu);
-  add("Settings", context.settings);
+  add("Settings", stored_settings(context));
   for (const auto& [name, details] : context.backends) add("Back end " + name, details);
   add("Build", context.build);
   Json json;
@@ -323,7 +323,7 @@ void write_html(std::ostream& out, const Results& results, const ReportOptions& 
   sweep["sections"] = sections_json(results);
   const PlacedFindings placed(results);
   const auto finding_json = [](const Finding* one) {
-    return Json{{"kind", text(one->kind)}, {"message", text(one->message)}};
+    return Json{{"kind", name_of(one->kind)}, {"message", text(one->message)}};
   };
   sweep["otherFindings"] = list_of(placed.others(), finding_json);
   out << html_before_data << '[';
