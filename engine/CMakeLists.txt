@@ -23,6 +23,7 @@ add_library(opbench_engine_hot OBJECT ${hot})
 target_link_libraries(opbench_engine_hot PRIVATE
   opbench_engine_headers opbench_boost_math ZLIB::ZLIB)
 opbench_unite(opbench_engine_hot ${hot})
+opbench_sanitize_for_speed(opbench_engine_hot)
 target_precompile_headers(opbench_engine_hot PRIVATE ${headers})
 
 add_library(opbench_engine STATIC ${sources} html_page.cpp $<TARGET_OBJECTS:opbench_engine_hot>)

@@ -8,6 +8,7 @@
 #include <fstream>
 
 #include "engine/history/database.hpp"
+#include "engine/result/format.hpp"
 
 namespace opbench::engine {
 namespace {
@@ -18,8 +19,9 @@ constexpr std::int64_t application_id = 0x4f504248;  // "OPBH"
 /// Rises only when an opbench of the version before would misread or spoil a file.
 constexpr std::int64_t schema_version = 1;
 
-// Only facts are stored. Runs and regressions are worked out on reading, so the method may change.
-// The journal stays SQLite's default: WAL works on no network file system, and needs side files.
+// Only facts are stored. Nights and regressions are worked out on reading, so the method may
+// change. The journal stays SQLite's default: WAL works on no network file system, and needs side
+// files.
 constexpr const char* schema = R"(
 CREATE TABLE sweeps (
   number INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -94,8 +96,7 @@ void check_header(const fs::path& file) {
     }
     return number;
   };
-  const bool is_sqlite = std::string_view(header.data(), 15) == "SQLite format 3";
-  require_ours(file, is_sqlite ? number_at(68) : 0, number_at(60));
+  require_ours(file, is_sqlite({header.data(), header.size()}) ? number_at(68) : 0, number_at(60));
 }
 
 fs::path checked(const fs::path& file, Store::Use use) {

@@ -1,4 +1,4 @@
-// Sweeps into a history's file, and runs out of it.
+// Sweeps into a history's file, and out of it.
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -6,7 +6,6 @@
 #include <nlohmann/json.hpp>
 #include <unordered_map>
 
-#include "engine/compare/baseline.hpp"
 #include "engine/compare/clock.hpp"
 #include "engine/compare/differences.hpp"
 #include "engine/core/names.hpp"
@@ -28,6 +27,32 @@ double time_of(const Result& result) {
   return result.timing && std::isfinite(result.timing->time_ns) ? result.timing->time_ns : 0;
 }
 
+bool is_benchmark(const Result& r, const Context& context) {
+  const auto profile = context.settings.find("profile");  // Its failures have no flag.
+  if (profile != context.settings.end() && profile->second == Value(true)) return false;
+  return !is_baseline_only(r) && !is_unfinished(r) && !r.flags.contains(flag::profiled) &&
+         !r.flags.contains(flag::quick);
+}
+
+/// A sweep that finds no GPU has another machine label, and would start a history of its own.
+void require_its_gpu(Store::Database& database, const Context& context,
+                     std::span<const Result* const> results) {
+  std::set<std::string_view> skipped;
+  for (const Result* r : results) {
+    if (r->device != cpu && !r->timing && context.gpu.empty()) skipped.insert(r->id);
+  }
+  SQLite::Statement row(database, R"(
+      SELECT machine, id FROM series
+      WHERE instr(machine, ? || '-') = 1 AND device != 'cpu' AND pass != 'compile' ORDER BY 1)");
+  for (with(row, context.machine); !skipped.empty() && row.executeStep();) {
+    if (!skipped.contains(text_in(row, 1))) continue;
+    throw InputError(fmt::format(
+        "{}: {} had a GPU, and this sweep found none, so it is not added. If that is intended, "
+        "run with --device cpu or another --machine",
+        database.file.string(), text_in(row, 0)));
+  }
+}
+
 class Adder {
  public:
   Adder(Store::Database& database, const std::string& label) : database_(database), label_(label) {}
@@ -39,26 +64,26 @@ class Adder {
       entries.emplace(series_of(*result, context.machine, started), result);
     }
     // Sweeps may start in the same second, so only their entries tell them apart.
-    std::optional<std::int64_t> sweep;
+    std::optional<std::int64_t> part;
     SQLite::Statement twins(database_,
                             "SELECT number, label FROM sweeps WHERE machine = ? AND started = ?");
     for (with(twins, context.machine, started); twins.executeStep();) {
       if (!drop_known(entries, twins.getColumn(0).getInt64())) continue;
-      sweep = twins.getColumn(0).getInt64();
+      part = twins.getColumn(0).getInt64();
       if (text_in(twins, 1).empty()) {
         SQLite::Statement update(database_, "UPDATE sweeps SET label = ? WHERE number = ?");
-        with(update, label_, *sweep).exec();
+        with(update, label_, *part).exec();
       } else if (!label_.empty() && text_in(twins, 1) != label_) {
         added_.kept_label = text_in(twins, 1);
       }
     }
-    if (!sweep) {
+    if (!part) {
       SQLite::Statement row(
           database_, "INSERT INTO sweeps (machine, started, label, context) VALUES (?, ?, ?, ?)");
       with(row, context.machine, started, label_, dump(to_json(context))).exec();
-      sweep = database_.getLastInsertRowid();
+      part = database_.getLastInsertRowid();
     }
-    for (const auto& [series, result] : entries) insert(*sweep, series, *result);
+    for (const auto& [series, result] : entries) insert(*part, series, *result);
   }
 
   const Added& added() const { return added_; }
@@ -85,14 +110,14 @@ class Adder {
   }
 
   /// If the stored sweep is this one, or a part of it, removes what it has and returns true.
-  bool drop_known(Entries& entries, std::int64_t sweep) {
+  bool drop_known(Entries& entries, std::int64_t part) {
     constexpr double rounding = 1e-5;  // Tools that rewrite JSON may keep six digits.
     std::vector<std::int64_t> known;
     std::size_t equal_times = 0;
     std::size_t unequal = 0;
     SQLite::Statement stored(database_,
                              "SELECT series, status, time_ns FROM entries WHERE sweep = ?");
-    for (with(stored, sweep); stored.executeStep();) {
+    for (with(stored, part); stored.executeStep();) {
       const auto found = entries.find(stored.getColumn(0).getInt64());
       if (found == entries.end()) continue;
       const double time = time_of(*found->second);
@@ -111,7 +136,7 @@ class Adder {
     return !known.empty();
   }
 
-  void insert(std::int64_t sweep, std::int64_t series, const Result& r) {
+  void insert(std::int64_t part, std::int64_t series, const Result& r) {
     std::optional<double> time;
     std::optional<double> low;
     std::optional<double> high;
@@ -123,7 +148,7 @@ class Adder {
     }
     // With no interval the baseline's gate has judged nothing, and so clears nothing.
     if (r.baseline && r.baseline->interval) trips = r.baseline->trips ? 1 : 0;
-    with(insert_, sweep, series, name_of(r.status), time, low, high, pace_of(r),
+    with(insert_, part, series, name_of(r.status), time, low, high, pace_of(r),
          unless_empty(fmt::format("{}", fmt::join(r.flags, " "))), unless_empty(r.reason), trips)
         .executeStep();
     ++added_.entries;
@@ -163,20 +188,11 @@ class Reader {
                                  database_.file.string(), what, printable(word)));
   }
 
-  template <class Enum>
-  Enum known(const char* what, std::string_view word,
-             std::optional<Enum> (*parse)(std::string_view)) const {
-    const std::optional<Enum> value = parse(word);
-    if (!value) refuse(what, word);
-    return *value;
-  }
-
-  Status status_named(std::string_view word) const {
-    for (const Status status : {Status::ok, Status::wrong, Status::failed, Status::crashed,
-                                Status::timeout, Status::skipped}) {
-      if (name_of(status) == word) return status;
-    }
-    refuse("status", word);
+  template <class Enum, std::size_t N>
+  Enum known(const char* what, std::string_view word, const std::array<Enum, N>& all) const {
+    const auto found = std::ranges::find(all, word, [](Enum value) { return name_of(value); });
+    if (found == all.end()) refuse(what, word);
+    return *found;
   }
 
   Context context_in(std::string_view text) const {
@@ -203,9 +219,9 @@ class Reader {
       Record record{.id = std::string(text_in(row, 1)),
                     .backend = std::string(text_in(row, 2)),
                     .op = std::string(text_in(row, 3)),
-                    .dtype = known("dtype", text_in(row, 4), parse_dtype),
-                    .device = known("device", text_in(row, 5), parse_device),
-                    .pass = known("pass", text_in(row, 6), parse_pass)};
+                    .dtype = known("dtype", text_in(row, 4), all_dtypes),
+                    .device = known("device", text_in(row, 5), all_devices),
+                    .pass = known("pass", text_in(row, 6), all_passes)};
       for (const Json& tag : Json::parse(text_in(row, 7), nullptr, false)) {
         if (tag.is_string()) record.tags.push_back(tag.get<std::string>());
       }
@@ -213,59 +229,61 @@ class Reader {
     }
   }
 
-  /// A sweep joins the run before it if it could be another shard of that night.
+  /// A row of `sweeps` is one context. It joins the sweep before if it could be a shard of that.
   void read_sweeps() {
     constexpr std::int64_t one_night_s = 12 * 3600;
-    std::vector<PastRun>& runs = history_.runs;
-    std::int64_t run_began_s = 0;
+    std::vector<PastSweep>& sweeps = history_.sweeps;
+    std::int64_t began_s = 0;
     Context before;
-    SQLite::Statement sweep(
+    SQLite::Statement part(
         database_,
         "SELECT number, started, label, strftime('%s', started), context FROM sweeps "
         "WHERE machine = ? ORDER BY started, number");
-    for (with(sweep, history_.machine); sweep.executeStep();) {
-      const PastRun own{sweep.getColumn(0).getInt64(), std::string(text_in(sweep, 1)),
-                        std::string(text_in(sweep, 2))};
+    for (with(part, history_.machine); part.executeStep();) {
+      const PastSweep own{part.getColumn(0).getInt64(), std::string(text_in(part, 1)),
+                          std::string(text_in(part, 2))};
       const auto entries = entries_of(own.number);
       const bool repeats = std::ranges::any_of(entries, [&](const auto& entry) {
         const std::vector<Measurement>& earlier = entry.first->measurements;
-        return !earlier.empty() && earlier.back().run + 1 == runs.size();
+        return !earlier.empty() && earlier.back().sweep + 1 == sweeps.size();
       });
-      if (runs.empty() || repeats || sweep.getColumn(3).getInt64() - run_began_s > one_night_s ||
-          (own.label != runs.back().label && !own.label.empty() && !runs.back().label.empty())) {
-        Context now = context_in(text_in(sweep, 4));
-        history_.differences.push_back(differences_of(runs.empty() ? now : before, now));
+      if (sweeps.empty() || repeats || part.getColumn(3).getInt64() - began_s > one_night_s ||
+          (own.label != sweeps.back().label && !own.label.empty() &&
+           !sweeps.back().label.empty())) {
+        Context now = context_in(text_in(part, 4));
+        history_.differences.push_back(differences_of(sweeps.empty() ? now : before, now));
         before = std::move(now);
-        runs.push_back(own);
-        run_began_s = sweep.getColumn(3).getInt64();
+        sweeps.push_back(own);
+        began_s = part.getColumn(3).getInt64();
       }
-      runs.back().number = std::min(runs.back().number, own.number);
-      if (!own.label.empty()) runs.back().label = own.label;
-      const auto run = static_cast<std::uint32_t>(runs.size() - 1);
-      runs_[own.number] = run;
+      sweeps.back().number = std::min(sweeps.back().number, own.number);
+      if (!own.label.empty()) sweeps.back().label = own.label;
+      const auto sweep = static_cast<std::uint32_t>(sweeps.size() - 1);
+      sweeps_[own.number] = sweep;
       for (const auto& [record, measurement] : entries) {
-        record->measurements.emplace_back(measurement).run = run;
+        record->measurements.emplace_back(measurement).sweep = sweep;
       }
     }
   }
 
-  std::vector<std::pair<Record*, Measurement>> entries_of(std::int64_t sweep) {
+  std::vector<std::pair<Record*, Measurement>> entries_of(std::int64_t part) {
     std::vector<std::pair<Record*, Measurement>> entries;
     SQLite::Statement row(
         database_,
         "SELECT series, status, 1 + (trips != 0), time_ns, high_ns, pace_ns, flags, "
         "reason FROM entries WHERE sweep = ?");
-    for (with(row, sweep); row.executeStep();) {
+    for (with(row, part); row.executeStep();) {
       const auto record = records_.find(row.getColumn(0).getInt64());
       if (record == records_.end()) continue;
-      entries.emplace_back(&history_.records[record->second],
-                           Measurement{.status = status_named(text_in(row, 1)),
-                                       .gate = static_cast<Gate>(row.getColumn(2).getInt64()),
-                                       .time_ns = static_cast<float>(row.getColumn(3).getDouble()),
-                                       .high_ns = static_cast<float>(row.getColumn(4).getDouble()),
-                                       .pace_ns = static_cast<float>(row.getColumn(5).getDouble()),
-                                       .flags = text_at(text_in(row, 6)),
-                                       .reason = text_at(text_in(row, 7))});
+      entries.emplace_back(
+          &history_.records[record->second],
+          Measurement{.status = known("status", text_in(row, 1), all_statuses),
+                      .gate = static_cast<GateOutcome>(row.getColumn(2).getInt64()),
+                      .time_ns = static_cast<float>(row.getColumn(3).getDouble()),
+                      .high_ns = static_cast<float>(row.getColumn(4).getDouble()),
+                      .pace_ns = static_cast<float>(row.getColumn(5).getDouble()),
+                      .flags = text_at(text_in(row, 6)),
+                      .reason = text_at(text_in(row, 7))});
     }
     return entries;
   }
@@ -275,9 +293,9 @@ class Reader {
                           "SELECT series, began, through, ratio FROM acceptances ORDER BY rowid");
     while (row.executeStep()) {
       const auto record = records_.find(row.getColumn(0).getInt64());
-      const auto began = runs_.find(row.getColumn(1).getInt64());
-      const auto through = runs_.find(row.getColumn(2).getInt64());
-      if (record == records_.end() || began == runs_.end() || through == runs_.end()) continue;
+      const auto began = sweeps_.find(row.getColumn(1).getInt64());
+      const auto through = sweeps_.find(row.getColumn(2).getInt64());
+      if (record == records_.end() || began == sweeps_.end() || through == sweeps_.end()) continue;
       history_.records[record->second].acceptances.push_back(
           {.began = began->second,
            .through = through->second,
@@ -287,32 +305,43 @@ class Reader {
 
   Store::Database& database_;
   History history_;
-  std::unordered_map<std::int64_t, std::size_t> records_;  // By the number of their series.
-  std::unordered_map<std::int64_t, std::uint32_t> runs_;   // By the numbers of their sweeps.
+  std::unordered_map<std::int64_t, std::size_t> records_;   // By the number of their series.
+  std::unordered_map<std::int64_t, std::uint32_t> sweeps_;  // By the numbers of their parts.
   std::unordered_map<std::string, std::uint32_t> texts_;
 };
 
 }  // namespace
 
-std::size_t keep_benchmarks(Results& results) {
-  std::erase_if(results.results, is_stand_in);
-  return std::erase_if(results.results, [&](const Result& r) {
-    const Values& settings = results.contexts.at(r.context).settings;
-    const auto profile = settings.find("profile");
-    return is_unfinished(r) || r.flags.contains(flag::profiled) || r.flags.contains(flag::quick) ||
-           (profile != settings.end() && profile->second == Value(true));
+std::size_t keep_benchmarks(Results& results, const std::string& file) {
+  std::erase_if(results.results, is_baseline_only);
+  const std::size_t left_out = std::erase_if(results.results, [&](const Result& r) {
+    return !is_benchmark(r, results.contexts.at(r.context));
   });
+  if (left_out > 0 && results.results.empty()) {
+    throw InputError(file +
+                     ": its results are unfinished, quick or profiled, so it holds no benchmark; "
+                     "finish the sweep with --resume, or run it without --quick and --profile");
+  }
+  // The batches of a year of files would fill the memory.
+  for (Result& result : results.results) {
+    for (Round& round : result.rounds) round.batches_ns = std::vector<float>();
+  }
+  return left_out;
 }
 
 Added Store::add(const Results& results, const std::string& label) {
-  std::vector<std::vector<const Result*>> sweeps(results.contexts.size());
-  for (const Result& result : results.results) sweeps.at(result.context).push_back(&result);
+  std::vector<std::vector<const Result*>> parts(results.contexts.size());
+  for (const Result& r : results.results) {
+    if (is_benchmark(r, results.contexts.at(r.context))) parts[r.context].push_back(&r);
+  }
   return guarded([&] {
     SQLite::Transaction transaction(*database_, SQLite::TransactionBehavior::IMMEDIATE);
     has_schema();
+    for (std::size_t i = 0; i < parts.size(); ++i)
+      require_its_gpu(*database_, results.contexts[i], parts[i]);
     Adder adder(*database_, label);
-    for (std::size_t i = 0; i < sweeps.size(); ++i) {
-      if (!sweeps[i].empty()) adder.add(results.contexts[i], sweeps[i]);
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      if (!parts[i].empty()) adder.add(results.contexts[i], parts[i]);
     }
     transaction.commit();
     return adder.added();
