@@ -15,5 +15,6 @@ add_library(opbench_fusion INTERFACE)
 target_link_libraries(opbench_fusion INTERFACE
   "${bundle}/lib/bundled/libopbench_fusion.a" ${fmt} ${CMAKE_DL_LIBS})
 
+include_directories("${PROJECT_SOURCE_DIR}")
 add_subdirectory(kernels/probe)
 add_subdirectory(kernels/torch)
