@@ -1,15 +1,7 @@
-// Chooses an operator's overload, and fills in its arguments from its schema.
+// Chooses the overload that a case calls: from its row, or by trying all of an `aten::NAME`'s.
 #pragma once
 
-#include <ATen/core/dispatch/Dispatcher.h>
-
-#include <algorithm>
-#include <cmath>
-#include <string>
-#include <vector>
-
-#include "kernels/torch/table.hpp"
-#include "kernels/torch/tensors.hpp"
+#include "kernels/torch/binding.hpp"
 
 namespace opbench::torch {
 
@@ -20,10 +12,6 @@ inline constexpr std::string_view tf32_attribute = "allow_tf32";
 inline const std::vector<c10::OperatorName>& all_op_names() {
   static const std::vector names = c10::Dispatcher::singleton().getAllOpNames();
   return names;
-}
-
-inline bool has_out(const c10::OperatorHandle& handle) {
-  return std::ranges::any_of(handle.schema().arguments(), &c10::Argument::is_out);
 }
 
 /// Whether `other` takes the arguments of `ordinary`, and then its outputs.
@@ -65,111 +53,53 @@ inline c10::OperatorHandle fairest_overload(const Counterpart& row, std::size_t 
   return ordinary;
 }
 
-inline c10::TypePtr without_optional(const c10::TypePtr& type) {
-  const auto optional = type->cast<c10::OptionalType>();
-  return optional ? optional->getElementType() : type;
+/// For one of opbench's own ops. An attribute with no value is left to the schema's default.
+inline Binding row_binding(const c10::OperatorHandle& handle, const Problem& problem) {
+  std::vector<opbench_value> attributes;
+  for (const opbench_value& value : attributes_of(problem)) {
+    // PyTorch has a global setting for TF32, and no argument.
+    if (value.kind == OPBENCH_VALUE_NONE || value.name == tf32_attribute) continue;
+    attributes.push_back(as_in_python(value, problem.dtype()));
+  }
+  if (handle.schema().argumentIndexWithName("dtype")) {  // A cast's dtype is that of its output.
+    opbench_value& dtype = attributes.emplace_back();
+    dtype.name = "dtype";
+    dtype.kind = OPBENCH_VALUE_INTEGER;
+    dtype.integer = static_cast<std::uint8_t>(scalar_type(problem.output(0).dtype()));
+  }
+  try {
+    return {handle, problem, attributes, Binding::Out::outputs};
+  } catch (const Misfit& misfit) {
+    throw Unsupported(c10::str(handle.schema(), ' ', misfit.what()));
+  }
 }
 
-inline c10::TypeKind kind_of(const c10::Argument& argument) {
-  return without_optional(argument.type())->kind();
-}
-
-inline bool takes_tensors(const c10::Argument& argument) {
-  const auto list = argument.type()->cast<c10::ListType>();
-  return list ? list->getElementType()->kind() == c10::TensorType::Kind
-              : kind_of(argument) == c10::TensorType::Kind;
-}
-
-inline c10::IValue to_ivalue(const opbench_value& value, const c10::Argument& argument,
-                             DType dtype) {
-  const bool wants_list = kind_of(argument) == c10::ListType::Kind;
-  switch (value.kind) {
-    case OPBENCH_VALUE_BOOL: return value.integer != 0;
-    case OPBENCH_VALUE_INTEGER:
-      if (wants_list) return std::vector(argument.N().value_or(1), value.integer);
-      return value.integer;
-    case OPBENCH_VALUE_INTEGERS:
-      // As in Python, one value stands for all of an `int[2]`.
-      if (value.integer_count == 1) return std::vector(argument.N().value_or(1), *value.integers);
-      return at::IntArrayRef(value.integers, value.integer_count);
-    case OPBENCH_VALUE_TEXT: return std::string(value.text);
-    default: break;
-  }
-  // With integer tensors, PyTorch refuses a real Scalar or promotes the result.
-  if (kind_of(argument) == c10::NumberType::Kind && !floats.contains(dtype) &&
-      value.real == std::trunc(value.real) && std::abs(value.real) < 0x1p63) {
-    return static_cast<std::int64_t>(value.real);
-  }
-  return value.real;
-}
-
-/// One call's arguments. Tensors and lists of them come in the schema's order, and attributes by
-/// their names.
-class Arguments {
- public:
-  Arguments(const c10::FunctionSchema& schema, const Problem& problem) {
-    std::vector<std::size_t> places;
-    for (const c10::Argument& argument : schema.arguments()) {
-      if (takes_tensors(argument))
-        (argument.is_out() ? outputs_ : places).push_back(constants_.size());
-      // A cast's dtype is that of its output.
-      constants_.push_back(argument.name() == "dtype"
-                               ? c10::IValue(scalar_type(problem.output(0).dtype()))
-                               : argument.default_value().value_or(c10::IValue()));
-    }
-    for (std::size_t i = 0; i < problem.input_count(); ++i) {
-      const Tensor input = problem.input(i);
-      if (input.argument() >= places.size()) {
-        throw Unsupported(c10::str(schema, " takes fewer tensors"));
-      }
-      inputs_.push_back({places[input.argument()], input.in_list()});
-    }
-    for (const opbench_value& value :
-         std::span(problem.raw().attributes, problem.raw().attribute_count)) {
-      // PyTorch has a global setting for TF32, and no argument.
-      if (value.kind == OPBENCH_VALUE_NONE || value.name == tf32_attribute) continue;
-      const auto index = schema.argumentIndexWithName(value.name);
-      if (!index) throw Unsupported(c10::str(schema, " has no argument '", value.name, "'"));
-      constants_[*index] = to_ivalue(value, schema.arguments()[*index], problem.dtype());
+/// For `aten::NAME`. Throws with each schema, and why it does not take the case.
+inline Binding best_binding(const Problem& problem) {
+  const std::string name = problem.raw().name;
+  const std::string base = name.substr(0, name.find('.'));
+  auto& dispatcher = c10::Dispatcher::singleton();
+  std::optional<Binding> best;
+  std::vector<std::string> misfits;
+  for (const c10::OperatorName& candidate : all_op_names()) {
+    if (!same_word(candidate.name, base)) continue;
+    const std::string overload =
+        candidate.overload_name.empty() ? "default" : candidate.overload_name;
+    const auto handle = dispatcher.findSchema(candidate);
+    if (!handle || (name != base && !same_word(name, base + '.' + overload))) continue;
+    try {
+      Binding binding(*handle, problem, attributes_of(problem), Binding::Out::inputs);
+      if (!best || binding.rank() < best->rank()) best = std::move(binding);
+    } catch (const Misfit& misfit) {
+      const std::string schema = c10::toString(handle->schema());
+      misfits.push_back(schema.substr(0, schema.rfind(" -> ")) + ' ' + misfit.what());
     }
   }
-
-  /// An absent input is an undefined tensor.
-  c10::Stack bind(Tensors inputs, Tensors outputs) const {
-    c10::Stack stack = constants_;
-    for (std::size_t i = 0; i < inputs_.size(); ++i) {
-      c10::IValue& value = stack[inputs_[i].position];
-      if (inputs_[i].in_list) {
-        if (value.isNone()) value = c10::List<at::Tensor>();
-        value.toTensorList().push_back(inputs[i]);
-      } else if (inputs[i].defined()) {
-        value = inputs[i];
-      }
-    }
-    for (std::size_t i = 0; i < outputs_.size(); ++i) stack[outputs_[i]] = outputs[i];
-    return stack;
-  }
-
- private:
-  struct Place {
-    std::size_t position;  // In the stack.
-    bool in_list;
-  };
-
-  c10::Stack constants_;
-  std::vector<Place> inputs_;
-  std::vector<std::size_t> outputs_;
-};
-
-/// The tensors among a call's results, with lists flattened.
-inline std::vector<at::Tensor> tensors_in(const c10::Stack& results) {
-  std::vector<at::Tensor> tensors;
-  for (const c10::IValue& result : results) {
-    if (result.isTensor()) tensors.push_back(result.toTensor());
-    if (!result.isTensorList()) continue;
-    for (at::Tensor& tensor : result.toTensorVector()) tensors.push_back(std::move(tensor));
-  }
-  return tensors;
+  if (best) return *std::move(best);
+  std::ranges::sort(misfits);
+  std::string reason = "no schema takes these arguments";
+  for (const std::string& misfit : misfits) reason += "; " + misfit;
+  throw std::runtime_error(reason);
 }
 
 }  // namespace opbench::torch

@@ -23,10 +23,10 @@ inline void use_stream([[maybe_unused]] const Call& call) {
 inline void configure(const Problem& problem) {
   at::set_num_threads(problem.threads());
   // On a GPU, PyTorch's defaults run an f32 convolution in TF32, and let f16 and bf16 sum as such.
-  const bool tf32 = problem.device() == cuda &&
-                    std::ranges::any_of(
-                        std::span(problem.raw().attributes, problem.raw().attribute_count),
-                        [](auto& value) { return value.name == tf32_attribute && value.integer; });
+  const bool tf32 =
+      problem.device() == cuda && std::ranges::any_of(attributes_of(problem), [](auto& value) {
+        return value.name == tf32_attribute && value.integer;
+      });
   at::globalContext().setAllowTF32CuDNN(tf32);
   at::globalContext().setAllowTF32CuBLAS(tf32);
   at::globalContext().setAllowFP16ReductionCuBLAS(false);
@@ -44,13 +44,6 @@ auto without_backtrace(const Step& step) {
   } catch (const c10::Error& error) {
     throw std::runtime_error(error.what_without_backtrace());
   }
-}
-
-/// Autograd may answer with a view, or with a zero that has no memory. As in `backward()`, that is
-/// not yet a gradient of the input's own.
-inline bool is_own(const at::Tensor& gradient, Tensors upstream) {
-  return !gradient._is_zerotensor() && gradient.is_non_overlapping_and_dense() &&
-         std::ranges::none_of(upstream, [&](auto& given) { return gradient.is_alias_of(given); });
 }
 
 }  // namespace opbench::torch

@@ -4,7 +4,7 @@
 
 #include <opbench/foreign.h>
 
-#include "kernels/torch/schema.hpp"
+#include "kernels/torch/overload.hpp"
 
 namespace opbench::torch {
 

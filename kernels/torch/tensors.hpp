@@ -35,6 +35,14 @@ inline std::vector<at::Tensor> wrap(const opbench_tensor* first, std::size_t cou
   return tensors;
 }
 
+inline std::vector<at::Tensor> inputs_of(const Call& call) {
+  return wrap(call.raw().inputs, call.input_count());
+}
+
+inline std::vector<at::Tensor> outputs_of(const Call& call) {
+  return wrap(call.raw().outputs, call.output_count());
+}
+
 /// `copy_` alone would broadcast and convert, and so hide a disagreement with the op.
 inline void copy_out(const at::Tensor& result, const at::Tensor& output) {
   if (result.sizes() != output.sizes() || result.scalar_type() != output.scalar_type()) {

@@ -14,13 +14,13 @@ using Results = std::vector<at::Tensor>;
 /// The plain op's attributes, which follow the tensor in its schema and in its `_foreach_` form's.
 c10::Stack attributes_for(const c10::FunctionSchema& schema, const Problem& problem) {
   c10::Stack values;
-  for (const opbench_value& value :
-       std::span(problem.raw().attributes, problem.raw().attribute_count)) {
+  for (const opbench_value& value : attributes_of(problem)) {
     const auto index = schema.argumentIndexWithName(value.name);
     if (!index) continue;
     values.resize(schema.arguments().size() - 1);
     if (value.kind == OPBENCH_VALUE_NONE) continue;
-    values[*index - 1] = to_ivalue(value, schema.arguments()[*index], problem.dtype());
+    values[*index - 1] =
+        value_for(as_in_python(value, problem.dtype()), schema.arguments()[*index]).value();
   }
   return values;
 }

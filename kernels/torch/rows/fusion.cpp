@@ -27,13 +27,7 @@ const Counterpart& counterpart_of(const Step& step) {
 
 Composite composite_of(const Counterpart& row, const Problem& problem) {
   if (row.compose != nullptr) return row.compose(problem);
-  const c10::OperatorHandle handle = fairest_overload(row, problem.output_count());
-  return
-      [handle, arguments = Arguments(handle.schema(), problem)](Tensors inputs, Tensors outputs) {
-        c10::Stack stack = arguments.bind(inputs, outputs);
-        handle.callBoxed(stack);
-        return tensors_in(stack);
-      };
+  return row_binding(fairest_overload(row, problem.output_count()), problem);
 }
 
 /// As `x ** 2` is written. The overload for two tensors has no shortcut for squares or roots.
