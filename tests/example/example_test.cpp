@@ -57,5 +57,28 @@ TEST_CASE("the new op is checked against its own reference") {
   CHECK(backends_of("opbench run --op softsign" + built("softsign.so")) == Names{"custom"});
 }
 
+TEST_CASE("the manual's op takes its plan and its reference from a built-in one") {
+  const Folder folder;
+  folder.write("squared.cpp", manual_block("#include <opbench/host.hpp>"));
+  const Finished compiled =
+      folder.shell("c++ -std=c++20 -O1 -shared -fPIC \"$(opbench --cflags)\" squared.cpp -o a.so");
+  INFO(compiled.err);
+  REQUIRE(compiled.status == 0);
+  CHECK(backends_of("opbench run --op relu_squared --plugin " + word(folder / "a.so")) ==
+        Names{"squared"});
+}
+
+TEST_CASE("a kernel in C calls a built-in op's definition from its worker") {
+  CHECK(backends_of("opbench run --op softmax --inputs 3x5 --backend by_reference --plugin " +
+                    word(binary_folder / "tests/plugins/by_reference.so")) ==
+        Names{"by_reference"});
+}
+
+TEST_CASE("a plugin that looks up no such op is unavailable, and says what is near") {
+  const Finished run = Folder().opbench("run --op relu --backend no_such_op --plugin " +
+                                        word(binary_folder / "tests/plugins/no_such_op.so"));
+  CHECK_THAT(run.out + run.err, ContainsSubstring("unknown op 'sigmod'; did you mean 'sigmoid'?"));
+}
+
 }  // namespace
 }  // namespace opbench::test
