@@ -1,7 +1,6 @@
 // `opbench compare`: a stored sweep against a baseline.
 #include <future>
 
-#include "cli/baseline.hpp"
 #include "cli/options.hpp"
 #include "cli/stored.hpp"
 #include "cli/verdict.hpp"

@@ -114,7 +114,7 @@ Exit accept(const Options& options, const HistoryOptions& own) {
   std::vector<AcceptedStep> accepted;
   Document document;
   for (const SelectedSeries& chosen : query.selected) {
-    const History& history = chosen.analysis->history;
+    const History& history = chosen.history;
     const std::vector<OpenRegression> open = open_in(chosen, own.run);
     if (open.empty()) continue;
     for (const auto& [record, regression] : open) {

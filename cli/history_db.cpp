@@ -4,7 +4,7 @@
 
 #include "cli/options.hpp"
 #include "cli/session.hpp"
-#include "engine/compare/limit.hpp"
+#include "cli/stored.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/history/select.hpp"
@@ -36,10 +36,6 @@ Group history_options(Options& options) {
   group.options.insert(group.options.begin(),
                        db_option(options, "Add to this history; fail on an open regression"));
   return group;
-}
-
-double max_slowdown_of(const Options& options) {
-  return options.max_slowdown.value_or(default_max_slowdown);
 }
 
 Store open_store(const Options& options, Store::Use use) {
@@ -87,7 +83,7 @@ void SweepHistory::consult(const Results& results, GatePolicy& policy) {
 void SweepHistory::consult(Store& store, const Results& results, GatePolicy& policy) {
   analyses_ = analyses_for(store.read(), results, max_slowdown_of(*options_));
   policy.history = select_series(analyses_, results);
-  trends_ = trends_of(*policy.history);
+  trends_.emplace(*policy.history);
   if (trends_->series.empty() && !results.results.empty()) {
     spdlog::warn("{} has none of these cases on this machine; `opbench history show` lists its own",
                  printable(options_->db.string()));

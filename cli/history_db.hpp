@@ -4,6 +4,7 @@
 #include "cli/command.hpp"
 #include "engine/gate/findings.hpp"
 #include "engine/history/store.hpp"
+#include "engine/history/trends.hpp"
 
 namespace opbench::cli {
 
@@ -12,8 +13,6 @@ Option db_option(Options& options, const char* help);
 std::vector<Option> label_options(Options& options);
 /// For `run`.
 Group history_options(Options& options);
-
-double max_slowdown_of(const Options& options);
 
 /// It says so if it must wait for another program, and heeds Ctrl-C meanwhile.
 engine::Store open_store(const Options& options, engine::Store::Use use);

@@ -1,7 +1,6 @@
 // `opbench report`: stored results in any format.
 #include <spdlog/spdlog.h>
 
-#include "cli/baseline.hpp"
 #include "cli/history_db.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"

@@ -3,11 +3,11 @@
 
 #include <spdlog/spdlog.h>
 
-#include "cli/baseline.hpp"
 #include "cli/history_db.hpp"
 #include "cli/options.hpp"
 #include "cli/run_journal.hpp"
 #include "cli/session.hpp"
+#include "cli/stored.hpp"
 #include "cli/verdict.hpp"
 #include "engine/cluster/split.hpp"
 #include "engine/core/quantity.hpp"

@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "cli/options.hpp"
 #include "engine/core/text.hpp"
 #include "engine/machine/in_order.hpp"
 #include "engine/result/json.hpp"
@@ -32,6 +33,37 @@ Stored read_stored(std::span<const std::filesystem::path> files, Times times) {
     all.origins.resize(all.results.contexts.size());
   });
   return all;
+}
+
+double max_slowdown_of(const Options& options) {
+  return options.max_slowdown.value_or(default_max_slowdown);
+}
+
+Baseline whole_baseline(const Options& options) {
+  return {.name = options.baseline.string(),
+          .results = read_timed(options.baseline),
+          .max_slowdown = max_slowdown_of(options),
+          .any_machine = options.any_machine};
+}
+
+Group gate_options(Options& options, bool with_baseline) {
+  Group group{"Gate",
+              {option("--max-slowdown", quantity::share, options.max_slowdown,
+                      "Fail if slower by more than this; 5% against a baseline"),
+               flag_option("--any-machine", options.any_machine,
+                           "Compare with another machine's baseline")}};
+  if (with_baseline) {
+    group.options.insert(group.options.begin(), option("--baseline", "FILE", options.baseline,
+                                                       "Compare with these stored results"));
+  }
+  return group;
+}
+
+std::optional<Baseline> baseline_of(const Options& options) {
+  if (options.baseline.empty()) return {};
+  Baseline baseline = whole_baseline(options);
+  expect_only(baseline, options.selection, options.backends);
+  return baseline;
 }
 
 }  // namespace opbench::cli

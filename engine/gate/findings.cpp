@@ -122,7 +122,7 @@ class Judge {
   }
 
   void history(const SelectedSeries& chosen) {
-    const History& past = chosen.analysis->history;
+    const History& past = chosen.history;
     const std::vector<OpenRegression> all = open_in(chosen);
     const auto since = [&](const Regression& open) {
       const PastSweep& sweep = past.sweeps[open.began];

@@ -20,6 +20,8 @@ struct ChangePoint {
   double from_ns = 0;
   bool shared = false;  ///< Many of the back end's cases made it.
   State state = State::open;
+
+  bool is_drift() const { return ended > began; }
 };
 
 struct Regression {
@@ -55,12 +57,15 @@ inline bool is_timed(const Measurement& m) {
 /// A slowdown beyond `max_slowdown`, in one step or several, is a regression.
 Analysis analyse(History history, double max_slowdown);
 
-/// Some of one machine's cases.
+/// Some of one machine's cases, in an Analysis that must outlive it.
 struct SelectedSeries {
-  const Analysis* analysis = nullptr;
-  std::vector<std::size_t> records{};
-};
+  struct Case {
+    const Record& record;
+    const Series& series;
+  };
 
-Trends trends_of(std::span<const SelectedSeries> chosen);
+  const History& history;
+  std::vector<Case> cases{};
+};
 
 }  // namespace opbench::engine

@@ -1,10 +1,24 @@
 // What a history holds of one machine.
 #pragma once
 
-#include "engine/history/trends.hpp"
 #include "engine/result/result.hpp"
 
 namespace opbench::engine {
+
+/// With all of its shards. Commands and exports call it a run.
+struct PastSweep {
+  std::int64_t number = 0;  ///< As commands name it.
+  std::string started;      ///< ISO 8601, UTC
+  std::string label;        ///< A commit or any other text. May be empty.
+};
+
+struct SeriesKey {
+  std::string machine;
+  std::string id;
+  std::string backend;
+
+  auto operator<=>(const SeriesKey&) const = default;
+};
 
 /// What the sweep's own baseline made of a time.
 enum class GateOutcome : std::uint8_t { none, passed, tripped };
@@ -46,6 +60,11 @@ struct History {
   std::vector<Record> records{};
   std::vector<std::string> texts{""};
 };
+
+inline bool was_ever_run(const Record& record) {
+  return std::ranges::any_of(record.measurements,
+                             [](const Measurement& m) { return m.status != Status::skipped; });
+}
 
 /// As it was after this many sweeps.
 inline History until(History history, std::uint32_t count) {

@@ -9,12 +9,11 @@ namespace opbench::engine {
 
 std::vector<OpenRegression> open_in(const SelectedSeries& chosen,
                                     std::optional<std::int64_t> began) {
-  const History& history = chosen.analysis->history;
   std::vector<OpenRegression> all;
-  for (const std::size_t r : chosen.records) {
-    for (const Regression& regression : chosen.analysis->series[r].open) {
-      if (began && history.sweeps[regression.began].number != *began) continue;
-      all.push_back({&history.records[r], &regression});
+  for (const auto& [record, series] : chosen.cases) {
+    for (const Regression& regression : series.open) {
+      if (began && chosen.history.sweeps[regression.began].number != *began) continue;
+      all.push_back({&record, &regression});
     }
   }
   std::ranges::stable_sort(all, std::greater(), [](const OpenRegression& open) {
@@ -54,12 +53,9 @@ std::vector<AcceptedStep> steps_to_accept(std::vector<History> histories, const 
   for (const AcceptedEntry& entry : accepted) named.emplace(entry.id, entry.backend);
   const std::vector<Analysis> analyses = analyses_for(std::move(histories), sweep, max_slowdown);
   std::vector<AcceptedStep> steps;
-  for (const auto& [analysis, records] : select_series(analyses, sweep)) {
-    const History& history = analysis->history;
-    for (const std::size_t r : records) {
-      const Record& record = history.records[r];
+  for (const auto& [history, cases] : select_series(analyses, sweep)) {
+    for (const auto& [record, series] : cases) {
       if (!named.contains({record.id, record.backend})) continue;
-      const Series& series = analysis->series[r];
       for (const Regression& open : series.open)
         steps.push_back(to_store(history, record, open.to_accept));
       if (series.unproven) steps.push_back(to_store(history, record, *series.unproven));

@@ -48,12 +48,13 @@ std::vector<SelectedSeries> select_series(std::span<const Analysis> analyses,
   std::vector<SelectedSeries> all;
   for (const Analysis& analysis : analyses) {
     const History& history = analysis.history;
-    SelectedSeries chosen{&analysis};
+    SelectedSeries chosen{history};
     for (std::size_t r = 0; r < history.records.size(); ++r) {
       const Record& record = history.records[r];
-      if (named.contains({history.machine, record.id, record.backend})) chosen.records.push_back(r);
+      if (named.contains({history.machine, record.id, record.backend}))
+        chosen.cases.push_back({record, analysis.series[r]});
     }
-    if (!chosen.records.empty()) all.push_back(std::move(chosen));
+    if (!chosen.cases.empty()) all.push_back(std::move(chosen));
   }
   return all;
 }
@@ -69,8 +70,7 @@ std::vector<SelectedSeries> select_series(std::span<const Analysis> analyses,
   for (const Analysis& analysis : analyses) {
     for (std::size_t i = 0; i < analysis.history.records.size(); ++i) {
       const Record& r = analysis.history.records[i];
-      const auto was_run = [](const Measurement& m) { return m.status != Status::skipped; };
-      if (std::ranges::none_of(r.measurements, was_run)) continue;
+      if (!was_ever_run(r)) continue;
       const std::string name = lower(r.backend);
       known.insert({name, without_knobs(name)});
       if (!wanted.empty() && !wanted.contains(name) && !wanted.contains(without_knobs(name))) {
@@ -85,8 +85,9 @@ std::vector<SelectedSeries> select_series(std::span<const Analysis> analyses,
   std::vector<SelectedSeries> all;
   for (const std::size_t index : select(items, selection)) {
     const auto [analysis, record] = places[index];
-    if (all.empty() || all.back().analysis != analysis) all.push_back({analysis});
-    all.back().records.push_back(record);
+    if (all.empty() || &all.back().history != &analysis->history)
+      all.push_back({analysis->history});
+    all.back().cases.push_back({analysis->history.records[record], analysis->series[record]});
   }
   return all;
 }

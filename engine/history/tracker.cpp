@@ -379,7 +379,7 @@ Series Tracker::series_of(const Record& record) const {
     ChangePoint& change = series.changes[open_[index].change];
     change.ratio = std::exp(size_of(index));
     series.open.push_back(
-        {.kind = change.ended > change.began ? Regression::Kind::drift : Regression::Kind::step,
+        {.kind = change.is_drift() ? Regression::Kind::drift : Regression::Kind::step,
          .began = change.began,
          .ratio = change.ratio,
          .from_ns = change.from_ns * std::exp(open_[index].accepted),

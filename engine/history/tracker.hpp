@@ -45,8 +45,7 @@ class Tracker {
   struct Sample {
     const Measurement* measured;
     double time;
-    double
-        machine;  ///< The part of the time that the clock explains, counted from the first sweep.
+    double machine;     ///< The part of the time that the clock explains, since the first sweep.
     std::size_t level;  ///< In `levels_`.
     double common = 0;
     bool climbing = false;  ///< It lies on a drift, and tells nothing of the noise.

@@ -1,52 +1,29 @@
-// Cases' times over many sweeps, and where they changed.
+// What a history has to say of the cases in a report, with all of its machines' sweeps in one list.
 #pragma once
 
-#include <compare>
-#include <cstdint>
-#include <map>
-#include <optional>
-#include <string>
-#include <vector>
+#include "engine/history/analysis.hpp"
 
 namespace opbench::engine {
 
-/// With all of its shards. Commands and exports call it a run.
-struct PastSweep {
-  std::int64_t number = 0;  ///< As commands name it.
-  std::string started;      ///< ISO 8601, UTC
-  std::string label;        ///< A commit or any other text. May be empty.
-};
-
-struct Point {
-  std::uint32_t sweep = 0;  ///< In `Trends::sweeps`.
-  float time_ns = 0;        ///< As measured. NaN if the case failed.
-  float level_ns = 0;       ///< What the sweeps around it agree on: flat between steps.
-};
-
-/// A change point, as a chart marks it.
-struct Marker {
-  std::uint32_t sweep = 0;  ///< Where it began, in `Trends::sweeps`.
-  double ratio = 1;         ///< The level after it over the level before.
-  bool drift = false;       ///< It built up over several sweeps.
-  bool open = false;        ///< A regression that is neither fixed nor accepted.
-};
-
-struct SeriesKey {
-  std::string machine;
-  std::string id;
-  std::string backend;
-
-  auto operator<=>(const SeriesKey&) const = default;
-};
-
-/// Oldest first.
 struct Trend {
-  std::vector<Point> points;
-  std::vector<Marker> steps;
-  std::optional<std::uint32_t> missing_since{};  ///< Skipped from this sweep on, and not accepted.
+  const Record& record;
+  const Series& series;
+  std::uint32_t first_sweep;  ///< Where its machine's sweeps begin in `Trends::sweeps`.
 };
 
 struct Trends {
+  explicit Trends(std::span<const SelectedSeries> machines) {
+    for (const auto& [history, cases] : machines) {
+      const auto first = static_cast<std::uint32_t>(sweeps.size());
+      sweeps.insert(sweeps.end(), history.sweeps.begin(), history.sweeps.end());
+      for (const auto& [record, its] : cases) {
+        if (!was_ever_run(record)) continue;
+        series.emplace(SeriesKey{history.machine, record.id, record.backend},
+                       Trend{record, its, first});
+      }
+    }
+  }
+
   std::vector<PastSweep> sweeps;
   std::map<SeriesKey, Trend> series;
 };

@@ -22,6 +22,7 @@ Values stored_settings(const Context& context);
 
 /// JSON has no NaN or infinities: a figure becomes "nan", "inf" or "-inf", and among Values, where
 /// text may say the same, {"real": "nan"}.
+Json to_json(const Value& value);
 Json to_json(const Values& values);
 Json to_json(const Change& change);
 Json to_json(const Result& result);

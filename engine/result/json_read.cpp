@@ -438,8 +438,8 @@ class FileReader {
   std::size_t entries_ = 0;
   Member member_ = Member::kept;
   std::vector<Position> case_tokens_;
-  std::exception_ptr
-      fault_;  ///< It waits for the version, which may come last and would explain it.
+  /// It waits for the version, which may come last and would explain it.
+  std::exception_ptr fault_;
 };
 
 /// Adds what follows the entries, and checks them against it.

@@ -138,6 +138,7 @@ Values stored_settings(const Context& context) {
   return settings;
 }
 
+Json to_json(const Value& value) { return KeyWriter::encode(value); }
 Json to_json(const Values& values) { return KeyWriter::encode(values); }
 Json to_json(const Change& change) { return KeyWriter::encode(change); }
 Json to_json(const Result& result) { return KeyWriter::encode(result); }

@@ -34,26 +34,19 @@ std::vector<std::size_t> peers_of(std::span<const Context> contexts) {
 }
 
 std::string missing_shards(std::span<const Context> sweep) {
-  std::set<std::int64_t> present;
-  std::int64_t count = 0;
+  std::set<std::uint64_t> present;
   for (const Context& context : sweep) {
-    if (const auto& shard = context.shard) {
-      present.insert(shard->index);
-      count = shard->count;
-    }
+    if (!context.shard) continue;
+    present.insert(context.shard->index);
+    present.insert(static_cast<std::uint64_t>(context.shard->count) + 1);  // It ends the last gap.
   }
   std::vector<std::string> gaps;
-  std::int64_t before = 0;
-  const auto add_gap = [&](std::int64_t last) {
-    if (last == before) return;
-    gaps.push_back(last == before + 1 ? std::to_string(last)
-                                      : fmt::format("{}-{}", before + 1, last));
-  };
-  for (const std::int64_t index : present) {
-    add_gap(index - 1);
-    before = index;
+  std::uint64_t first = 1;
+  for (const std::uint64_t index : present) {
+    if (index == first + 1) gaps.push_back(std::to_string(first));
+    if (index > first + 1) gaps.push_back(fmt::format("{}-{}", first, index - 1));
+    first = index + 1;
   }
-  add_gap(count);
   return fmt::format("{}", fmt::join(gaps, ","));
 }
 

@@ -21,15 +21,8 @@ Json number_json(double number) {
 }
 
 Json value_json(const Value& value) {
-  switch (kind_of(value)) {
-    case Kind::flag: return std::get<bool>(value);
-    case Kind::integer: return std::get<std::int64_t>(value);
-    case Kind::real: return number_json(std::get<double>(value));
-    case Kind::integer_list: return std::get<Shape>(value);
-    case Kind::text: return std::get<std::string>(value);
-    case Kind::none: break;
-  }
-  return nullptr;
+  const double* real = std::get_if<double>(&value);
+  return real != nullptr ? number_json(*real) : to_json(value);
 }
 
 Json values_json(const Values& values) {

@@ -4,6 +4,7 @@
 #include <iostream>
 #include <random>
 
+#include "engine/history/select.hpp"
 #include "engine/history/trends.hpp"
 #include "engine/report/html/html.hpp"
 #include "tests/report/samples.hpp"
@@ -18,9 +19,9 @@ int main(int argc, char** argv) {
   std::exponential_distribution<double> delay(30);  // A mean of 3%, as on a busy machine.
 
   Results results = samples::sweep({});
-  Trends trends;
+  History history{results.contexts[0].machine};
   for (std::uint32_t run = 0; run < runs; ++run) {
-    trends.sweeps.push_back(
+    history.sweeps.push_back(
         {run + 1, results.contexts[0].started, fmt::format("{:08x}", chance())});
   }
   // A hundred ops. One case in ten has regressed.
@@ -47,12 +48,14 @@ int main(int argc, char** argv) {
       while (round.batches_ns.size() < 32) round.batches_ns.push_back(measured(ns));
     }
     if (runs == 0) continue;
-    Trend& trend = trends.series[{results.contexts[0].machine, r.id, r.backend}];
+    Record& record =
+        history.records.emplace_back(Record{.id = r.id, .backend = r.backend, .op = r.op});
     for (std::uint32_t run = 0; run < runs; ++run) {
       const double level = slower && run < runs / 2 ? ns / 1.2 : ns;
-      trend.points.push_back({run, measured(level), static_cast<float>(level)});
+      record.measurements.push_back({.sweep = run, .time_ns = measured(level)});
     }
-    if (slower) trend.steps.push_back({.sweep = runs / 2, .ratio = 1.2, .open = true});
   }
+  const Analysis analysis = analyse(std::move(history), 0.05);
+  const Trends trends(select_series({&analysis, 1}, results));
   write_html(std::cout, results, {.trends = &trends});
 }

@@ -241,8 +241,9 @@ TEST_CASE("a slow clock is no regression, and a slow build is one shared step") 
 
   for (Record& record : history.records) slow_down(record, 29, 1.3);
   const Analysis analysis = analyse(history, 0.05);
-  SelectedSeries all{&analysis};
-  for (std::size_t r = 0; r < 40; ++r) all.records.push_back(r);
+  SelectedSeries all{analysis.history};
+  for (std::size_t r = 0; r < 40; ++r)
+    all.cases.push_back({analysis.history.records[r], analysis.series[r]});
   const auto steps = shared_steps(open_in(all));
   REQUIRE(steps.size() == 1);
   CHECK(steps[0].size() == 40);

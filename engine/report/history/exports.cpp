@@ -59,12 +59,11 @@ class List {
 
 void write_changes(std::ostream& out, std::span<const SelectedSeries> all) {
   List changes(out, "\n], \"changes\": ");
-  for (const auto& [analysis, records] : all) {
-    const History& history = analysis->history;
-    for (const std::size_t r : records) {
-      for (const ChangePoint& change : analysis->series[r].changes) {
-        Json json = case_json(history, history.records[r]);
-        json["kind"] = change.ended > change.began ? "drift" : "step";
+  for (const auto& [history, cases] : all) {
+    for (const auto& [record, series] : cases) {
+      for (const ChangePoint& change : series.changes) {
+        Json json = case_json(history, record);
+        json["kind"] = change.is_drift() ? "drift" : "step";
         json["ratio"] = figure(change.ratio);
         json["state"] = name_of(change.state);
         json["shared"] = change.shared;
@@ -91,8 +90,7 @@ std::string sweep_cells(const PastSweep& sweep) {
 void write_trends_json(std::ostream& out, std::span<const SelectedSeries> all,
                        std::size_t last_sweeps) {
   List sweeps(out, "{\"runs\": ");
-  for (const SelectedSeries& chosen : all) {
-    const History& history = chosen.analysis->history;
+  for (const auto& [history, cases] : all) {
     for (const PastSweep& sweep :
          std::span(history.sweeps).subspan(first_of_last(history, last_sweeps))) {
       Json json = sweep_json(sweep);
@@ -101,8 +99,7 @@ void write_trends_json(std::ostream& out, std::span<const SelectedSeries> all,
     }
   }
   List all_series(out, "\n], \"series\": ");
-  for (const auto& [analysis, records] : all) {
-    const History& history = analysis->history;
+  for (const auto& [history, cases] : all) {
     // A year has a million points, so they are written without a tree.
     std::vector<std::string> flags;
     std::vector<std::string> reasons;
@@ -110,9 +107,7 @@ void write_trends_json(std::ostream& out, std::span<const SelectedSeries> all,
       flags.push_back(dump(flags_json(text)));
       reasons.push_back(dump(text_or_null(text)));
     }
-    for (const std::size_t r : records) {
-      const Record& record = history.records[r];
-      const Series& series = analysis->series[r];
+    for (const auto& [record, series] : cases) {
       std::vector<std::string> points;
       for (std::size_t i = 0; i < record.measurements.size(); ++i) {
         const Measurement& m = record.measurements[i];
@@ -139,7 +134,7 @@ void write_check_json(std::ostream& out, std::span<const SelectedSeries> all,
   List regressions(out, ", \"regressions\": ");
   std::vector<std::string> shared;
   for (const SelectedSeries& chosen : all) {
-    const History& history = chosen.analysis->history;
+    const History& history = chosen.history;
     const std::vector<OpenRegression> open = open_in(chosen);
     for (const auto& [record, found] : open) {
       Json json = case_json(history, *record);
@@ -169,11 +164,8 @@ void write_check_json(std::ostream& out, std::span<const SelectedSeries> all,
 void write_trends_csv(std::ostream& out, std::span<const SelectedSeries> all,
                       std::size_t last_sweeps) {
   out << "machine,id,backend,run,label,started,status,flags,time_ns,adjusted_ns,level_ns,reason\n";
-  for (const auto& [analysis, records] : all) {
-    const History& history = analysis->history;
-    for (const std::size_t r : records) {
-      const Record& record = history.records[r];
-      const Series& series = analysis->series[r];
+  for (const auto& [history, cases] : all) {
+    for (const auto& [record, series] : cases) {
       const std::string name = case_cells(history, record);
       for (std::size_t i = 0; i < record.measurements.size(); ++i) {
         const Measurement& m = record.measurements[i];
@@ -190,7 +182,7 @@ void write_trends_csv(std::ostream& out, std::span<const SelectedSeries> all,
 void write_check_csv(std::ostream& out, std::span<const SelectedSeries> all) {
   out << "machine,id,backend,run,label,started,status,flags,kind,shared,ratio,from_ns,reason\n";
   for (const SelectedSeries& chosen : all) {
-    const History& history = chosen.analysis->history;
+    const History& history = chosen.history;
     for (const auto& [record, found] : open_in(chosen)) {
       const Measurement& latest = record->measurements.back();
       out << fmt::format("{},{},{},{},{},{},{},{},{}\n", case_cells(history, *record),

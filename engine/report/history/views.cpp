@@ -37,9 +37,9 @@ Tone tone_of(State state) {
 }
 
 void add_machine(Document& document, const SelectedSeries& chosen) {
-  const History& history = chosen.analysis->history;
+  const History& history = chosen.history;
   std::set<std::string_view> ids;
-  for (const std::size_t r : chosen.records) ids.insert(history.records[r].id);
+  for (const auto& one : chosen.cases) ids.insert(one.record.id);
   document.emplace_back(Paragraph{
       {{history.machine, Tone::strong},
        {fmt::format(": {} in {}, up to {}", counted(ids.size(), "case"),
@@ -122,7 +122,7 @@ Table sweeps_table(const History& history, const Record& record, const Series& s
     Tone tone = Tone::warning;
     for (const ChangePoint& change : series.changes) {
       if (place_of(record, change.began) != i) continue;
-      notes.push_back(fmt::format("{} {} ({})", change.ended > change.began ? "drift" : "step",
+      notes.push_back(fmt::format("{} {} ({})", change.is_drift() ? "drift" : "step",
                                   percent(change.ratio), name_of(change.state)));
       tone = tone_of(change.state);
     }
@@ -228,13 +228,12 @@ void add_regression(BySweep& table, const History& history, const OpenRegression
 /// The latest few, with one row for what many cases share.
 void add_closed_changes(Document& document, const SelectedSeries& chosen) {
   constexpr std::size_t most_shown = 10;
-  const History& history = chosen.analysis->history;
+  const History& history = chosen.history;
   std::map<std::tuple<std::uint32_t, State, std::string, std::string>,
            std::vector<std::pair<double, const Record*>>, std::greater<>>
       groups;
-  for (const std::size_t r : chosen.records) {
-    const Record& record = history.records[r];
-    for (const ChangePoint& change : chosen.analysis->series[r].changes) {
+  for (const auto& [record, series] : chosen.cases) {
+    for (const ChangePoint& change : series.changes) {
       if (change.state == State::open) continue;
       groups[{change.began, change.state, change.shared ? "" : record.id, record.backend}]
           .emplace_back(change.ratio, &record);
@@ -279,7 +278,7 @@ std::uint32_t first_of_last(const History& history, std::size_t sweeps) {
 }
 
 void add_trends(Document& document, const SelectedSeries& chosen, std::size_t last_sweeps) {
-  const History& history = chosen.analysis->history;
+  const History& history = chosen.history;
   add_machine(document, chosen);
   Table table{{{"case"},
                {"back end"},
@@ -290,18 +289,14 @@ void add_trends(Document& document, const SelectedSeries& chosen, std::size_t la
                {"change", Align::right},
                {"notes"}}};
   Document details;
-  const bool is_one_case = std::ranges::all_of(chosen.records, [&](std::size_t r) {
-    return history.records[r].id == history.records[chosen.records.front()].id;
-  });
-  for (const std::size_t r : chosen.records) {
-    const Record& record = history.records[r];
-    const Series& series = chosen.analysis->series[r];
+  const bool is_one_case = std::ranges::all_of(
+      chosen.cases, [&](const auto& one) { return one.record.id == chosen.cases[0].record.id; });
+  for (const auto& [record, series] : chosen.cases) {
     const std::size_t first = place_of(record, first_of_last(history, last_sweeps));
     if (first == record.measurements.size()) continue;
     table.rows.push_back(trend_row(history, record, series, first));
     if (!is_one_case) continue;
-    if (chosen.records.size() > 1)
-      details.emplace_back(Paragraph{{{"On " + record.backend + ":"}}});
+    if (chosen.cases.size() > 1) details.emplace_back(Paragraph{{{"On " + record.backend + ":"}}});
     details.emplace_back(sweeps_table(history, record, series, first));
   }
   if (!table.rows.empty()) document.emplace_back(std::move(table));
@@ -330,7 +325,7 @@ void add_open(Document& document, const History& history, std::span<const OpenRe
 }
 
 void add_check(Document& document, const SelectedSeries& chosen, double max_slowdown) {
-  const History& history = chosen.analysis->history;
+  const History& history = chosen.history;
   const std::vector<OpenRegression> open = open_in(chosen);
   add_machine(document, chosen);
   add_open(document, history, open);

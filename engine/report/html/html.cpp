@@ -106,21 +106,26 @@ Json trend_json(const Trend& trend) {
   Packed runs;
   Packed times;
   Packed levels;
-  for (const Point& point : trend.points) {
-    runs.add_whole(point.sweep);
-    times.add_figure(point.time_ns);
-    levels.add_figure(point.level_ns);
+  for (std::size_t i = 0; i < trend.record.measurements.size(); ++i) {
+    const Measurement& m = trend.record.measurements[i];
+    if (m.status == Status::skipped) continue;
+    runs.add_whole(trend.first_sweep + m.sweep);
+    times.add_figure(m.status == Status::ok ? m.time_ns : NAN);
+    levels.add_figure(trend.series.levels_ns[i]);
   }
   Json json = object_with_room(5);
   json["runs"] = runs.text();
   json["times"] = times.text();
   json["levels"] = levels.text();
-  if (trend.missing_since) json["missingSince"] = *trend.missing_since;
-  json["steps"] = list_of(trend.steps, [](const Marker& step) {
-    return Json{{"run", step.sweep},
-                {"ratio", figure(step.ratio)},
-                {"drift", step.drift},
-                {"open", step.open}};
+  for (const Regression& open : trend.series.open) {
+    if (open.kind == Regression::Kind::missing)
+      json["missingSince"] = trend.first_sweep + open.began;
+  }
+  json["steps"] = list_of(trend.series.changes, [&](const ChangePoint& change) {
+    return Json{{"run", trend.first_sweep + change.began},
+                {"ratio", figure(change.ratio)},
+                {"drift", change.is_drift()},
+                {"open", change.state == ChangePoint::State::open}};
   });
   return json;
 }
