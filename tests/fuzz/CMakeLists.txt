@@ -12,7 +12,8 @@ file(GLOB reader CONFIGURE_DEPENDS "${engine}/spec/*.cpp" "${engine}/data/*.cpp"
 add_executable(fuzz_spec fuzz_spec.cpp ${reader} "${engine}/core/geometry.cpp"
   "${engine}/core/names.cpp" "${engine}/registry/op.cpp" "${engine}/registry/problem.cpp"
   "${engine}/core/text.cpp" "${engine}/result/format.cpp" "${engine}/result/result.cpp"
-  "${engine}/result/json_read.cpp" "${engine}/result/json_write.cpp")
+  "${engine}/result/json_read.cpp" "${engine}/result/json_write.cpp"
+  "${engine}/machine/topology.cpp")
 target_include_directories(fuzz_spec PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(fuzz_spec PRIVATE
   opbench_sdk fmt::fmt nlohmann_json::nlohmann_json yaml-cpp::yaml-cpp)
