@@ -35,6 +35,7 @@ macro(opbench_sources variable)
 endmacro()
 
 # Most of the program takes no time to run, and a quarter less to build with less optimisation.
+# None at all would save under half, since most of the time goes to templates.
 function(opbench_optimise_lightly target)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)  # At this level it cannot see through a std::variant.

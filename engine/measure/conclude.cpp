@@ -69,13 +69,13 @@ std::optional<Comparison> compare_with(const Result& first, const Result& result
   const auto either = [&](const char* word) {
     return first.flags.contains(word) || result.flags.contains(word);
   };
-  std::optional<Comparison> in_turns = compare(result.rounds, first.backend, comparisons, settings);
-  if (!in_turns) return {};
+  const auto is_paired = [&](const Round& r) { return r.pairing && r.pairing->to == first.backend; };
+  if (std::ranges::none_of(result.rounds, is_paired)) return {};
   if (either(flag::bimodal)) return compare_times(result, first, settings);
   if (either(flag::periodic) || differ_in_skew(result.rounds, first.rounds)) {
     return compare_runs(result, first, comparisons, settings);
   }
-  return in_turns;
+  return compare_turns(result.rounds, first.backend, comparisons, settings);
 }
 
 /// What a case's entries say together.

@@ -20,8 +20,8 @@ double chance_for_each(std::size_t comparisons) {
 }
 
 /// A trimmed mean with Yuen's standard error: a few spoilt rounds move neither.
-struct Location {
-  explicit Location(std::vector<double> values) {
+struct TrimmedMean {
+  explicit TrimmedMean(std::vector<double> values) {
     std::ranges::sort(values);
     // Where a fresh worker's addresses fall can cost it several percent. Most rounds escape that,
     // so the middle ones say most, once there are enough of them.
@@ -51,7 +51,7 @@ struct Location {
 bool is_biased(std::vector<double> gaps) {
   constexpr double least_gap = 0.005;
   if (gaps.size() < 3) return false;
-  const Location gap(std::move(gaps));
+  const TrimmedMean gap(std::move(gaps));
   return std::abs(gap.centre) > std::max(least_gap, gap.margin(0.01));
 }
 
@@ -87,26 +87,26 @@ void judge(Ratio& ratio, double margin, const Settings& settings) {
 Comparison comparison_of(const std::vector<double>& logs, const std::string& to,
                          std::size_t comparisons, const Settings& settings) {
   if (logs.empty()) return {{.to = to}};
-  const Location location(logs);
-  Comparison comparison{{.to = to, .value = std::exp(location.centre)}};
-  if (location.degrees_of_freedom < 1) return comparison;
+  const TrimmedMean mean(logs);
+  Comparison comparison{{.to = to, .value = std::exp(mean.centre)}};
+  if (mean.degrees_of_freedom < 1) return comparison;
 
-  judge(comparison.ratio, location.margin(chance_for_each(comparisons)), settings);
-  const double size = std::abs(location.centre);
+  judge(comparison.ratio, mean.margin(chance_for_each(comparisons)), settings);
+  const double size = std::abs(mean.centre);
   const double wanted = std::max(settings.precision / 2, size / 20);
   comparison.decided =
-      comparison.ratio.verdict != Verdict::inconclusive && location.margin(0.1) <= wanted;
+      comparison.ratio.verdict != Verdict::inconclusive && mean.margin(0.1) <= wanted;
   const double decisive = std::max(size, settings.precision - size);
   const double excess = std::max(t_quantile(last_look, 0.1) / wanted,
                                  t_quantile(last_look, chance_for_each(comparisons)) / decisive);
   comparison.rounds_to_decide =
-      static_cast<double>(logs.size()) * std::pow(excess * location.error, 2);
+      static_cast<double>(logs.size()) * std::pow(excess * mean.error, 2);
   return comparison;
 }
 
 }  // namespace
 
-std::optional<Comparison> compare(std::span<const Round> rounds, const std::string& to,
+Comparison compare_turns(std::span<const Round> rounds, const std::string& to,
                                   std::size_t comparisons, const Settings& settings) {
   std::vector<double> medians;
   std::vector<double> sums;
@@ -117,7 +117,6 @@ std::optional<Comparison> compare(std::span<const Round> rounds, const std::stri
     sums.push_back(std::log(round.pairing->summed_ratio));
     gaps.push_back(sums.back() - medians.back());
   }
-  if (medians.empty()) return {};
   // The median of the turns' ratios hides a kernel's occasional slow calls; their sum does not.
   const bool by_sums = is_biased(std::move(gaps));
   return comparison_of(by_sums ? sums : medians, to, comparisons, settings);

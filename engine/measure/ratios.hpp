@@ -17,9 +17,9 @@ struct Comparison {
   double rounds_to_decide = 0;  ///< In all, if the rounds go on as they have; 0 if unknown.
 };
 
-/// From the turns of the rounds that were paired with `to`, if any were. The chance of a false
+/// From the turns of the rounds that were paired with `to`. The chance of a false
 /// alarm is shared among the sweep's `comparisons`, and among the looks at each.
-std::optional<Comparison> compare(std::span<const Round> rounds, const std::string& to,
+Comparison compare_turns(std::span<const Round> rounds, const std::string& to,
                                   std::size_t comparisons, const Settings& settings);
 
 /// Whether one contender's runs have a larger share of slowish calls than the other's. Turns sample

@@ -18,7 +18,7 @@ Round summarise(std::span<const std::int64_t> calls, std::span<const double> ela
 /// The share of the run that a short run would probably miss, if that matters; else 0.
 double unevenness(std::span<const std::int64_t> calls, std::span<const double> elapsed_ns);
 
-/// Whether its ordinary calls would fill two long runs.
+/// Whether it is over twice the usual long run, as one that confirms slow calls is.
 bool is_extended(const Round& round);
 
 bool has_slow_calls(const Round& round);

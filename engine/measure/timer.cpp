@@ -16,10 +16,10 @@ constexpr double gpu_batches = 8;
 constexpr std::int64_t most_batches = 1 << 14;
 constexpr std::int64_t most_iterations = std::int64_t{1} << 40;
 /// The wall time that a long run may take for more than `long_run_ns` of calls.
-constexpr Seconds longest_long_run{0.5};
-/// A run of this many long runs' length holds whole periods of whatever a long run can meet.
+constexpr Seconds long_run_patience{0.5};
+/// This many times the long run's length holds whole periods of whatever that run can meet.
 constexpr std::int64_t periods = 3;
-/// A run this long is not doubled again for being unsteady.
+/// A run this long is not doubled again for being unsteady. Shorter ones can read 40% slow.
 constexpr Seconds steady_anyway{0.003};
 /// A spike so great would be a tenth of the time, if it came once in a long run.
 constexpr double gross_ns = long_run_ns / 10;
@@ -104,9 +104,9 @@ std::int64_t long_run_calls(const Timed& so_far, const Settings& settings) {
   const double untimed_ns = std::max((so_far.wall.count() * 1e9) - round.elapsed_ns, 0.0) /
                             static_cast<double>(round.iterations);
   const auto within = [&](Seconds wall) { return wall.count() * 1e9 / (call_ns + untimed_ns); };
-  const double for_time = std::min(std::ceil(long_run_ns / call_ns), within(longest_long_run));
+  const double for_time = std::min(std::ceil(long_run_ns / call_ns), within(long_run_patience));
   const double affordable =
-      settings.quick ? 0 : within(std::min(longest_long_run, 500 * settings.min_time));
+      settings.quick ? 0 : within(std::min(long_run_patience, 500 * settings.min_time));
   const auto for_count = std::bit_floor(
       static_cast<std::uint64_t>(std::min(static_cast<double>(many_calls), affordable)));
   return std::max(static_cast<std::int64_t>(for_time), static_cast<std::int64_t>(for_count));

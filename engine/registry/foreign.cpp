@@ -32,6 +32,7 @@ Op make_foreign_op() {
   };
   Op op(raw);
   op.name = "::";  // No module can define this.
+  op.oracle = Oracle::none;
   return op;
 }
 

@@ -208,8 +208,10 @@ Op::Op(const opbench_op& raw) : raw_(read_sized(raw)) {
       name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != name.npos) {
     throw InputError(fmt::format("op name '{}' may hold only letters, digits and '_'", name));
   }
-  if (raw_.plan == nullptr ||
-      (raw_.reference == nullptr && raw_.validate == nullptr && raw_.cdf == nullptr)) {
+  if (raw_.validate != nullptr) oracle = Oracle::validity;
+  if (raw_.reference != nullptr) oracle = Oracle::reference;
+  if (raw_.cdf != nullptr) oracle = Oracle::distribution;
+  if (raw_.plan == nullptr || oracle == Oracle::none) {
     throw InputError(
         fmt::format("op '{}' needs a `plan`, and one of `reference`, `validate` and `cdf`", name));
   }

@@ -42,6 +42,14 @@ struct Work {
   bool holds(std::size_t input) const;
 };
 
+/// What an op's outputs are judged by.
+enum class Oracle : std::uint8_t {
+  reference,     ///< The value of each element.
+  validity,      ///< A test, for an op with several right answers.
+  distribution,  ///< For a random op.
+  none           ///< A foreign op is only kept from doing harm.
+};
+
 class Op {
  public:
   /// The module must stay loaded. Throws InputError if the definition is incomplete.
@@ -57,9 +65,12 @@ class Op {
   DTypes dtypes;
   std::vector<Parameter> attributes;
   bool from_plugin = false;
+  Oracle oracle = Oracle::none;
 
   /// Takes an OPBENCH_OP_ flag.
   bool has(std::uint32_t flag) const { return (raw_.flags & flag) != 0; }
+  /// Whether any inputs have answers that can be judged, so that hard values and repeats can be.
+  bool has_answers() const { return oracle == Oracle::reference || oracle == Oracle::validity; }
   const opbench_op& raw() const { return raw_; }
 
   /// Throws Unsupported with the reason if the op cannot take the case.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "engine/core/quantity.hpp"
+#include "engine/registry/foreign.hpp"
 
 namespace opbench::engine {
 

@@ -1,7 +1,7 @@
 // How a case is checked and timed. It is chosen once, and each round follows it.
 #pragma once
 
-#include "engine/registry/foreign.hpp"
+#include "engine/registry/op.hpp"
 
 namespace opbench::engine {
 
@@ -16,7 +16,7 @@ struct Method {
   Method(const Case& c, bool has_gpu)
       : timed(c.pass == Pass::compile ? Timed::preparations : Timed::calls),
         checked(c.device != cpu && !has_gpu ? Checked::never
-                : is_foreign(c.op)          ? Checked::for_harm
+                : c.op->oracle == Oracle::none ? Checked::for_harm
                                             : Checked::fully),
         cache(timed == Timed::calls ? c.cache : Cache::hot),
         on_gpu(c.device != cpu && has_gpu) {}

@@ -6,7 +6,6 @@
 #include <opbench/element.hpp>
 #include <utility>
 
-#include "engine/registry/foreign.hpp"
 #include "engine/verify/compare.hpp"
 #include "engine/verify/distribution.hpp"
 #include "engine/verify/rehearsal.hpp"
@@ -87,7 +86,7 @@ void Checker::require_unharmed() {
 
 Check Checker::judge_outputs(CompareOptions options) {
   const opbench_problem& call = buffers_->last_call();
-  if (work_->op->raw().reference == nullptr) return validate_outputs(*work_, call);
+  if (oracle() != Oracle::reference) return validate_outputs(*work_, call);
   options.tally = &tally_;
   return compare_outputs(*work_, call, random_.next(), options);
 }
@@ -96,7 +95,7 @@ Checker::Single Checker::first_call(Caller& caller) {
   constexpr unsigned patience_s = 600;
   buffers_->fill(random_.next());
   buffers_->setup(caller);
-  if (work_->op->raw().cdf != nullptr) return check_random(caller);
+  if (oracle() == Oracle::distribution) return check_random(caller);
   call_ns_ = call_once(caller);
   require_unharmed();
   if (work_->op->from_plugin) {
@@ -126,12 +125,12 @@ Check Checker::before_timing(Caller& caller) {
     call_once(caller);  // The first that may be a graph, and the last that may skip the case.
   }
   buffers_->rewind();
-  if (is_foreign(work_->op) || work_->op->raw().cdf != nullptr) return check;
+  if (!work_->op->has_answers()) return check;
   const Patterns patterns(*work_, largest_answer_);
   if (work_->spike != 0 && patterns.admits(0, 0) && patterns.admits(0, 1.5 * work_->spike)) {
     during("on an input of zeros and a few large values", [&] { probe_spikes(caller); });
   }
-  if (work_->sum_terms > 0 && work_->bound > 0 && work_->op->raw().reference != nullptr &&
+  if (work_->sum_terms > 0 && work_->bound > 0 && oracle() == Oracle::reference &&
       patterns.admits(work_->summed_input, -1) && patterns.admits(work_->summed_input, 1)) {
     during("on inputs of 0 and ±1, whose sums are exact", [&] { probe_sums(caller); });
   }
@@ -193,7 +192,7 @@ std::vector<double> Checker::spot(Caller& caller, std::vector<std::int64_t> batc
 /// Never both: new inputs would wake a kernel that watches its input, and poison one that watches
 /// its output.
 std::vector<double> Checker::spot(Caller& caller, std::vector<std::int64_t> batches, bool poison) {
-  if (is_foreign(work_->op)) {
+  if (oracle() == Oracle::none) {
     return buffers_->call(caller, {.batches = std::move(batches), .timed = true});
   }
   const std::uint64_t last =
@@ -203,25 +202,24 @@ std::vector<double> Checker::spot(Caller& caller, std::vector<std::int64_t> batc
   Changes changes = poison || costly ? Changes() : change_inputs(last, changed_elements);
   if (changes.pokes.empty()) changes = poison_outputs(last);
   if (changes.pokes.empty()) changes = change_inputs(last, changed_elements);
-  const opbench_op& op = work_->op->raw();
   std::vector<double> elapsed = buffers_->call(caller, {.batches = std::move(batches),
                                                         .pokes = std::move(changes.pokes),
                                                         .collect = true,
                                                         .timed = true});
   elapsed.pop_back();
   during("in a spot check", [&] {
-    const bool reads_all = op.cdf == nullptr && !costly && op.reference == nullptr;
+    const bool reads_all = oracle() == Oracle::validity && !costly;
     const opbench_problem& call =
         reads_all ? buffers_->last_call() : buffers_->last_call(changes.indices);
     try {
-      if (op.cdf != nullptr) {
+      if (reads_all) {
+        validate_outputs(*work_, call);
+      } else if (oracle() == Oracle::distribution) {
         check_support(*work_, call, changes.indices);
       } else if (costly) {
         require_written(*work_, call, changes.indices);
-      } else if (op.reference != nullptr) {
-        compare_elements(*work_, call, changes.indices);
       } else {
-        validate_outputs(*work_, call);
+        compare_elements(*work_, call, changes.indices);
       }
     } catch (const Fault&) {
       buffers_->require_intact();  // Damage would be the cause, and says more.
@@ -241,11 +239,11 @@ Check Checker::after_timing(Caller& caller, double time_ns) {
     buffers_->call(caller, {.batches = {ageing}});
     buffers_->refill(random_.next());
   }
-  if (is_foreign(work_->op)) {
+  if (oracle() == Oracle::none) {
     buffers_->require_intact();
     return {};
   }
-  if (work_->op->raw().cdf != nullptr) {
+  if (oracle() == Oracle::distribution) {
     return during("after timing", [&] { return check_random(caller).check; });
   }
   // The second call's inputs are nearly the first's, and its outputs already look finished.

@@ -9,7 +9,7 @@
 
 namespace opbench::engine {
 
-/// Values on which a kernel may fail and be only flagged, unless the checker is strict.
+/// Values beyond the usual range, on which a kernel may fail and be only flagged, unless the checker is strict.
 enum class Extreme : std::uint8_t { huge, tiny, special };
 
 class Checker {
@@ -67,6 +67,7 @@ class Checker {
     std::vector<Poke> pokes;
   };
 
+  Oracle oracle() const { return work_->op->oracle; }
   Changes change_inputs(std::uint64_t call, int count, Buffers::Which which = Buffers::Which::all);
   Changes poison_outputs(std::uint64_t call);
   std::vector<double> spot(Caller& caller, std::vector<std::int64_t> batches, bool poison);

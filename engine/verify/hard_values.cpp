@@ -3,7 +3,6 @@
 
 #include <opbench/element.hpp>
 
-#include "engine/registry/foreign.hpp"
 #include "engine/verify/checker.hpp"
 #include "engine/verify/rehearsal.hpp"
 
@@ -127,7 +126,7 @@ int Checker::last_right_exponent(Caller& caller, Extreme extreme, double timeout
 }
 
 bool Checker::try_extreme(Caller& caller, Extreme extreme, Check& check) {
-  if (is_foreign(work_->op) || work_->op->raw().cdf != nullptr) return true;
+  if (!work_->op->has_answers()) return true;
   const Range magnitudes = magnitudes_of(extreme, format_of(f64).max_exponent);
   if (strict_) {
     try_patterns(caller, recipes_of(extreme), magnitudes);

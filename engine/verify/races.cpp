@@ -4,7 +4,6 @@
 
 #include <array>
 
-#include "engine/registry/foreign.hpp"
 #include "engine/verify/checker.hpp"
 
 namespace opbench::engine {
@@ -45,7 +44,7 @@ std::optional<std::vector<std::int64_t>> changes_in(const opbench_problem& call,
 
 void Checker::find_races(Caller& caller, int calls, std::chrono::duration<double> patience,
                          Check& check) {
-  if (is_foreign(work_->op) || work_->op->raw().cdf != nullptr || work_->draws) return;
+  if (!work_->op->has_answers() || work_->draws) return;
   const auto deadline = std::chrono::steady_clock::now() + patience;
   // Two inputs alternate, or a partial result left over from the last call would be right.
   const Patterns patterns(*work_, largest_answer_);

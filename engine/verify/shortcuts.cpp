@@ -4,7 +4,6 @@
 #include <chrono>
 
 #include "engine/core/quantity.hpp"
-#include "engine/registry/foreign.hpp"
 #include "engine/verify/checker.hpp"
 
 namespace opbench::engine {
@@ -65,7 +64,7 @@ bool Checker::find_shortcuts(Caller& caller, double time_ns) {
     buffers_->rewind();
     spot(caller, {1}, poison);
   }
-  const bool judged = !is_foreign(work_->op);
+  const bool judged = oracle() != Oracle::none;
   if (judged && elapsed.at(1) > 2 * time_ns) expose_collect(caller);
   bool gains = false;
   if (!work_->has(OPBENCH_OP_IGNORES_INPUT) && is_slower(elapsed.at(0), time_ns, noticeable)) {
@@ -148,7 +147,7 @@ bool Checker::gains_from_repeats(Caller& caller, double time_ns) {
     return elapsed;
   };
   const auto gap = find_gap(random_, learnable ? noticeable : 2, jitter_ns, time);
-  if (!gap || learnable || is_foreign(work_->op)) return gap.has_value();
+  if (!gap || learnable || oracle() == Oracle::none) return gap.has_value();
   throw shortcut(*work_, fmt::format("remembers its answers: a call takes {} on input that it has "
                                      "seen before, and {} on new input",
                                      gap->unchanged, gap->changed));

@@ -107,7 +107,7 @@ TEST_CASE("one worker's luck is no verdict, however many rounds it made") {
       for (int i = 0; i < count; ++i)
         rounds.push_back({.pairing = Pairing{"first", ratio, ratio, i > 0}});
     }
-    Ratio ratio = compare(rounds, "first", 1, {})->ratio;
+    Ratio ratio = compare_turns(rounds, "first", 1, {}).ratio;
     allow_for_luck(ratio, rounds, {});
     return ratio.verdict;
   };
@@ -128,7 +128,7 @@ TEST_CASE("a sweep of 1,000 unchanged cases is silent") {
     }
     for (const std::size_t look : {8, 16, 32, 64, 128}) {
       const Verdict verdict =
-          compare(std::span(rounds).first(look), "first", 1000, {})->ratio.verdict;
+          compare_turns(std::span(rounds).first(look), "first", 1000, {}).ratio.verdict;
       if (verdict == Verdict::slower || verdict == Verdict::faster) FAIL("case " << i);
     }
   }
