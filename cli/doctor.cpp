@@ -1,4 +1,6 @@
 // opbench doctor
+#include "engine/doctor/doctor.hpp"
+
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
@@ -8,7 +10,6 @@
 #include "cli/output.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/names.hpp"
-#include "engine/doctor/doctor.hpp"
 
 namespace opbench::cli {
 namespace {

@@ -69,7 +69,9 @@ std::optional<Comparison> compare_with(const Result& first, const Result& result
   const auto either = [&](const char* word) {
     return first.flags.contains(word) || result.flags.contains(word);
   };
-  const auto is_paired = [&](const Round& r) { return r.pairing && r.pairing->to == first.backend; };
+  const auto is_paired = [&](const Round& r) {
+    return r.pairing && r.pairing->to == first.backend;
+  };
   if (std::ranges::none_of(result.rounds, is_paired)) return {};
   if (either(flag::bimodal)) return compare_times(result, first, settings);
   if (either(flag::periodic) || differ_in_skew(result.rounds, first.rounds)) {

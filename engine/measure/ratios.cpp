@@ -99,15 +99,14 @@ Comparison comparison_of(const std::vector<double>& logs, const std::string& to,
   const double decisive = std::max(size, settings.precision - size);
   const double excess = std::max(t_quantile(last_look, 0.1) / wanted,
                                  t_quantile(last_look, chance_for_each(comparisons)) / decisive);
-  comparison.rounds_to_decide =
-      static_cast<double>(logs.size()) * std::pow(excess * mean.error, 2);
+  comparison.rounds_to_decide = static_cast<double>(logs.size()) * std::pow(excess * mean.error, 2);
   return comparison;
 }
 
 }  // namespace
 
 Comparison compare_turns(std::span<const Round> rounds, const std::string& to,
-                                  std::size_t comparisons, const Settings& settings) {
+                         std::size_t comparisons, const Settings& settings) {
   std::vector<double> medians;
   std::vector<double> sums;
   std::vector<double> gaps;

@@ -20,7 +20,7 @@ struct Comparison {
 /// From the turns of the rounds that were paired with `to`. The chance of a false
 /// alarm is shared among the sweep's `comparisons`, and among the looks at each.
 Comparison compare_turns(std::span<const Round> rounds, const std::string& to,
-                                  std::size_t comparisons, const Settings& settings);
+                         std::size_t comparisons, const Settings& settings);
 
 /// Whether one contender's runs have a larger share of slowish calls than the other's. Turns sample
 /// a kernel's calls, and their median would miss those.

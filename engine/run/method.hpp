@@ -15,9 +15,9 @@ struct Method {
 
   Method(const Case& c, bool has_gpu)
       : timed(c.pass == Pass::compile ? Timed::preparations : Timed::calls),
-        checked(c.device != cpu && !has_gpu ? Checked::never
+        checked(c.device != cpu && !has_gpu    ? Checked::never
                 : c.op->oracle == Oracle::none ? Checked::for_harm
-                                            : Checked::fully),
+                                               : Checked::fully),
         cache(timed == Timed::calls ? c.cache : Cache::hot),
         on_gpu(c.device != cpu && has_gpu) {}
 

@@ -9,7 +9,8 @@
 
 namespace opbench::engine {
 
-/// Values beyond the usual range, on which a kernel may fail and be only flagged, unless the checker is strict.
+/// Values beyond the usual range, on which a kernel may fail and be only flagged, unless the
+/// checker is strict.
 enum class Extreme : std::uint8_t { huge, tiny, special };
 
 class Checker {
