@@ -81,7 +81,8 @@ std::optional<double> least_crowding(const Result& result) {
 }
 
 /// What a neighbour that stayed for nearly all of one sweep may have added to the change. Sharing a
-/// core can halve a kernel's speed.
+/// core can halve a kernel's speed. One that shares only a cache goes unseen: the limit's loops
+/// would show it, but allowing for what they lose hides true slowdowns and clears no night.
 double crowding_doubt(const Result& was, const Result& now) {
   const std::optional<double> before = least_crowding(was);
   const std::optional<double> after = least_crowding(now);

@@ -5,6 +5,7 @@
     opbench import resnet50.json.gz -o resnet50.yaml
 
 A model is built from its published configuration with random weights, so nothing is downloaded.
+A step under the profiler takes thousands of page faults, whatever glibc's MALLOC_ settings.
 """
 
 import argparse
