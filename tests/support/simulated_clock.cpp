@@ -3,7 +3,7 @@
 // machine changes no time, no count of rounds and no timeout.
 //
 // A test's kernel says what it costs. Others, such as the built-in ones and the probes, cannot, and
-// are charged the CPU time that they use: no test may assert anything of their times.
+// are charged the CPU time that they use: a test may rely on no more than its rough size.
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
