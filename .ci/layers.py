@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Fails if an include runs against the layers that docs/architecture.md draws."""
 
 import re
