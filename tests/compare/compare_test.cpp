@@ -3,7 +3,7 @@
 #include "engine/compare/accept.hpp"
 #include "engine/compare/baseline.hpp"
 #include "engine/core/error.hpp"
-#include "engine/result/shards.hpp"
+#include "engine/result/totals.hpp"
 #include "engine/spec/shard.hpp"
 #include "tests/compare/nights.hpp"
 #include "tests/support/catch.hpp"
@@ -206,6 +206,18 @@ TEST_CASE("accepting changes the chosen entries of this machine, and no others")
 
   CHECK_THROWS_AS(accept(base, sweep({wrong("a")}), {}), InputError);
   CHECK(base.results.size() == 6);
+}
+
+TEST_CASE("a model's ratio follows --precision, as a case's does") {
+  Results pair = sweep({timed("a/8/f32/cpu", 1e5), timed("a/8/f32/cpu", 1.003e5, "mine")});
+  pair.results[0].calls = pair.results[1].calls = 1;
+  pair.results[1].ratio = Ratio{"eigen", 1.003, Interval{1.002, 1.004}};
+  const auto verdict_at_precision = [&](double precision) {
+    pair.contexts[0].settings["precision"] = precision;
+    return model_totals(pair).at(0).backends.at(1).ratio.value().verdict;
+  };
+  CHECK(verdict_at_precision(0.01) == Verdict::inconclusive);
+  CHECK(verdict_at_precision(0.002) == Verdict::slower);
 }
 
 TEST_CASE("accepting one shard drops no case of another") {

@@ -13,7 +13,7 @@ add_executable(fuzz_spec fuzz_spec.cpp ${reader} "${engine}/core/geometry.cpp"
   "${engine}/core/names.cpp" "${engine}/registry/op.cpp" "${engine}/registry/problem.cpp"
   "${engine}/core/text.cpp" "${engine}/result/format.cpp" "${engine}/result/result.cpp"
   "${engine}/result/json_read.cpp" "${engine}/result/json_write.cpp"
-  "${engine}/machine/topology.cpp")
+  "${engine}/machine/topology.cpp" "${engine}/registry/foreign.cpp")
 target_include_directories(fuzz_spec PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(fuzz_spec PRIVATE
   opbench_sdk fmt::fmt nlohmann_json::nlohmann_json yaml-cpp::yaml-cpp)
