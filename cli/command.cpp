@@ -1,27 +1,28 @@
 #include "cli/command.hpp"
 
-#include "cli/shell.hpp"
-
 namespace opbench::cli {
 
-std::vector<Command> all_commands(Options& options) {
-  return {
-      check_command(options),     // To check and measure.
-      run_command(options),       //
-      list_command(options),      //
-      describe_command(options),  //
-      report_command(options),    // To use what was measured.
-      compare_command(options),   //
-      accept_command(options),    //
-      history_command(options),   //
-      merge_command(options),     //
-      submit_command(options),    //
-      import_command(options),    //
-      doctor_command(options),    //
+Command whole_program(Options& options) {
+  Command program{.name = "opbench",
+                  .summary = "Check and time tensor operators",
+                  .examples = {},
+                  .groups = {{"Options",
+                              {{"--version", "", "Print the version", {}},
+                               {"--cflags", "", "Print the compiler flags for a plugin", {}}}}}};
+  for (const auto command :
+       {check_command, run_command, list_command, describe_command, report_command, compare_command,
+        accept_command, history_command, merge_command, submit_command, import_command,
+        doctor_command, completion_command, manpage_command}) {
+    program.subcommands.push_back(command(options));
+  }
+  return program;
+}
 
-      completion_command(options),  // For the shell.
-      manpage_command(options),     //
-  };
+void walk(const Command& command,
+          const std::function<void(const std::string&, const Command&)>& action,
+          const std::string& above) {
+  action(above + command.name, command);
+  for (const Command& part : command.subcommands) walk(part, action, above + command.name + " ");
 }
 
 }  // namespace opbench::cli

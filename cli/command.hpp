@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "cli/common.hpp"
+#include "engine/core/text.hpp"
 
 namespace opbench::cli {
 
@@ -18,8 +19,10 @@ struct Option {
   std::function<void(const std::string&)> take;  ///< Called with each value.
   Takes takes = Takes::one;
   bool required = false;
+  std::vector<std::string> choices{};  ///< For completion.
 
   bool is_argument() const { return !names.starts_with('-'); }
+  std::vector<std::string> spellings() const { return engine::split_at(names, ','); }
 };
 
 struct Group {
@@ -50,7 +53,15 @@ Command merge_command(Options& options);
 Command submit_command(Options& options);
 Command import_command(Options& options);
 Command doctor_command(Options& options);
+Command completion_command(Options& options);
+Command manpage_command(Options& options);
 
-std::vector<Command> all_commands(Options& options);
+/// `opbench` itself, with its own flags, and every other command as a subcommand.
+Command whole_program(Options& options);
+
+/// Calls `action("opbench history add", command)` for this command and all those under it.
+void walk(const Command& command,
+          const std::function<void(const std::string&, const Command&)>& action,
+          const std::string& above = "");
 
 }  // namespace opbench::cli

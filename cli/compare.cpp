@@ -4,7 +4,7 @@
 #include "cli/options.hpp"
 #include "cli/stored.hpp"
 #include "cli/verdict.hpp"
-#include "engine/report/changes.hpp"
+#include "engine/report/formats.hpp"
 
 namespace opbench::cli {
 namespace {

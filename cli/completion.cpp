@@ -1,14 +1,9 @@
 // `opbench completion`: a script that completes commands, options and their values in a shell.
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <iostream>
-#include <sstream>
 
 #include "cli/bundled.hpp"
 #include "cli/options.hpp"
-#include "cli/shell.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/names.hpp"
 #include "engine/core/text.hpp"
@@ -104,23 +99,6 @@ _opbench() {
 if [[ $zsh_eval_context[-1] == loadautofunc ]]; then _opbench "$@"; else compdef _opbench opbench; fi
 )zsh";
 
-/// The words that end a help text such as "For standard output: table, json or csv".
-Words choices_in(const std::string& help) {
-  std::istringstream tail(help.substr(help.rfind(':') + 1));
-  Words words;
-  for (std::string word; tail >> word;) words.push_back(word);
-  if (words.size() < 2) return {};
-  if (const auto conjunction = words.end() - 2; words.size() > 2 && *conjunction == "or") {
-    *(conjunction - 1) += ',';
-    words.erase(conjunction);
-  }
-  for (std::string& word : std::span(words).first(words.size() - 1)) {
-    if (!word.ends_with(',')) return {};
-    word.erase(word.find(','));
-  }
-  return words;
-}
-
 bool takes_files(const Option& option) {
   return std::ranges::any_of(
       std::array{"FILE", "PATH", "DIR", "FOLDER", "TRACE", "SPEC", "."},
@@ -139,6 +117,8 @@ std::map<std::string, Words> known_values(const Options& options) {
   Words specs;
   for (const BundledSpec& spec : bundled_specs()) specs.push_back(spec.name);
   return {{"spec", specs},
+          {"shell", {"bash", "zsh"}},
+          {"--cache", {"hot", "cold", "weights"}},
           {"op", engine::names_of(catalogue.ops())},
           {"--op", engine::names_of(catalogue.ops())},
           {"--backend", catalogue.backend_names()},
@@ -156,7 +136,7 @@ std::string command_row(const std::string& path, const Command& command) {
   for (const Group& group : command.groups) {
     for (const Option& option : group.options) {
       if (option.is_argument()) continue;
-      for (const std::string& name : spellings_of(option)) {
+      for (const std::string& name : option.spellings()) {
         flags.push_back(shell_word(name + ":" + option.help));
       }
     }
@@ -177,13 +157,12 @@ std::string tables_of(const Options& options) {
         if (option.value.empty()) continue;
         const auto found = known.find(option.names);
         const bool files = takes_files(option);
-        Words values = files ? Words{} : choices_in(option.help);
-        if (found != known.end()) values = found->second;
+        const Words& values = found == known.end() ? option.choices : found->second;
         const char* other = option.takes == Takes::list ? "list" : "word";
         Words& patterns =
             patterns_by_setting[fmt::format("takes={} values={}", files ? "files" : other,
-                                            shell_word(fmt::format("{}", fmt::join(values, " "))))];
-        for (const std::string& name : spellings_of(option)) {
+                                            shell_word(engine::joined(values, " ")))];
+        for (const std::string& name : option.spellings()) {
           patterns.push_back(shell_word(path + "/" + (option.is_argument() ? "" : name)));
         }
       }

@@ -31,14 +31,12 @@ Exit doctor(const Options& options) {
 }  // namespace
 
 Command doctor_command(Options& options) {
-  return {
-      .name = "doctor",
-      .summary = "Measure this machine's limits and noise",
-      .examples = {"opbench doctor"},
-      .groups = {{"Select",
-                  {list_option("--device", options.selection.devices, "Which GPU, as in cuda:1")}},
-                 {"Bind", {plugin_option(options)}}},
-      .run = [&] { return doctor(options); }};
+  return {.name = "doctor",
+          .summary = "Measure this machine's limits and noise",
+          .examples = {"opbench doctor"},
+          .groups = {{"Select", {device_option(options, "Which GPU, as in cuda:1")}},
+                     {"Bind", {plugin_option(options)}}},
+          .run = [&] { return doctor(options); }};
 }
 
 }  // namespace opbench::cli

@@ -140,8 +140,7 @@ Command history_command(Options& options) {
   const Option db = required(db_option(options, "The history"));
   const Option limit = option("--max-slowdown", quantity::share, options.max_slowdown,
                               "A regression is a slowdown by more [5%]");
-  const Group output{"Output",
-                     {option("--format", "NAME", options.format, "table, json, csv or markdown")}};
+  const Group output{"Output", {format_option(options, {"table", "json", "csv", "markdown"})}};
   Group choice = selection_options(options);
   choice.options.push_back(list_option("--backend", options.backends, "Only these back ends"));
   choice.options.push_back(option("--machine", "LABEL", options.machine, "Only this machine"));
@@ -149,7 +148,7 @@ Command history_command(Options& options) {
   adding.options.insert(adding.options.begin(), db);
 
   Command adds{.name = "add",
-               .summary = "Add results; each counts once, however often it is added",
+               .summary = "Add results; each counts once, however often added",
                .examples = {"opbench history add results.json --db history.db --commit 3f9c2ab"},
                .groups = {{"Arguments",
                            {required(option("results", "FILE", options.paths, "Result files"))}},
@@ -167,7 +166,7 @@ Command history_command(Options& options) {
                  output},
       .run = [&options, own] { return show(options, *own); }};
   Command checks{.name = "check",
-                 .summary = "Find steps and drift; fail while a regression is open",
+                 .summary = "Find steps and drift; fail on an open regression",
                  .examples = {"opbench history check --db history.db --max-slowdown 3%"},
                  .groups = {{"History", {db, limit}}, choice, output},
                  .run = [&options] { return check(options); }};

@@ -1,10 +1,4 @@
 // `opbench list`: ops, back ends, and the cases and tags of specs.
-#include "cli/list.hpp"
-
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-#include <unistd.h>
-
 #include <iostream>
 #include <nlohmann/json.hpp>
 
@@ -14,6 +8,8 @@
 #include "engine/core/error.hpp"
 #include "engine/core/names.hpp"
 #include "engine/core/text.hpp"
+#include "engine/report/exports.hpp"
+#include "engine/report/ops.hpp"
 #include "engine/result/json.hpp"
 
 namespace opbench::cli {
@@ -21,14 +17,12 @@ namespace {
 
 using namespace engine;
 
+std::vector<std::string> list_formats() { return {"table", "json"}; }
+
 bool wants_json(const Options& options) {
-  const std::vector<std::string> choices{"table", "json"};
   const std::string name = lower(options.format);
-  if (!name.empty() && std::ranges::find(choices, name) == choices.end()) {
-    throw InputError(fmt::format("list has no format '{}'; the choices are {}", options.format,
-                                 fmt::join(choices, ", ")));
-  }
-  return name == "json";
+  if (name.empty() || name == "table" || name == "json") return name == "json";
+  throw InputError(unknown("format", options.format, list_formats()));
 }
 
 bool names_cases(const Options& options) {
@@ -41,86 +35,51 @@ bool names_cases(const Options& options) {
          options.graph;
 }
 
-void print(Table table) { write_text(std::cout, {std::move(table)}, screen_of(STDOUT_FILENO)); }
-
-/// One item a line, each made only when it is written: there may be a million.
 void print_json(const char* key, const auto& items, const auto& json_of,
                 const std::string& more = "") {
-  std::cout << "{\"" << key << "\": [";
-  const char* separator = "\n";
-  for (const auto& item : items)
-    std::cout << std::exchange(separator, ",\n") << dump(json_of(item));
-  std::cout << "\n]" << more << "}\n";
+  write_json_list(std::cout << "{\"" << key << "\": ", items,
+                  [&](const auto& item) { return dump(json_of(item)); });
+  std::cout << more << "}\n";
 }
 
-/// "eigen, torch (cpu): f32 f64", naming once the dtypes that several back ends share.
-std::string offers_text(const std::vector<Offer>& offers) {
-  std::map<std::string, std::vector<std::string>> backends_by_offer;
+Json op_json(const Op& op, const std::vector<Offer>& offers) {
+  Json kernels = Json::array();
   for (const auto& [backend, kernel] : offers) {
-    const std::string pass =
-        kernel.pass == Pass::forward ? "" : fmt::format(" {}", name_of(kernel.pass));
-    backends_by_offer[fmt::format("({}{}): {}", name_of(kernel.device), pass,
-                                  fmt::join(names_of(kernel.dtypes), " "))]
-        .push_back(backend);
+    kernels.push_back({{"backend", backend},
+                       {"device", name_of(kernel.device)},
+                       {"pass", name_of(kernel.pass)},
+                       {"dtypes", names_of(kernel.dtypes)}});
   }
-  std::vector<std::string> parts;
-  parts.reserve(backends_by_offer.size());
-  for (const auto& [offer, backends] : backends_by_offer) {
-    parts.push_back(fmt::format("{} {}", fmt::join(backends, ", "), offer));
-  }
-  std::ranges::sort(parts);
-  return parts.empty() ? "none" : fmt::format("{}", fmt::join(parts, "; "));
+  return {{"name", op.name},
+          {"family", op.family},
+          {"summary", op.summary},
+          {"backward", op.has(OPBENCH_OP_BACKWARD)},
+          {"kernels", std::move(kernels)}};
 }
 
 void list_ops(Catalogue& catalogue, bool as_json) {
+  if (!as_json) return print_document(overview_of_ops(catalogue));
   auto offers = offers_by_op(catalogue);
   std::vector<const Op*> ops;
   for (const auto& [name, op] : catalogue.ops()) ops.push_back(&op);
   std::ranges::stable_sort(ops, {}, &Op::family);
-  if (as_json) {
-    print_json("ops", ops, [&](const Op* op) {
-      Json kernels = Json::array();
-      for (const auto& [backend, kernel] : offers[op->name]) {
-        kernels.push_back({{"backend", backend},
-                           {"device", name_of(kernel.device)},
-                           {"pass", name_of(kernel.pass)},
-                           {"dtypes", names_of(kernel.dtypes)}});
-      }
-      return Json{{"name", op->name},
-                  {"family", op->family},
-                  {"summary", op->summary},
-                  {"backward", op->has(OPBENCH_OP_BACKWARD)},
-                  {"kernels", std::move(kernels)}};
-    });
-    return;
-  }
-  Table table{{{"op"}, {"family"}, {"backward"}, {"kernels"}}};
-  for (const Op* op : ops) {
-    table.rows.push_back({{op->name},
-                          {op->family},
-                          {op->has(OPBENCH_OP_BACKWARD) ? "yes" : "no"},
-                          {offers_text(offers[op->name])}});
-  }
-  print(std::move(table));
+  print_json("ops", ops, [&](const Op* op) { return op_json(*op, offers[op->name]); });
 }
 
-struct Coverage {
+std::set<std::string> ops_of(const Manifest& manifest) {
   std::set<std::string> ops;
-  std::set<std::string> devices;
-};
+  for (const KernelInfo& kernel : manifest.kernels) ops.insert(kernel.op);
+  return ops;
+}
 
-Coverage coverage_of(const Manifest& manifest) {
-  Coverage coverage;
-  for (const KernelInfo& kernel : manifest.kernels) {
-    coverage.ops.insert(kernel.op);
-    coverage.devices.insert(name_of(kernel.device));
-  }
-  return coverage;
+std::set<std::string> devices_of(const Manifest& manifest) {
+  std::set<std::string> devices;
+  for (const KernelInfo& kernel : manifest.kernels) devices.insert(name_of(kernel.device));
+  return devices;
 }
 
 Json backend_json(const BackendInfo* backend) {
   const Manifest& manifest = backend->manifest;
-  const Coverage coverage = coverage_of(manifest);
   Values knobs;
   for (const Parameter& knob : manifest.knobs) knobs[knob.name] = knob.initial;
   return {{"name", backend->name},
@@ -129,27 +88,26 @@ Json backend_json(const BackendInfo* backend) {
           {"version", text_or_null(manifest.version)},
           {"file", text_or_null(backend->file)},
           {"plugin", backend->plugin},
-          {"devices", coverage.devices},
-          {"ops", coverage.ops},
+          {"devices", devices_of(manifest)},
+          {"ops", ops_of(manifest)},
           {"knobs", to_json(knobs)},
           {"details", to_json(manifest.details)}};
 }
 
 Row backend_row(const BackendInfo& backend) {
   const Manifest& manifest = backend.manifest;
-  const Coverage coverage = coverage_of(manifest);
   std::vector<std::string> knobs;
   knobs.reserve(manifest.knobs.size());
   for (const Parameter& knob : manifest.knobs)
     knobs.push_back(knob.name + "=" + value_text(knob.initial));
-  std::string about = knobs.empty() ? "" : fmt::format("; knobs: {}", fmt::join(knobs, ", "));
+  std::string about = knobs.empty() ? "" : "; knobs: " + joined(knobs);
   if (const auto level = manifest.details.find("level"); level != manifest.details.end()) {
     about = "; level " + value_text(level->second) + about;
   }
   return {{backend.name},
           {manifest.version},
-          {fmt::format("{}", fmt::join(coverage.devices, ", "))},
-          {backend.file.empty() ? "" : std::to_string(coverage.ops.size())},
+          {joined(devices_of(manifest))},
+          {backend.file.empty() ? "" : std::to_string(ops_of(manifest).size())},
           manifest.unavailable.empty()
               ? Span{"available" + about}
               : Span{"unavailable: " + manifest.unavailable, Tone::warning}};
@@ -159,13 +117,10 @@ void list_backends(Catalogue& catalogue, bool as_json) {
   std::vector<const BackendInfo*> backends;
   for (const std::string& name : catalogue.backend_names())
     backends.push_back(catalogue.find(name));
-  if (as_json) {
-    print_json("backends", backends, backend_json);
-    return;
-  }
+  if (as_json) return print_json("backends", backends, backend_json);
   Table table{{{"back end"}, {"version"}, {"devices"}, {"ops", Align::right}, {"status"}}};
   for (const BackendInfo* backend : backends) table.rows.push_back(backend_row(*backend));
-  print(std::move(table));
+  print_document({table});
 }
 
 void list_specs(bool as_json) {
@@ -178,7 +133,7 @@ void list_specs(bool as_json) {
   }
   Table table{{{"spec"}, {"holds"}}};
   for (const BundledSpec& spec : specs) table.rows.push_back({{spec.name}, {spec.summary}});
-  print(std::move(table));
+  print_document({table});
 }
 
 Json case_json(const Case& c) {
@@ -199,10 +154,7 @@ Json case_json(const Case& c) {
 }
 
 void list_cases(const std::vector<Case>& cases, bool as_json) {
-  if (as_json) {
-    print_json("cases", cases, case_json);
-    return;
-  }
+  if (as_json) return print_json("cases", cases, case_json);
   for (const Case& c : cases) std::cout << printable(c.id) << '\n';
 }
 
@@ -223,7 +175,7 @@ void list_tags(const std::vector<Case>& cases, bool as_json) {
   Table table{{{"tag"}, {"cases", Align::right}}};
   for (const auto& [tag, count] : counts) table.rows.push_back({{tag}, {std::to_string(count)}});
   table.rows.push_back({{"(untagged)", Tone::faint}, {std::to_string(untagged)}});
-  print(std::move(table));
+  print_document({table});
 }
 
 void list_uncovered(const std::vector<Case>& cases, const Ops& ops, bool as_json) {
@@ -232,21 +184,19 @@ void list_uncovered(const std::vector<Case>& cases, const Ops& ops, bool as_json
   for (const Case& c : cases) {
     if (c.refusal.empty()) names.erase(c.op->name);
   }
-  if (as_json) {
-    print_json("uncovered", names, [](const std::string& name) { return Json(name); });
-    return;
-  }
+  if (as_json)
+    return print_json("uncovered", names, [](const std::string& name) { return Json(name); });
   for (const std::string& name : names) std::cout << printable(name) << '\n';
 }
 
-struct Wanted {
+struct ListFlags {
   bool backends = false;
   bool specs = false;
   bool tags = false;
   bool uncovered = false;
 };
 
-Exit list(const Options& options, const Wanted& wanted) {
+Exit list(const Options& options, const ListFlags& wanted) {
   const bool as_json = wants_json(options);
   const std::array lists{wanted.backends, wanted.specs, wanted.tags, wanted.uncovered};
   if (std::ranges::count(lists, true) > 1) {
@@ -276,27 +226,8 @@ Exit list(const Options& options, const Wanted& wanted) {
 
 }  // namespace
 
-std::map<std::string, std::vector<Offer>> offers_by_op(Catalogue& catalogue) {
-  std::map<std::string, std::vector<Offer>> offers;
-  for (const std::string& name : catalogue.backend_names()) {
-    for (const KernelInfo& kernel : catalogue.find(name)->manifest.kernels) {
-      std::vector<Offer>& known = offers[kernel.op];
-      const auto same = std::ranges::find_if(known, [&](const Offer& offer) {
-        return offer.backend == name && offer.kernel.device == kernel.device &&
-               offer.kernel.pass == kernel.pass;
-      });
-      if (same == known.end()) {
-        known.push_back({.backend = name, .kernel = kernel});
-      } else {
-        same->kernel.dtypes = same->kernel.dtypes | kernel.dtypes;
-      }
-    }
-  }
-  return offers;
-}
-
 Command list_command(Options& options) {
-  const auto wanted = std::make_shared<Wanted>();
+  const auto wanted = std::make_shared<ListFlags>();
   return {.name = "list",
           .summary = "List the ops, or the cases of specs",
           .examples = {"opbench list", "opbench list --specs", "opbench list conv --tag short",
@@ -311,7 +242,7 @@ Command list_command(Options& options) {
                      selection_options(options),
                      override_options(options),
                      {"Bind", {plugin_option(options)}},
-                     {"Output", {option("--format", "NAME", options.format, "table or json")}}},
+                     {"Output", {format_option(options, list_formats())}}},
           .run = [&options, wanted] { return list(options, *wanted); }};
 }
 

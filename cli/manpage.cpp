@@ -1,11 +1,8 @@
 // `opbench manpage`: every command and option, in roff.
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <iostream>
 #include <map>
 
-#include "cli/shell.hpp"
+#include "cli/command.hpp"
 #include "engine/machine/machine.hpp"
 
 namespace opbench::cli {
@@ -30,7 +27,8 @@ constexpr const char* closing = R"(.SH EXIT STATUS
 All is well.
 .TP
 1
-A case was wrong, failed, crashed or timed out; a gate tripped; or nothing could run.
+There are findings: a kernel failed, a gate tripped or could not judge, something that was named
+did not run, or an output could not be written.
 .TP
 2
 Bad usage, or a bad input file.
@@ -79,7 +77,7 @@ std::string value_of(const Option& option) {
 std::string entries_of(const Group& group) {
   std::string text;
   for (const Option& option : group.options) {
-    const std::string names = roff(fmt::format("{}", fmt::join(spellings_of(option), ", ")));
+    const std::string names = roff(engine::joined(option.spellings()));
     text +=
         fmt::format(".TP\n{}\\fI{}\\fR\n{}\n", option.is_argument() ? "" : "\\fB" + names + "\\fR ",
                     roff(value_of(option)), roff(option.help));
@@ -92,7 +90,7 @@ std::string usage_of(const std::string& path, const Command& command) {
   for (const Group& group : command.groups) {
     for (const Option& option : group.options) {
       if (!option.required && !option.is_argument()) continue;
-      const std::string words = (option.is_argument() ? "" : spellings_of(option).at(0) + " ") +
+      const std::string words = (option.is_argument() ? "" : option.spellings().at(0) + " ") +
                                 value_of(option) + (option.takes == Takes::one ? "" : "...");
       usage += option.required ? " " + words : " [" + words + "]";
     }

@@ -1,5 +1,9 @@
 #include "cli/options.hpp"
 
+#include <charconv>
+
+#include "engine/core/error.hpp"
+#include "engine/core/names.hpp"
 #include "engine/report/formats.hpp"
 
 namespace opbench::cli {
@@ -25,7 +29,7 @@ Option plugin_option(Options& options) {
   return option("--plugin", "[LABEL=]FILE", options.plugins, "Load a plugin");
 }
 
-/// A comma parts two knobs as it parts two back ends.
+/// A comma separates two knobs as well as two back ends.
 Option backend_option(Options& options, const char* help) {
   Option list = list_option("--backend", options.backends, help);
   list.take = [&labels = options.backends](const std::string& word) {
@@ -34,6 +38,37 @@ Option backend_option(Options& options, const char* help) {
     is_knob ? labels.back() += ',' + word : labels.emplace_back(word);
   };
   return list;
+}
+
+/// Which GPU runs a case is no part of the case, so "cuda:1" selects what "cuda" does.
+Option device_option(Options& options, const char* help) {
+  Option list = list_option("--device", options.selection.devices, help);
+  list.take = [&options, has_gpu = false](const std::string& typed) mutable {
+    constexpr std::string_view prefix = "cuda:";
+    std::string word = lower(typed);
+    if (word.starts_with(prefix)) {
+      int ordinal = -1;
+      const char* end = word.data() + word.size();
+      if (std::from_chars(word.data() + prefix.size(), end, ordinal).ptr != end || ordinal < 0) {
+        throw engine::InputError("--device " + typed + ": give a GPU's number, as in cuda:1");
+      }
+      if (std::exchange(has_gpu, true) && options.settings.ordinal != ordinal) {
+        throw engine::InputError("--device names two GPUs; a sweep uses one, so run one for each");
+      }
+      options.settings.ordinal = ordinal;
+      word = "cuda";
+    }
+    std::vector<std::string>& devices = options.selection.devices;
+    if (std::ranges::count(devices, word) == 0) devices.push_back(std::move(word));
+  };
+  return list;
+}
+
+Option format_option(Options& options, const std::vector<std::string>& choices) {
+  const std::string help = "For standard output: " + engine::joined(choices);
+  Option format = option("--format", "NAME", options.format, help.c_str());
+  format.choices = choices;
+  return format;
 }
 
 Group spec_arguments(Options& options) {
@@ -48,7 +83,7 @@ Group selection_options(Options& options) {
           {list_option("--op", selection.ops, "Only these ops; takes globs"),
            list_option("--tag", selection.tags, "Only cases with one of these tags"),
            list_option("--dtype", selection.dtypes, "Only these dtypes"),
-           list_option("--device", selection.devices, "Only these devices; cuda:1 chooses a GPU"),
+           device_option(options, "Only these devices; cuda:1 chooses a GPU"),
            list_option("--pass", selection.passes, "Only these passes"),
            option("--case", "GLOB", selection.cases, "Only cases whose id matches"),
            option("--exclude", "GLOB", selection.excludes, "Leave out cases whose id matches"),
@@ -114,11 +149,11 @@ Group measure_options(Options& options) {
 
 Group output_options(Options& options) {
   using engine::Format;
-  const std::string files = "Write a file (" + engine::format_choices(&Format::extension) + ")";
-  const std::string names = "For standard output: " + engine::format_choices(&Format::name);
+  const std::string files =
+      "Write a file (" + engine::joined(engine::format_choices(&Format::extension)) + ")";
   return {"Output",
           {option("-o,--output", "FILE", options.outputs, files.c_str()),
-           option("--format", "NAME", options.format, names.c_str())}};
+           format_option(options, engine::format_choices(&Format::name))}};
 }
 
 }  // namespace opbench::cli

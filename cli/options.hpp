@@ -36,6 +36,8 @@ Option required(Option option);
 
 Option plugin_option(Options& options);
 Option backend_option(Options& options, const char* help);
+Option device_option(Options& options, const char* help);
+Option format_option(Options& options, const std::vector<std::string>& choices);
 
 Group spec_arguments(Options& options);
 Group selection_options(Options& options);

@@ -1,6 +1,5 @@
 #include "cli/output.hpp"
 
-#include <fmt/format.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -41,15 +40,19 @@ std::vector<std::string> case_arguments(const Options& options) {
 }  // namespace
 
 engine::Screen screen_of(int descriptor) {
-  engine::Screen screen{.colour = wants_colour(descriptor)};
-  const char* columns = std::getenv("COLUMNS");
-  if (winsize size{}; ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) {
-    screen.width = size.ws_col;
-  } else if (const long asked = columns == nullptr ? 0 : std::strtol(columns, nullptr, 10);
-             asked > 0) {
-    screen.width = asked;
+  winsize size{};
+  ioctl(descriptor, TIOCGWINSZ, &size);
+  long width = size.ws_col;
+  if (const char* columns = std::getenv("COLUMNS"); width == 0 && columns != nullptr) {
+    width = std::strtol(columns, nullptr, 10);
   }
+  engine::Screen screen{.colour = wants_colour(descriptor), .folds_commands = width > 0};
+  if (width > 0) screen.width = width;
   return screen;
+}
+
+void print_document(const engine::Document& document) {
+  engine::write_text(std::cout, document, screen_of(STDOUT_FILENO));
 }
 
 std::vector<fs::path> files_read(const Options& options) {

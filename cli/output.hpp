@@ -10,6 +10,9 @@ namespace opbench::cli {
 /// The terminal behind a file descriptor. A pipe or a file is as wide as $COLUMNS, or 100.
 engine::Screen screen_of(int descriptor);
 
+/// To standard output.
+void print_document(const engine::Document& document);
+
 /// Every file that the options name to be read.
 std::vector<std::filesystem::path> files_read(const Options& options);
 
@@ -18,7 +21,7 @@ class Outputs {
   /// Throws InputError if a format is unknown, or a file could not be written or is an input.
   explicit Outputs(const Options& options);
 
-  /// For results that are not of this run: see ReportOptions::origins.
+  /// For results that are not of this sweep: see ReportOptions::origins.
   void set_origins(std::vector<std::vector<std::string>> origins) { origins_ = std::move(origins); }
   /// Writes this format, which must outlive it, wherever one of its name is asked for.
   void substitute(const engine::Format& format);

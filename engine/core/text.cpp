@@ -1,10 +1,8 @@
 #include "engine/core/text.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string/split.hpp>
 #include <boost/locale/utf.hpp>
 #include <cmath>
 
@@ -66,6 +64,19 @@ std::size_t display_width(std::string_view text) {
   return field - (fmt::formatted_size("{:{}}", text, field) - text.size());
 }
 
+std::vector<std::string> split_at(std::string_view text, char separator) {
+  std::vector<std::string> parts;
+  boost::split(parts, text, [&](char c) { return c == separator; });
+  return parts;
+}
+
+std::vector<std::string> split_lines(std::string_view text) {
+  std::vector<std::string> lines = split_at(text, '\n');
+  if (lines.back().empty()) lines.pop_back();
+  for (std::string& line : lines) line.erase(line.find_last_not_of('\r') + 1);
+  return lines;
+}
+
 std::string shell_word(std::string_view word) {
   constexpr std::string_view harmless =
       "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_@%+=:,./-";
@@ -114,6 +125,19 @@ std::string share_text(double part, double whole) {
 
 std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string counts_text(const Counts& counts) {
+  std::vector<std::string> parts;
+  for (const auto& [word, count] : counts) {
+    if (count > 0) parts.push_back(fmt::format("{} {}", count, word));
+  }
+  return joined(parts);
+}
+
+std::string change_text(double ratio) {
+  if (ratio >= 3) return with_digits(ratio, 3) + " times as slow";
+  return fmt::format("{:.1f}% {}", 100 * std::abs(ratio - 1), ratio < 1 ? "faster" : "slower");
 }
 
 std::string value_text(const Value& value) {

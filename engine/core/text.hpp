@@ -1,6 +1,9 @@
 // Figures and users' text as people read them. Nothing here depends on the locale.
 #pragma once
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <opbench/value.hpp>
 #include <string>
 #include <string_view>
@@ -13,6 +16,16 @@ std::string printable(std::string_view text);
 
 /// The terminal columns that printable text takes.
 std::size_t display_width(std::string_view text);
+
+std::string joined(const auto& items, std::string_view separator = ", ") {
+  return fmt::format("{}", fmt::join(items, separator));
+}
+
+/// Every part, even an empty one, so that `joined` gives the text back.
+std::vector<std::string> split_at(std::string_view text, char separator);
+
+/// Without their LF or CR LF.
+std::vector<std::string> split_lines(std::string_view text);
 
 /// One printable word that a shell reads back as `word`.
 std::string shell_word(std::string_view word);
@@ -31,6 +44,14 @@ std::string share_text(double part, double whole = 1);
 
 /// "1 case", "2 cases"
 std::string counted(std::size_t count, std::string_view noun);
+
+using Counts = std::vector<std::pair<std::string, std::size_t>>;
+
+/// "2 faster, 1 same", without the counts of zero.
+std::string counts_text(const Counts& counts);
+
+/// A ratio of times: "3.2% slower", "12.0% faster", "4.00 times as slow".
+std::string change_text(double ratio);
 
 /// As a spec would spell it.
 std::string value_text(const Value& value);

@@ -24,11 +24,6 @@ FindingKind kind_of_failure(Status status) {
   }
 }
 
-std::string slower_by(double ratio) {
-  if (ratio >= 3) return with_digits(ratio, 3) + " times as slow";
-  return fmt::format("{:.1f}% {}", 100 * std::abs(ratio - 1), ratio < 1 ? "faster" : "slower");
-}
-
 class Judge {
  public:
   Judge(const Results& results, bool several_machines)
@@ -135,7 +130,7 @@ class Judge {
       findings_.push_back(
           {FindingKind::regression, record->id, record->backend,
            fmt::format("{} is {} on {} {}", record->id,
-                       open->ratio > 0 ? slower_by(open->ratio) : name_of(open->kind),
+                       open->ratio > 0 ? change_text(open->ratio) : name_of(open->kind),
                        record->backend, since(*open)),
            named(past.machine)});
     };
@@ -145,10 +140,11 @@ class Judge {
         single(step[0]);
         continue;
       }
-      findings_.push_back({FindingKind::shared, "", record->backend,
-                           fmt::format("{} on {} are {} together, {}", counted(step.size(), "case"),
-                                       record->backend, slower_by(typical->ratio), since(*typical)),
-                           named(past.machine)});
+      findings_.push_back(
+          {FindingKind::shared, "", record->backend,
+           fmt::format("{} on {} are {} together, {}", counted(step.size(), "case"),
+                       record->backend, change_text(typical->ratio), since(*typical)),
+           named(past.machine)});
     }
     for (const OpenRegression& one : all) {
       const bool said =
@@ -195,8 +191,9 @@ class Judge {
   void ratio(const Result& r, const Ratio& ratio, double limit, const char* place) {
     const Standing standing = standing_of(ratio, limit);
     if (standing == Standing::within || is_unfinished(r)) return;
-    const std::string contrast = fmt::format("{} on {} {} {} {}", slower_by(ratio.value), r.backend,
-                                             ratio.value >= 3 ? "as" : "than", place, ratio.to);
+    const std::string contrast =
+        fmt::format("{} on {} {} {} {}", change_text(ratio.value), r.backend,
+                    ratio.value >= 3 ? "as" : "than", place, ratio.to);
     if (standing == Standing::slower) return add(FindingKind::slower, r, r.id + " is " + contrast);
     add(FindingKind::undecided, r,
         fmt::format("{} seems {}, and {}", r.id, contrast,

@@ -22,9 +22,10 @@ std::string stem_of(const Call& call) {
   return stem;
 }
 
-/// Calls `visit(node, maker)` with each thread's candidate for each node. Calls bear the number
+/// Calls `action(node, maker)` with each thread's candidate for each node. Calls bear the number
 /// that their thread's next node will get, so the maker is the last with that number.
-void for_each_candidate(const Trace& trace, const std::vector<Index>& numbered, const auto& visit) {
+void for_each_candidate(const Trace& trace, const std::vector<Index>& numbered,
+                        const auto& action) {
   const auto sequence = [&](Index i) { return trace.events[i].sequence; };
   for (Index node = 0; node < trace.events.size(); ++node) {
     if (sequence(node) < 0 || !runs_node(trace.call_of(node))) continue;
@@ -35,7 +36,7 @@ void for_each_candidate(const Trace& trace, const std::vector<Index>& numbered, 
       const Event& event = trace.events[last];
       if (event.start_ns <= trace.events[node].start_ns &&
           stem_of(trace.call_of(last)).starts_with(stem)) {
-        visit(node, last);
+        action(node, last);
       }
       call = std::ranges::lower_bound(same.begin(), call, event.thread, {},
                                       [&](Index i) { return trace.events[i].thread; });

@@ -1,7 +1,5 @@
 #include "engine/import/inputs.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 
 #include "engine/core/text.hpp"
@@ -29,7 +27,7 @@ bool has_layout(const Geometry& tensor, Layout layout) {
          has_strides(tensor, strides_for(tensor.shape, layout));
 }
 
-/// On the CPU a foreach operator calls the plain one for each place in its lists, with the lists'
+/// On the CPU a fonearby operator calls the plain one for each place in its lists, with the lists'
 /// items as its arguments.
 void gather_lists(const Trace& trace, Index event, Arguments& arguments) {
   const std::string_view name = trace.call_of(event).aten_name();
@@ -81,18 +79,18 @@ std::optional<DType> dtype_seen(const Trace& trace, std::int64_t from, std::int6
 }
 
 DType list_dtype(const Trace& trace, Index event, const Argument& list, Assumptions& assumptions) {
-  constexpr std::int64_t reach = 32;
+  constexpr std::int64_t nearby = 32;
   const auto alike = [&](const Geometry& tensor) {
     return std::ranges::find(list.tensors, tensor.shape, &Geometry::shape) != list.tensors.end();
   };
   const auto sized = [](const Geometry& tensor) { return !tensor.shape.empty(); };
   const auto floating = [&](const Geometry& t) { return sized(t) && floats.contains(t.dtype); };
   const std::int64_t at = event;
-  const std::int64_t last = std::min<std::int64_t>(trace.events[event].after, at + reach);
+  const std::int64_t last = std::min<std::int64_t>(trace.events[event].after, at + nearby);
   if (const auto dtype = dtype_seen(trace, at, last, alike)) return *dtype;
   if (const auto dtype = dtype_seen(trace, at, last, sized)) return *dtype;
   assumptions.emplace("A trace has no dtype for a list, so that of a tensor before it is assumed.");
-  const std::int64_t first = std::max<std::int64_t>(at - reach, -1);
+  const std::int64_t first = std::max<std::int64_t>(at - nearby, -1);
   if (const auto dtype = dtype_seen(trace, at, first, alike)) return *dtype;
   return dtype_seen(trace, at, first, floating).value_or(f32);
 }

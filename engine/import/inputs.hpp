@@ -16,8 +16,7 @@ Input input_of(const Argument& argument, Assumptions& assumptions);
 /// The dtype that the work is done in: masks, indices and single numbers yield to other tensors.
 DType dtype_of_work(const std::vector<Input>& inputs);
 
-/// The call's arguments, with what the trace leaves out of its lists taken from the events round
-/// it.
+/// The call's arguments, with what the trace leaves out of its lists taken from nearby events.
 Arguments completed_arguments(const Trace& trace, Index event, Assumptions& assumptions);
 
 }  // namespace opbench::engine::traces

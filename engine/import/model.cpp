@@ -59,8 +59,8 @@ class Walk {
   }
 
   Translation translation_of(Index event) const {
-    if (is(trace_.call_of(event).name(), Fact::view))
-      return {};  // Autograd omits a few's "aten::".
+    // Autograd records some views without their "aten::".
+    if (is(trace_.call_of(event).name(), Fact::view)) return {};
     Assumptions assumptions;
     const Arguments arguments = completed_arguments(trace_, event, assumptions);
     Translation result = translate(trace_.call_of(event).aten_name(), arguments, ops_);
@@ -135,7 +135,7 @@ class Walk {
   }
 
   /// The case of ours that the event is, or is nested in.
-  std::optional<Index> forward_call_round(Index event, std::size_t sorted) const {
+  std::optional<Index> enclosing_forward_call(Index event, std::size_t sorted) const {
     const auto calls = std::span(forward_calls_).first(sorted);
     const auto next = std::ranges::upper_bound(calls, event);
     if (next == calls.begin() || event >= trace_.events[next[-1]].after) return std::nullopt;
@@ -150,7 +150,7 @@ class Walk {
       const auto tie = std::ranges::lower_bound(ties_, node, {}, &Tie::node);
       const bool found =
           tie != ties_.end() && tie->node == node && !runs_forward_calls(trace_, node);
-      if (const auto call = found ? forward_call_round(tie->maker, sorted) : std::nullopt) {
+      if (const auto call = found ? enclosing_forward_call(tie->maker, sorted) : std::nullopt) {
         tied.emplace_back(*call, *tie);
       } else {
         take_apart(node);
@@ -221,7 +221,7 @@ class Walk {
 };
 
 /// Why a spec cannot hold the entry, or "" if it can.
-std::string fault_of(const Entry& entry, const Ops& ops) {
+std::string refusal_of(const Entry& entry, const Ops& ops) {
   try {
     return parse_cases("benchmarks:\n" + entry.text, "a spec", {.ops = &ops})[0].refusal;
   } catch (const InputError&) {
@@ -265,8 +265,7 @@ Model model_of(const Trace& trace, const Ops& ops, std::optional<Device> device)
   } else if (trace.has_launches) {
     model.notes.emplace_back(
         "This trace launches GPU kernels but holds none, so its times are the host's. Record it "
-        "with "
-        "ProfilerActivity.CUDA too.");
+        "with ProfilerActivity.CUDA too.");
   }
   if (!trace.has_strides) {
     model.notes.emplace_back(
@@ -281,12 +280,12 @@ void fit_to_spec(Model& model, const Ops& ops) {
   std::size_t bytes = 0;
   for (Entry& entry : model.entries) {
     const bool full = kept.size() == limit::cases || bytes + entry.text.size() > limit::spec_bytes;
-    const std::string fault = full ? "the spec is full" : fault_of(entry, ops);
-    if (fault.empty()) {
+    const std::string refusal = full ? "the spec is full" : refusal_of(entry, ops);
+    if (refusal.empty()) {
       bytes += entry.text.size();
       kept.push_back(std::move(entry));
     } else {
-      add(model.left_out[fault][entry.op], entry.tally);
+      add(model.left_out[refusal][entry.op], entry.tally);
     }
   }
   model.entries = std::move(kept);

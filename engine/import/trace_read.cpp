@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/iterator/iterator_facade.hpp>
 #include <cerrno>
 #include <charconv>
 #include <cmath>
@@ -44,25 +45,16 @@ class Text {
   /// The parser keeps all that it has read since the last string or number.
   void mark_value() { since_value_ = 0; }
 
-  // NOLINTBEGIN(readability-identifier-naming): the names that an iterator must have.
-  struct Cursor {
-    using iterator_category = std::input_iterator_tag;
-    using value_type = char;
-    using difference_type = std::ptrdiff_t;
-    using pointer = const char*;
-    using reference = char;
-
+  struct Cursor : boost::iterator_facade<Cursor, char, std::input_iterator_tag, char> {
     Text* text;
 
-    char operator*() const { return *text->at_; }
-    Cursor& operator++() {
+    char dereference() const { return *text->at_; }
+    void increment() {
       if (++text->at_ == text->end_) text->refill();
-      return *this;
     }
     /// Only ever compared with the end.
-    bool operator==(const Cursor& /*end*/) const { return text->ended(); }
+    bool equal(const Cursor& /*end*/) const { return text->ended(); }
   };
-  // NOLINTEND(readability-identifier-naming)
 
  private:
   void refill() {
@@ -101,7 +93,7 @@ enum Key : std::uint8_t {
   tid,
   ts,
   dur,
-  args,  //
+  args,
   shapes,
   strides,
   types,
@@ -109,25 +101,14 @@ enum Key : std::uint8_t {
   external_id,
   correlation,
   sequence,
-  forward_thread,  //
+  forward_thread,
   other
 };
-constexpr std::array<std::string_view, other> key_names{"ph",
-                                                        "cat",
-                                                        "name",
-                                                        "pid",
-                                                        "tid",
-                                                        "ts",
-                                                        "dur",
-                                                        "args",  //
-                                                        "Input Dims",
-                                                        "Input Strides",
-                                                        "Input type",
-                                                        "Concrete Inputs",
-                                                        "External id",
-                                                        "correlation",
-                                                        "Sequence number",
-                                                        "Fwd thread id"};
+constexpr auto key_names = std::to_array<std::string_view>(
+    {"ph", "cat", "name", "pid", "tid", "ts", "dur", "args", "Input Dims", "Input Strides",
+     "Input type", "Concrete Inputs", "External id", "correlation", "Sequence number",
+     "Fwd thread id"});
+static_assert(key_names.size() == other);
 
 /// One event's values as text, and those of arguments as Call packs them.
 using Fields = std::array<std::string, other>;
@@ -410,7 +391,8 @@ Trace read_trace(const std::filesystem::path& file) {
   if (text.ended()) text.refuse(fmt::format("this file is empty. {}", how_to_record));
   Collector collector(text);
   Reader reader(text, collector);
-  const bool parsed = nlohmann::json::sax_parse(Text::Cursor{&text}, Text::Cursor{&text}, &reader);
+  const bool parsed =
+      nlohmann::json::sax_parse(Text::Cursor{{}, &text}, Text::Cursor{{}, &text}, &reader);
   if (!parsed || !reader.found_events()) {
     text.refuse(fmt::format("this is not a PyTorch profiler trace: it {}. {}",
                             parsed ? "has no `traceEvents`" : "is not whole JSON, plain or gzipped",

@@ -1,10 +1,9 @@
 #include "engine/import/translate.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 
 #include "engine/core/names.hpp"
+#include "engine/core/text.hpp"
 #include "engine/import/signatures.hpp"
 #include "engine/spec/id.hpp"
 #include "engine/spec/values.hpp"
@@ -257,7 +256,7 @@ const Words* lost_text(std::string_view name, const Arguments& arguments) {
 
 std::string obstacle_to(std::string_view name, const Arguments& arguments) {
   if (!spec::is_name(name)) return "not an ATen operator";
-  if (is(name, Fact::lost)) return fmt::format("{}", fmt::join(rows_of(name, Fact::lost)[0], " "));
+  if (is(name, Fact::lost)) return joined(rows_of(name, Fact::lost)[0], " ");
   for (const Argument& argument : arguments) {
     if (argument.is == Is::foreign) return "it has " + argument.text;
     if (argument.is == Is::list && argument.tensors.empty()) {

@@ -1,7 +1,4 @@
 // Results as the lines that AI-PEP collects from a program's output.
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <cmath>
 #include <ostream>
 
@@ -30,7 +27,7 @@ std::vector<double> samples_of(const Result& r) {
 void write_aipep(std::ostream& out, const Results& results) {
   for (const auto& [r, name] : named_entries(results)) {
     if (!has_finite_time(*r)) continue;
-    const std::string flags = printable(fmt::format("{}", fmt::join(r->flags, ", ")));
+    const std::string flags = printable(joined(r->flags));
     const std::string info = flags.empty() ? "" : R"(, "info_string": )" + json_string(flags);
     for (const double ns : samples_of(*r)) {
       out << fmt::format(

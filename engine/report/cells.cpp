@@ -1,8 +1,5 @@
 #include "engine/report/cells.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -18,16 +15,6 @@ Span rate_cell(const Result& r, double amount) {
   if (!r.timing || !(r.timing->time_ns > 0) || !(amount > 0)) return {};
   return {with_digits(amount / r.timing->time_ns, 3)};
 }
-
-bool is_arithmetic(const Result& r) { return r.flops > r.bytes; }
-
-Span flags_cell(const std::set<std::string>& flags) {
-  return {fmt::format("{}", fmt::join(flags, ", ")), Tone::warning};
-}
-
-}  // namespace
-
-Span time_cell(const Result& r) { return {r.timing ? time_text(r.timing->time_ns) : ""}; }
 
 Span host_cell(const Result& r) {
   return {r.timing && r.timing->breakdown.host_ns ? time_text(*r.timing->breakdown.host_ns) : ""};
@@ -51,8 +38,7 @@ Span arithmetic_cell(const Result& r) { return is_arithmetic(r) ? rate_cell(r, r
 
 Span limit_cell(const Result& r) {
   if (!r.timing || !r.fraction_of_limit) return {};
-  const double percent = 100 * *r.fraction_of_limit;
-  return {percent < 0.5 ? "<1%" : fmt::format("{:.0f}%", percent),
+  return {percent_text(*r.fraction_of_limit),
           r.flags.contains(flag::beyond_limit) ? Tone::warning : Tone::plain};
 }
 
@@ -64,6 +50,40 @@ Span scratch_cell(const Result& r) {
 Span allocations_cell(const Result& r) {
   return {r.allocations.value_or(0) > 0 ? std::to_string(r.allocations.value_or(0)) : ""};
 }
+
+struct Figure {
+  const char* title;
+  Span (*cell)(const Result&);
+  std::array<int, 3> expendable;  ///< By Arrangement.
+};
+
+constexpr std::array<Figure, 8> figures{{
+    {"±", spread_cell, {0, 3, 2}},
+    {"host", host_cell, {1, 2, 2}},
+    {"GB/s", bandwidth_cell, {1, 4, 3}},
+    {"GFLOP/s", arithmetic_cell, {1, 1, 1}},
+    {"limit", limit_cell, {3, 2, 4}},
+    {"scratch", scratch_cell, {2, 2, 3}},
+    {"allocs", allocations_cell, {2, 2, 3}},
+    {"error", error_cell, {2, 5, 5}},
+}};
+
+}  // namespace
+
+void add_figure_columns(Table& table, const std::string& title, Arrangement arrangement) {
+  table.columns.push_back({title, Align::right});
+  for (const Figure& figure : figures) {
+    const int rank = figure.expendable.at(static_cast<std::size_t>(arrangement));
+    table.columns.push_back({figure.title, Align::right, rank});
+  }
+}
+
+void add_figure_cells(Row& row, const Result& r) {
+  row.push_back(time_cell(r));
+  for (const Figure& figure : figures) row.push_back(figure.cell(r));
+}
+
+Span time_cell(const Result& r) { return {r.timing ? time_text(r.timing->time_ns) : ""}; }
 
 Span error_cell(const Result& r) {
   if (!r.check) return {};
@@ -84,6 +104,10 @@ std::string factors_text(const Interval& interval) {
   return factor_text(interval.low) + "–" + factor_text(interval.high);
 }
 
+std::string percent_text(double share) {
+  return share < 0.005 ? "<1%" : fmt::format("{:.0f}%", 100 * share);
+}
+
 Span ratio_cell(const Result& r) { return {r.ratio ? factor_text(r.ratio->value) : ""}; }
 
 Span ratio_interval_cell(const Result& r) {
@@ -92,13 +116,13 @@ Span ratio_interval_cell(const Result& r) {
   return {factors_text(*r.ratio->interval)};
 }
 
-Span verdict_cell(const Result& r) {
+Span verdict_cell(const Result& r, const std::string& mark) {
   constexpr std::array tones{Tone::plain, Tone::good, Tone::bad, Tone::faint};
   if (!r.ratio) return {};
-  return {name_of(r.ratio->verdict), tones.at(static_cast<std::size_t>(r.ratio->verdict))};
+  return {name_of(r.ratio->verdict) + mark, tones.at(static_cast<std::size_t>(r.ratio->verdict))};
 }
 
-Span plain_status_cell(const Result& r) {
+Span status_cell(const Result& r) {
   if (!ran(r)) return {name_of(Status::skipped), Tone::faint};
   return {name_of(r.status), is_failure(r) ? Tone::bad : Tone::plain};
 }
@@ -109,9 +133,9 @@ void append(Span& cell, const Span& more) {
   if (cell.tone == Tone::plain) cell.tone = more.tone;
 }
 
-Span outcome_cell(const Result& r) {
-  Span cell = r.ratio ? verdict_cell(r) : plain_status_cell(r);
-  append(cell, flags_cell(r.flags));
+Span outcome_cell(const Result& r, const std::string& mark) {
+  Span cell = r.ratio ? verdict_cell(r, mark) : status_cell(r);
+  append(cell, {joined(r.flags), Tone::warning});
   return cell;
 }
 

@@ -1,8 +1,4 @@
 // A sweep against its baseline: the cases, the shift that they share, and what else differs.
-#include "engine/report/changes.hpp"
-
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
@@ -11,7 +7,8 @@
 #include "engine/compare/baseline.hpp"
 #include "engine/core/text.hpp"
 #include "engine/report/cells.hpp"
-#include "engine/report/model.hpp"
+#include "engine/report/exports.hpp"
+#include "engine/report/footnotes.hpp"
 #include "engine/report/sections.hpp"
 #include "engine/report/verdict.hpp"
 #include "engine/result/json.hpp"
@@ -21,11 +18,8 @@ namespace {
 
 using Entries = std::vector<const Result*>;
 
-/// "3.2% slower"
-std::string change_text(double ratio) {
-  const double percent = 100 * (ratio - 1);
-  if (std::abs(percent) < 0.05) return "unchanged";
-  return fmt::format("{:.1f}% {}", std::abs(percent), percent > 0 ? "slower" : "faster");
+std::string shift_text(double ratio) {
+  return std::abs(ratio - 1) < 0.0005 ? "unchanged" : change_text(ratio);
 }
 
 Tone tone_of(const Change& change) {
@@ -52,7 +46,7 @@ Table table_of(const Entries& entries, const Results& results) {
                {"verdict"}}};
   for (const Result* r : entries) {
     const Change& change = r->baseline.value();
-    std::vector<std::string> words{name_of(change.verdict)};
+    std::vector<std::string> words{name_of(change.verdict) + table.cite(baseline_footnote(*r))};
     words.insert(words.end(), r->flags.begin(), r->flags.end());
     table.rows.push_back({{r->id},
                           {backends.size() > 1 ? r->backend : ""},
@@ -61,7 +55,7 @@ Table table_of(const Entries& entries, const Results& results) {
                           {r->timing ? time_text(r->timing->time_ns) : name_of(r->status)},
                           {change.ratio ? factor_text(*change.ratio) : ""},
                           {change.interval ? factors_text(*change.interval) : ""},
-                          {fmt::format("{}", fmt::join(words, ", ")), tone_of(change)}});
+                          {joined(words), tone_of(change)}});
   }
   return table;
 }
@@ -72,13 +66,12 @@ Paragraph shift_note(const Shift& shift, const std::string& where, double max_sl
   const bool is_shared = shift.cases >= several;
   Paragraph note{{{fmt::format("{}{}: ", shift.backend, where), Tone::strong},
                   {fmt::format("{} {} {}", is_shared ? "the shared shift of" : "the median of",
-                               counted(shift.cases, "case"), "is " + change_text(shift.median))}},
-                 Joint::next_line};
+                               counted(shift.cases, "case"), "is " + shift_text(shift.median))}}};
   if (!shift.pace) {
     note.spans.push_back({". Nothing tells how much of that is the machine's."});
     return note;
   }
-  note.spans.push_back({fmt::format(". The machine's clock ran {}", change_text(*shift.pace))});
+  note.spans.push_back({fmt::format(". The machine's clock ran {}", shift_text(*shift.pace))});
   note.spans.push_back(
       {fmt::format(", and the ratios leave out {:.1f}%", 100 * std::abs(shift.removed - 1))});
   if (is_shared && std::abs(own - 1) > std::max(max_slowdown / 2, 0.015)) {
@@ -90,17 +83,16 @@ Paragraph shift_note(const Shift& shift, const std::string& where, double max_sl
 }
 
 void add_shifts(Document& document, const Results& results) {
-  const std::size_t first = document.size();
+  std::vector<Paragraph> notes;
   for (std::size_t i = 0; i < results.contexts.size(); ++i) {
     const std::optional<BaselineSummary>& baseline = results.contexts[i].baseline;
     if (!baseline) continue;
     const std::string where = results.contexts.size() > 1 ? fmt::format(" in sweep {}", i + 1) : "";
     for (const Shift& shift : baseline->shifts) {
-      Paragraph note = shift_note(shift, where, baseline->max_slowdown);
-      if (document.size() == first) note.joint = Joint::apart;
-      document.emplace_back(std::move(note));
+      notes.push_back(shift_note(shift, where, baseline->max_slowdown));
     }
   }
+  add_lines(document, std::move(notes));
 }
 
 void add_differences(Document& document, const Results& results) {
@@ -114,21 +106,19 @@ void add_differences(Document& document, const Results& results) {
       table.rows.push_back({{what}, {or_none(was) + " → " + or_none(now)}});
     }
   }
-  if (!table.rows.empty()) document.emplace_back(std::move(table));
+  add_table(document, std::move(table));
 }
 
 Paragraph tally(const Entries& entries, const BaselineSummary& baseline) {
-  std::map<Verdict, std::size_t> counts;
-  for (const Result* r : entries) ++counts[r->baseline.value().verdict];
-  std::vector<std::string> parts;
+  const auto verdict_in = [](const Result* r) { return r->baseline.value().verdict; };
+  Counts counts;
   for (const Verdict verdict :
        {Verdict::broken, Verdict::missing, Verdict::slower, Verdict::inconclusive, Verdict::same,
         Verdict::faster, Verdict::added}) {
-    if (counts[verdict] > 0)
-      parts.push_back(fmt::format("{} {}", counts[verdict], name_of(verdict)));
+    counts.emplace_back(name_of(verdict), std::ranges::count(entries, verdict, verdict_in));
   }
-  if (parts.empty()) parts.emplace_back("nothing to compare");
-  return {{{fmt::format("{}. The limit is {:g}%.", fmt::join(parts, ", "),
+  return {{{fmt::format("{}. The limit is {:g}%.",
+                        entries.empty() ? "nothing to compare" : counts_text(counts),
                         100 * baseline.max_slowdown)}}};
 }
 
@@ -148,7 +138,7 @@ void add_comparison(Document& document, const Results& results, bool in_full) {
         change.verdict == Verdict::same || change.verdict == Verdict::inconclusive;
     return !in_full && is_quiet && change.ratio.value_or(1) <= 1 + baseline.max_slowdown;
   });
-  if (!shown.empty()) document.emplace_back(table_of(shown, results));
+  add_table(document, table_of(shown, results));
   add_shifts(document, results);
   add_differences(document, results);
   if (in_full) add_model_changes(document, results);
@@ -165,23 +155,21 @@ void write_comparison_text(std::ostream& out, const Results& results,
                            const ReportOptions& options) {
   Document document;
   add_heading(document, results);
-  add_failures(document, results, options.origins);
+  add_failures(document, results, options);
   add_comparison(document, results, true);
-  document.emplace_back(Paragraph{
-      {{"Two sweeps compare far more coarsely than two back ends in one paired run.", Tone::faint}},
-      Joint::next_line});
+  document.emplace_back(
+      Paragraph{{{"Two sweeps compare far more coarsely than two back ends in one paired sweep.",
+                  Tone::faint}},
+                Joint::next_line});
   add_verdict(document, results);
   write_text(out, document, options.screen);
 }
 
 void write_comparison_json(std::ostream& out, const Results& results,
                            const ReportOptions& /*options*/) {
-  out << "{\"comparisons\": [";
-  const char* separator = "\n";
-  for (const Result* r : worst_first(results)) {
+  write_json_list(out << "{\"comparisons\": ", worst_first(results), [&](const Result* r) {
     const Json change = to_json(r->baseline.value());
-    out << std::exchange(separator, ",\n")
-        << dump({{"id", r->id},
+    return dump({{"id", r->id},
                  {"backend", r->backend},
                  {"machine", results.contexts.at(r->context).machine},
                  {"ratio", change["value"]},
@@ -192,12 +180,12 @@ void write_comparison_json(std::ostream& out, const Results& results,
                  {"time_ns", r->timing ? Json(r->timing->time_ns) : Json()},
                  {"flags", r->flags},
                  {"reason", text_or_null(r->reason)}});
-  }
+  });
   Json baselines = Json::array();
   for (const Context& context : results.contexts) {
     if (context.baseline) baselines.push_back(to_json(*context.baseline));
   }
-  out << "\n],\n\"baselines\": " << dump(baselines) << ",\n";
+  out << ",\n\"baselines\": " << dump(baselines) << ",\n";
   write_findings(out, results.findings);
   out << "}\n";
 }

@@ -1,15 +1,11 @@
 // The report as a comment on a pull request: the verdict and what went wrong, then the rest,
 // folded.
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <sstream>
 
 #include "engine/core/text.hpp"
 #include "engine/report/cells.hpp"
-#include "engine/report/exports.hpp"
-#include "engine/report/formats.hpp"
+#include "engine/report/sections.hpp"
 #include "engine/report/verdict.hpp"
 #include "engine/result/json.hpp"
 
@@ -23,18 +19,10 @@ constexpr std::size_t longest_text = 1000;
 constexpr std::size_t most_rows_unfolded = 20;
 constexpr std::size_t page_width = 140;
 
-// ---- The verdict ----
-
-using Counts = std::map<std::string, std::size_t>;
-
-std::string counts_text(const Counts& counts) {
-  std::vector<std::string> parts;
-  for (const auto& [word, count] : counts) parts.push_back(fmt::format("{} {}", count, word));
-  return fmt::format("{}", fmt::join(parts, ", "));
-}
+// ---- The headline ----
 
 /// What a reader should know of a sweep that passed.
-void count_remarks(Counts& remarks, const Result& r) {
+void count_remarks(std::map<std::string, std::size_t>& remarks, const Result& r) {
   for (const Verdict verdict : {Verdict::slower, Verdict::faster, Verdict::inconclusive}) {
     if ((r.ratio && r.ratio->verdict == verdict) ||
         (r.baseline && r.baseline->verdict == verdict)) {
@@ -48,35 +36,26 @@ void count_remarks(Counts& remarks, const Result& r) {
   if (!ran(r)) ++remarks[name_of(r.status)];
 }
 
-std::string verdict_of(const Results& results) {
+std::string headline_of(const Results& results) {
   const auto is_gap = [](const Finding& one) { return one.kind == FindingKind::incomplete; };
   if (!std::ranges::all_of(results.findings, is_gap))
     return "failed: " + findings_text(results.findings);
-  Counts remarks;
+  std::map<std::string, std::size_t> remarks;
   for (const Result& r : results.results) count_remarks(remarks, r);
   const auto passed = std::ranges::count(results.results, Status::ok, &Result::status);
   const char* done = std::ranges::all_of(results.contexts, &Context::timed) ? "timed" : "checked";
   if (passed == 0 && results.findings.empty()) return fmt::format("{} nothing", done);
   return fmt::format("{}: {} {}{}{}", results.findings.empty() ? "passed" : "failed to finish",
-                     passed, done, remarks.empty() ? "" : "; ", counts_text(remarks));
+                     passed, done, remarks.empty() ? "" : "; ",
+                     counts_text({remarks.begin(), remarks.end()}));
 }
 
 /// The entries that are slower than their case's first; worst first.
-void add_paired_losses(Document& document, std::span<const CaseResults> cases) {
-  std::vector<std::pair<double, Row>> losses;
-  for (const CaseResults entries : cases) {
-    for (const Result& r : entries.subspan(1)) {
-      if (!r.ratio || r.ratio->verdict != Verdict::slower) continue;
-      losses.emplace_back(r.ratio->value > 0 ? 1 / r.ratio->value : 0, Row{{r.id},
-                                                                           {r.backend},
-                                                                           {entries[0].backend},
-                                                                           time_cell(r),
-                                                                           ratio_cell(r),
-                                                                           ratio_interval_cell(r),
-                                                                           outcome_cell(r)});
-    }
+void add_paired_losses(Document& document, const Results& results) {
+  std::multimap<double, const Result*, std::greater<>> losses;
+  for (const Result& r : results.results) {
+    if (r.ratio && r.ratio->verdict == Verdict::slower) losses.emplace(r.ratio->value, &r);
   }
-  std::ranges::stable_sort(losses, {}, [](const auto& loss) { return loss.first; });
   using enum Align;
   Table table{{{"case"},
                {"back end"},
@@ -85,8 +64,16 @@ void add_paired_losses(Document& document, std::span<const CaseResults> cases) {
                {"ratio", right},
                {"interval", right},
                {"verdict"}}};
-  for (auto& loss : losses) table.rows.push_back(std::move(loss.second));
-  if (!table.rows.empty()) document.emplace_back(std::move(table));
+  for (const auto& [ratio, r] : losses) {
+    table.rows.push_back({{r->id},
+                          {r->backend},
+                          {r->ratio->to},
+                          time_cell(*r),
+                          ratio_cell(*r),
+                          ratio_interval_cell(*r),
+                          outcome_cell(*r)});
+  }
+  add_table(document, std::move(table));
 }
 
 // ---- Fitting ----
@@ -129,7 +116,7 @@ void write_rows(std::ostream& out, const Table& table, std::span<const Row> rows
   if (rows.empty()) return;
   out << '\n';
   if (folded) out << "<details><summary>" << counted(rows.size(), noun) << "</summary>\n\n";
-  write_markdown(out, {Table{table.columns, {rows.begin(), rows.end()}}});
+  write_markdown(out, {Table{table.columns, {rows.begin(), rows.end()}, table.footnote}});
   if (folded) out << "\n</details>\n";
 }
 
@@ -157,10 +144,10 @@ std::size_t write_section(std::ostream& out, const Section& section, const Caps&
   return left_out;
 }
 
-std::string comment_of(const std::string& verdict, std::span<const Section> sections,
+std::string comment_of(const std::string& headline, std::span<const Section> sections,
                        const Caps& caps) {
   std::ostringstream out;
-  out << "### opbench " << verdict << '\n';
+  out << "### opbench " << headline << '\n';
   for (const Section& section : sections) {
     const std::size_t left_out = write_section(out, section, caps);
     if (left_out == 0) continue;
@@ -187,29 +174,28 @@ std::size_t largest(const Fits& fits_with) {
 }  // namespace
 
 void write_comment(std::ostream& out, const Results& results, const ReportOptions& options) {
-  const std::vector<CaseResults> cases = by_case(results);
   std::vector<Section> sections;
   const auto section = [&](const char* what, bool leads) -> Document& {
     return sections.emplace_back(Section{what, leads}).document;
   };
-  add_failures(section("the failures", true), results, options.origins);
+  add_failures(section("the failures", true), results, options);
   add_findings(section("the findings", true), results);
   add_changes(section("the comparison with the baseline", true), results);
-  add_paired_losses(section("the slower back ends", true), cases);
+  add_paired_losses(section("the slower back ends", true), results);
   add_heading(section("the sweeps", false), results);
   add_tables(section("the results", false), results, page_width);
-  add_summaries(section("the summaries", false), results, cases, page_width);
+  add_summaries(section("the summaries", false), results, by_case(results), page_width);
   for (Section& one : sections) {
     for (Block& block : one.document) std::visit([](auto& held) { clip(held); }, block);
   }
 
-  const std::string verdict = verdict_of(results);
+  const std::string headline = headline_of(results);
   const auto fits_with = [&](const Caps& caps) {
-    return comment_of(verdict, sections, caps).size() <= most_bytes;
+    return comment_of(headline, sections, caps).size() <= most_bytes;
   };
   const std::size_t lines = largest([&](std::size_t cap) { return fits_with({cap, 0}); });
   const std::size_t rows = largest([&](std::size_t cap) { return fits_with({lines, cap}); });
-  out << comment_of(verdict, sections, {lines, rows});
+  out << comment_of(headline, sections, {lines, rows});
 }
 
 }  // namespace opbench::engine

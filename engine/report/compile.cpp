@@ -1,17 +1,16 @@
 // Eager, compiled and compile time side by side, with the break-even and the phases.
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 
 #include "engine/core/text.hpp"
+#include "engine/report/cells.hpp"
 #include "engine/report/sections.hpp"
 #include "engine/result/break_even.hpp"
 
 namespace opbench::engine {
 namespace {
 
-Span time_cell(const Result* r) { return {r == nullptr ? "" : time_text(r->timing->time_ns)}; }
+Span time_if_any(const Result* r) { return r == nullptr ? Span{} : time_cell(*r); }
 
 Span speed_cell(const Payoff& payoff) {
   if (payoff.own == nullptr || payoff.first == nullptr) return {};
@@ -19,10 +18,14 @@ Span speed_cell(const Payoff& payoff) {
   return {with_digits(speed, speed < 1 ? 2 : 3) + "×"};
 }
 
-Span break_even_cell(const Payoff& payoff) {
+Span break_even_cell(const Payoff& payoff, Table& table) {
   const std::optional<double> calls = payoff.break_even_calls();
   if (!calls) return {};
-  if (!std::isfinite(*calls)) return {"never", Tone::faint};
+  if (!std::isfinite(*calls)) {
+    const bool seems_faster = payoff.own->timing->time_ns < payoff.first->timing->time_ns;
+    const char* why = "It is no faster in turns taken side by side, which say more than the times.";
+    return {"never" + table.cite(seems_faster ? why : ""), Tone::faint};
+  }
   if (*calls == 1) return {"1 call"};
   return {(*calls < 1000 ? fmt::format("{:.0f}", *calls) : with_digits(*calls, 3)) + " calls"};
 }
@@ -32,9 +35,8 @@ Span phase_cell(const Result& compile, const std::string& name) {
   const std::vector<Phase>& phases = compile.timing->breakdown.phases;
   const auto phase = std::ranges::find(phases, name, &Phase::name);
   if (phase == phases.end()) return {};
-  const double percent = 100 * phase->time_ns / compile.timing->time_ns;
-  if (name == other_phase && percent < 1) return {};
-  return {percent < 0.5 ? "<1%" : fmt::format("{:.0f}%", percent)};
+  const double share = phase->time_ns / compile.timing->time_ns;
+  return {name == other_phase && share < 0.01 ? "" : percent_text(share)};
 }
 
 /// In the order in which they ran.
@@ -74,11 +76,11 @@ void add_group(Document& document, const std::string& backend, const std::string
   Table cases{{{"phases of " + backend}}};
   for (const Payoff& payoff : payoffs) {
     times.rows.push_back({{payoff.forward_id},
-                          time_cell(first.empty() ? nullptr : payoff.first),
-                          time_cell(payoff.own),
+                          time_if_any(first.empty() ? nullptr : payoff.first),
+                          time_if_any(payoff.own),
                           speed_cell(payoff),
-                          time_cell(payoff.compile),
-                          break_even_cell(payoff)});
+                          time_if_any(payoff.compile),
+                          break_even_cell(payoff, times)});
     cases.rows.push_back({{payoff.forward_id}});
   }
   const std::vector<std::string> names = phase_names(payoffs);

@@ -1,9 +1,4 @@
 // Results as CSV, in our own columns or operator_benchmark's: a row for each case and back end.
-#include "engine/report/csv.hpp"
-
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <ostream>
 #include <utility>
 
@@ -46,8 +41,8 @@ class CsvRow {
     figure(high, range ? std::optional(range->high) : std::nullopt);
   }
 
-  std::string titles() const { return fmt::format("{}\n", fmt::join(titles_, ",")); }
-  std::string cells() const { return fmt::format("{}\n", fmt::join(cells_, ",")); }
+  std::string titles() const { return joined(titles_, ",") + '\n'; }
+  std::string cells() const { return joined(cells_, ",") + '\n'; }
 
  private:
   void add(const char* title, std::string cell) {
@@ -72,7 +67,7 @@ std::optional<double> per_ns(double amount, const std::optional<Timing>& timing)
 std::string params_text(const Values& params) {
   std::vector<std::string> pairs;
   for (const auto& [name, value] : params) pairs.push_back(name + "=" + value_text(value));
-  return fmt::format("{}", fmt::join(pairs, " "));
+  return joined(pairs, " ");
 }
 
 std::string phases_text(const std::vector<Phase>& phases) {
@@ -80,7 +75,7 @@ std::string phases_text(const std::vector<Phase>& phases) {
   pairs.reserve(phases.size());
   for (const Phase& phase : phases)
     pairs.push_back(fmt::format("{}={}", phase.name, phase.time_ns));
-  return fmt::format("{}", fmt::join(pairs, ","));
+  return joined(pairs, ",");
 }
 
 /// Scripts may count columns, so new ones go at the end.
@@ -89,7 +84,7 @@ CsvRow row_of(const Result& r, const Context& context, const PlacedFindings::Fin
   row.text("id", r.id);
   row.text("backend", r.backend);
   row.text("status", name_of(r.status));
-  row.text("flags", fmt::format("{}", fmt::join(r.flags, " ")));
+  row.text("flags", joined(r.flags, " "));
   row.figure("time_ns", part(r.timing, &Timing::time_ns));
   row.interval("time_low_ns", "time_high_ns", r.timing ? r.timing->interval_ns : std::nullopt);
   row.text("significant", r.timing ? fmt::format("{}", r.timing->significant) : "");
@@ -114,7 +109,7 @@ CsvRow row_of(const Result& r, const Context& context, const PlacedFindings::Fin
   row.text("device", name_of(r.device));
   row.text("pass", name_of(r.pass));
   row.text("params", params_text(r.params));
-  row.text("tags", fmt::format("{}", fmt::join(r.tags, ",")));
+  row.text("tags", joined(r.tags, ","));
   row.text("calls", r.calls ? std::to_string(*r.calls) : "");
   row.text("machine", context.machine);
   row.text("started", context.started);
@@ -138,7 +133,7 @@ CsvRow row_of(const Result& r, const Context& context, const PlacedFindings::Fin
   row.text("consecutive_calls", has_calls ? std::to_string(r.timing->consecutive_calls) : "");
   std::vector<std::string> reasons;
   for (const Finding* one : findings) reasons.push_back(name_of(one->kind) + ": " + one->message);
-  row.text("findings", fmt::format("{}", fmt::join(reasons, " | ")));
+  row.text("findings", joined(reasons, " | "));
   return row;
 }
 
@@ -148,7 +143,7 @@ CsvRow pytorch_row_of(const Result& r, const std::string& name) {
   row.text("Benchmarking Framework", backend_with_marks(r));
   row.text("Benchmarking Module Name", r.op);
   row.text("Case Name", name);
-  row.text("tag", fmt::format("{}", fmt::join(r.tags, "_")));
+  row.text("tag", joined(r.tags, "_"));
   row.text("run_backward", r.pass == Pass::backward ? "True" : "False");
   row.figure("Execution Time", r.timing ? std::optional(r.timing->time_ns / 1e3) : std::nullopt);
   row.figure("Peak Memory (KB)", r.scratch_bytes

@@ -28,15 +28,6 @@ struct Column {
 
 using Row = std::vector<Span>;
 
-/// The first column names the row and is never cut; the last may wrap. A row may stop short, and a
-/// column with nothing in it is not shown.
-struct Table {
-  std::vector<Column> columns;
-  std::vector<Row> rows{};
-
-  std::vector<std::size_t> filled_columns() const;
-};
-
 /// How a paragraph stands to the block before it.
 enum class Joint : std::uint8_t { apart, next_line, indented };
 
@@ -45,10 +36,26 @@ struct Paragraph {
   Joint joint = Joint::apart;
 };
 
-/// Lines that must not be wrapped, such as a command. They belong to the block before them.
+/// The first column names the row and is never cut; the last may wrap. A row may stop short, and a
+/// column with nothing in it is not shown.
+struct Table {
+  std::vector<Column> columns;
+  std::vector<Row> rows{};
+  std::string footnote{};
+
+  std::vector<std::size_t> filled_columns() const;
+  /// With its mark.
+  Paragraph footnote_paragraph() const { return {{{"† " + footnote, Tone::faint}}}; }
+  /// Makes this the footnote, and returns the mark for a cell to end with. An empty note has none.
+  std::string cite(std::string_view note);
+};
+
+/// Lines that are not prose. They belong to the block before them.
 struct Verbatim {
+  enum class Of : std::uint8_t { code, shell_commands, program_output };
+
   std::vector<std::string> lines;
-  bool quoted = false;  ///< Another program wrote them.
+  Of kind = Of::code;
 };
 
 using Block = std::variant<Paragraph, Table, Verbatim>;
@@ -57,24 +64,18 @@ using Document = std::vector<Block>;
 struct Screen {
   std::size_t width = 100;
   bool colour = false;
+  /// Carries a long command over to further lines. Scripts that read a pipe want it on one.
+  bool folds_commands = false;
 };
+
+/// These add nothing that is empty. The paragraphs follow each other with no blank line.
+void add_table(Document& document, Table table);
+void add_lines(Document& document, std::vector<Paragraph> lines);
 
 void write_text(std::ostream& out, const Document& document, const Screen& screen);
 void write_markdown(std::ostream& out, const Document& document);
 
 /// Whether nearly every row would take one line, without its expendable columns.
 bool fits(const Table& table, std::size_t width);
-
-inline std::vector<std::size_t> Table::filled_columns() const {
-  std::vector<std::size_t> filled;
-  for (std::size_t column = 0; column < columns.size(); ++column) {
-    for (const Row& row : rows) {
-      if (column >= row.size() || row[column].text.empty()) continue;
-      filled.push_back(column);
-      break;
-    }
-  }
-  return filled;
-}
 
 }  // namespace opbench::engine

@@ -1,7 +1,8 @@
 // The formats that other programs read, and what they share.
 #pragma once
 
-#include <iosfwd>
+#include <ostream>
+#include <utility>
 
 #include "engine/result/result.hpp"
 
@@ -11,6 +12,17 @@ void write_csv(std::ostream& out, const Results& results);
 void write_pytorch_csv(std::ostream& out, const Results& results);
 void write_gbench(std::ostream& out, const Results& results);
 void write_aipep(std::ostream& out, const Results& results);
+
+/// Quoted if need be, and such that a spreadsheet takes it for text.
+std::string csv_cell(const std::string& raw);
+
+/// A JSON list with an item on each line, made only when it is written: there may be a million.
+void write_json_list(std::ostream& out, const auto& items, const auto& text_of) {
+  const char* separator = "\n";
+  out << '[';
+  for (const auto& item : items) out << std::exchange(separator, ",\n") << text_of(item);
+  out << "\n]";
+}
 
 struct NamedEntry {
   const Result* result;

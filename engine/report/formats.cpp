@@ -1,15 +1,12 @@
 #include "engine/report/formats.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
 
 #include "engine/core/error.hpp"
 #include "engine/core/names.hpp"
+#include "engine/core/text.hpp"
 #include "engine/report/exports.hpp"
 #include "engine/report/html/html.hpp"
-#include "engine/report/model.hpp"
 #include "engine/report/sections.hpp"
 #include "engine/report/verdict.hpp"
 #include "engine/result/json.hpp"
@@ -18,7 +15,15 @@ namespace opbench::engine {
 namespace {
 
 void as_table(std::ostream& out, const Results& results, const ReportOptions& options) {
-  write_text(out, report_of(results, options), options.screen);
+  const std::vector<CaseResults> cases = by_case(results);
+  Document document;
+  add_heading(document, results);
+  add_tables(document, results, options.screen.width);
+  add_failures(document, results, options);
+  add_summaries(document, results, cases, options.screen.width);
+  add_changes(document, results);
+  add_verdict(document, results);
+  write_text(out, document, options.screen);
 }
 
 /// For a writer that needs no options.
@@ -39,7 +44,9 @@ constexpr std::array<Format, 9> formats{{
     {"aipep", "", plainly<write_aipep>},
 }};
 
-std::vector<std::string> choices(std::string_view Format::* key) {
+}  // namespace
+
+std::vector<std::string> format_choices(std::string_view Format::* key) {
   std::vector<std::string> words;
   for (const Format& format : formats) {
     if (!(format.*key).empty()) words.emplace_back(format.*key);
@@ -47,14 +54,13 @@ std::vector<std::string> choices(std::string_view Format::* key) {
   return words;
 }
 
-}  // namespace
-
 const Format& format_named(std::string_view name) {
   const std::string word = lower(name);
   const auto found = std::ranges::find_if(formats, [&](const Format& format) {
     return format.name == word || format.extension == "." + word;
   });
-  if (found == formats.end()) throw InputError(unknown("format", name, choices(&Format::name)));
+  if (found == formats.end())
+    throw InputError(unknown("format", name, format_choices(&Format::name)));
   return *found;
 }
 
@@ -63,35 +69,18 @@ const Format& format_of(const std::filesystem::path& file) {
   const auto found = std::ranges::find(formats, std::string_view(extension), &Format::extension);
   if (!extension.empty() && found != formats.end()) return *found;
   throw InputError(fmt::format("{}: the extension names no format; end the name with one of {}",
-                               file.string(), format_choices(&Format::extension)));
-}
-
-std::string format_choices(std::string_view Format::* key) {
-  return fmt::format("{}", fmt::join(choices(key), ", "));
+                               file.string(), joined(format_choices(&Format::extension))));
 }
 
 void add_summaries(Document& document, const Results& results, std::span<const CaseResults> cases,
                    std::size_t width) {
   add_flag_notes(document, results);
-  add_ratio_note(document, cases);
   add_skips(document, cases);
   add_totals(document, cases);
   add_best_knobs(document, cases);
   add_geometric_means(document, cases);
   add_compile_tables(document, results, width);
   add_model_totals(document, results);
-}
-
-Document report_of(const Results& results, const ReportOptions& options) {
-  const std::vector<CaseResults> cases = by_case(results);
-  Document document;
-  add_heading(document, results);
-  add_tables(document, results, options.screen.width);
-  add_failures(document, results, options.origins);
-  add_summaries(document, results, cases, options.screen.width);
-  add_changes(document, results);
-  add_verdict(document, results);
-  return document;
 }
 
 }  // namespace opbench::engine

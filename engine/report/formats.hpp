@@ -29,14 +29,15 @@ struct Format {
 const Format& format_named(std::string_view name);
 const Format& format_of(const std::filesystem::path& file);
 
-/// The formats' names, or their extensions: "table, json, csv".
-std::string format_choices(std::string_view Format::* key);
-
-/// Tables, failures, notes and totals, arranged for a page of this many columns.
-Document report_of(const Results& results, const ReportOptions& options);
+/// The formats' names, or their extensions.
+std::vector<std::string> format_choices(std::string_view Format::* key);
 
 void write_junit(std::ostream& out, const Results& results, const ReportOptions& options);
 /// Markdown that fits a comment on a pull request.
 void write_comment(std::ostream& out, const Results& results, const ReportOptions& options);
+
+/// What `compare` writes in place of the table and the result file: every verdict, worst first.
+void write_comparison_text(std::ostream& out, const Results& results, const ReportOptions& options);
+void write_comparison_json(std::ostream& out, const Results& results, const ReportOptions& options);
 
 }  // namespace opbench::engine

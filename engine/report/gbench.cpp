@@ -1,7 +1,4 @@
 // Results as Google Benchmark's JSON.
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
@@ -15,11 +12,7 @@
 namespace opbench::engine {
 namespace {
 
-std::string one_a_line(const std::vector<std::string>& items) {
-  return items.empty() ? "[]" : fmt::format("[\n{}\n]", fmt::join(items, ",\n"));
-}
-
-std::optional<std::int64_t> whole(const Values& values, const char* key) {
+std::optional<std::int64_t> integer_in(const Values& values, const char* key) {
   const auto found = values.find(key);
   const auto* number = found == values.end() ? nullptr : std::get_if<std::int64_t>(&found->second);
   return number == nullptr ? std::nullopt : std::optional(*number);
@@ -29,14 +22,14 @@ std::string context_members(const Context& context) {
   std::vector<std::string> caches;
   int level = 0;
   for (const char* key : {"l1_bytes", "l2_bytes", "last_level_bytes"}) {
-    const std::int64_t size = whole(context.cpu, key).value_or(0);
+    const std::int64_t size = integer_in(context.cpu, key).value_or(0);
     // On a machine with two levels, the last is the second.
-    if (++level == 3 && size == whole(context.cpu, "l2_bytes")) break;
+    if (++level == 3 && size == integer_in(context.cpu, "l2_bytes")) break;
     if (size <= 0) continue;
     caches.push_back(fmt::format(R"({{"type": "{}", "level": {}, "size": {}}})",
                                  level == 1 ? "Data" : "Unified", level, size));
   }
-  const auto cpus = whole(context.cpu, "usable_cpus");
+  const auto cpus = integer_in(context.cpu, "usable_cpus");
   return fmt::format(R"("date": {}, "host_name": {}, "executable": "opbench", {}"caches": [{}], )"
                      R"("json_schema_version": 1, "opbench_version": {})",
                      json_string(context.started), json_string(printable(context.machine)),
@@ -96,16 +89,15 @@ void write_gbench(std::ostream& out, const Results& results) {
                                     json_string(printable(r.reason))));
     }
   }
-  std::vector<std::string> findings;
-  findings.reserve(results.findings.size());
-  for (const Finding& one : results.findings) {
-    findings.push_back(dump(to_json(Finding{one.kind, printable(one.id), printable(one.backend),
-                                            printable(one.message), printable(one.machine)})));
-  }
   out << "{\"context\": {"
-      << context_members(results.contexts.empty() ? Context{} : results.contexts.front())
-      << "},\n\"benchmarks\": " << one_a_line(rows) << ",\n\"untimed\": " << one_a_line(untimed)
-      << ",\n\"findings\": " << one_a_line(findings) << "}\n";
+      << context_members(results.contexts.empty() ? Context{} : results.contexts.front());
+  write_json_list(out << "},\n\"benchmarks\": ", rows, std::identity());
+  write_json_list(out << ",\n\"untimed\": ", untimed, std::identity());
+  write_json_list(out << ",\n\"findings\": ", results.findings, [](const Finding& one) {
+    return dump(to_json(Finding{one.kind, printable(one.id), printable(one.backend),
+                                printable(one.message), printable(one.machine)}));
+  });
+  out << "}\n";
 }
 
 }  // namespace opbench::engine

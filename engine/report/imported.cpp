@@ -1,7 +1,5 @@
 #include "engine/report/imported.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <sstream>
 
@@ -79,8 +77,8 @@ Table shares(const Model& model) {
     if (time_of(calls) > 0)
       reasons.emplace(time_of(calls), reason + (names.empty() ? "" : ": " + names));
   }
-  constexpr std::size_t most_reasons =
-      20;  // A reason may quote the trace, so there is no end of them.
+  // A reason may quote the trace, so there is no end of them.
+  constexpr std::size_t most_reasons = 20;
   std::size_t shown = 0;
   double rest = 0;
   for (const auto& [ns, text] : reasons) {
@@ -103,11 +101,9 @@ Document summary_of(const Model& model, const std::string& trace) {
   Assumptions notes(model.notes.begin(), model.notes.end());
   for (const Entry& entry : model.entries)
     notes.insert(entry.assumptions.begin(), entry.assumptions.end());
-  Joint joint = Joint::apart;
-  for (const std::string& note : notes) {
-    document.emplace_back(Paragraph{{{note}}, joint});
-    joint = Joint::next_line;
-  }
+  std::vector<Paragraph> lines;
+  for (const std::string& note : notes) lines.push_back({{{note}}});
+  add_lines(document, std::move(lines));
   return document;
 }
 

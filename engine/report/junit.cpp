@@ -1,13 +1,10 @@
 // Results as JUnit XML: a suite for each sweep and back end, and a test for each case.
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <ostream>
 
 #include "engine/core/text.hpp"
 #include "engine/report/exports.hpp"
-#include "engine/report/formats.hpp"
+#include "engine/report/footnotes.hpp"
 #include "engine/report/sections.hpp"
 #include "engine/report/verdict.hpp"
 #include "engine/result/json.hpp"
@@ -38,7 +35,7 @@ std::string text_of(const Lines& lines) {
   return text;
 }
 
-Lines facts_of(const Result& r) {
+Lines facts_of(const Result& r, const Result& first) {
   Lines lines;
   if (r.timing) lines.push_back(time_text(r.timing->time_ns) + " a call");
   if (r.ratio) {
@@ -50,23 +47,27 @@ Lines facts_of(const Result& r) {
                                 change->ratio ? fmt::format(", ratio {:.4g}", *change->ratio) : "",
                                 change->was_ns ? ", was " + time_text(*change->was_ns) : ""));
   }
+  for (const std::string_view note : {paired_footnote(r, first), baseline_footnote(r)}) {
+    if (!note.empty()) lines.emplace_back(note);
+  }
   for (const std::string& word : r.flags)
     lines.push_back(fmt::format("{}: {}", word, meaning_of(word)));
   return lines;
 }
 
 /// Some servers show a failure's text and not its message.
-Lines details_of(const Result& r, const PlacedFindings::Findings& findings) {
+Lines details_of(const Result& r, const PlacedFindings::Findings& findings, const Lines& facts) {
   Lines lines;
   for (const Finding* one : findings) lines.push_back(one->message);
-  std::ranges::move(facts_of(r), std::back_inserter(lines));
+  lines.insert(lines.end(), facts.begin(), facts.end());
   if (r.check && r.check->first_bad) lines.push_back(mismatch_text(r));
-  for (std::string_view rest = r.output; !rest.empty();) {
-    const std::string_view line = rest.substr(0, rest.find('\n'));
-    lines.push_back(fmt::format("| {}", line.substr(0, line.find_last_not_of('\r') + 1)));
-    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
-  }
+  for (const std::string& line : split_lines(r.output)) lines.push_back("| " + line);
   return lines;
+}
+
+std::string failure_element(const Finding& finding, const Lines& details) {
+  return fmt::format("      <failure type=\"{}\" message=\"{}\">{}</failure>\n",
+                     name_of(finding.kind), escaped(finding.message), text_of(details));
 }
 
 struct Suite {
@@ -75,41 +76,11 @@ struct Suite {
   std::size_t failures = 0;
   std::size_t skips = 0;
 
-  void add(const Result& r, const PlacedFindings::Findings& findings, const Context& context,
-           const Lines& origin) {
+  void add(std::string_view backend, std::string_view name, double ns, std::string_view body) {
     ++count;
-    tests += fmt::format(R"(    <testcase classname="{}" name="{}" time="{:.12f}">)"
-                         "\n",
-                         escaped(r.backend), escaped(r.id),
-                         has_finite_time(r) ? r.timing->time_ns / 1e9 : 0.0);
-    if (!findings.empty()) {
-      ++failures;
-      Lines details = details_of(r, findings);
-      if (ran(r)) details.push_back(rerun_command(r, context, origin));
-      tests +=
-          fmt::format(R"(      <failure type="{}" message="{}">{}</failure>)"
-                      "\n",
-                      name_of(findings[0]->kind), escaped(findings[0]->message), text_of(details));
-    } else if (!ran(r)) {
-      ++skips;
-      tests += fmt::format(R"(      <skipped message="{}"/>)"
-                           "\n",
-                           escaped(r.reason));
-    }
-    if (const Lines facts = facts_of(r); !facts.empty()) {
-      tests += fmt::format("      <system-out>{}</system-out>\n", text_of(facts));
-    }
-    tests += "    </testcase>\n";
-  }
-
-  void add_failure(const Finding& finding) {
-    ++count;
-    ++failures;
     tests += fmt::format(
-        R"(    <testcase classname="opbench" name="{}"><failure type="{}" message="{}"/></testcase>)"
-        "\n",
-        escaped(finding.id.empty() ? name_of(finding.kind) : finding.id), name_of(finding.kind),
-        escaped(finding.message));
+        "    <testcase classname=\"{}\" name=\"{}\" time=\"{:.12f}\">\n{}    </testcase>\n",
+        escaped(backend), escaped(name), ns / 1e9, body);
   }
 };
 
@@ -117,29 +88,43 @@ struct Suite {
 
 void write_junit(std::ostream& out, const Results& results, const ReportOptions& options) {
   std::map<std::pair<std::size_t, std::string>, Suite> suites;
-  const PlacedFindings findings(results);
-  for (const Result& r : results.results) {
-    const Lines origin = r.context < options.origins.size() ? options.origins[r.context] : Lines{};
-    suites[{r.context, r.backend}].add(r, findings.of(r), results.contexts.at(r.context), origin);
+  const PlacedFindings placed(results);
+  const auto add_result = [&](const Result& r, const Lines& facts) {
+    Suite& suite = suites[{r.context, r.backend}];
+    std::string body;
+    if (const PlacedFindings::Findings findings = placed.of(r); !findings.empty()) {
+      ++suite.failures;
+      Lines details = details_of(r, findings, facts);
+      if (ran(r)) details.push_back(rerun_command(r, results.contexts.at(r.context), options));
+      body = failure_element(*findings[0], details);
+    } else if (!ran(r)) {
+      ++suite.skips;
+      body = fmt::format("      <skipped message=\"{}\"/>\n", escaped(r.reason));
+    }
+    if (!facts.empty()) body += fmt::format("      <system-out>{}</system-out>\n", text_of(facts));
+    suite.add(r.backend, r.id, has_finite_time(r) ? r.timing->time_ns : 0, body);
+  };
+  for (const CaseResults entries : by_case(results)) {
+    for (const Result& r : entries) add_result(r, facts_of(r, entries[0]));
   }
-  for (const Finding* one : findings.others()) suites[{0, "opbench"}].add_failure(*one);
-  const std::size_t tests = results.results.size() + findings.others().size();
+  for (const Finding* one : placed.others()) {
+    Suite& suite = suites[{0, "opbench"}];
+    ++suite.failures;
+    suite.add("opbench", one->id.empty() ? name_of(one->kind) : one->id, 0,
+              failure_element(*one, {}));
+  }
   std::size_t failures = 0;
   for (const auto& [key, suite] : suites) failures += suite.failures;
 
-  out << R"(<?xml version="1.0" encoding="UTF-8"?>)"
-         "\n"
-      << fmt::format(R"(<testsuites name="opbench" tests="{}" failures="{}" errors="0">)"
-                     "\n",
-                     tests, failures);
+  out << "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+      << fmt::format("<testsuites name=\"opbench\" tests=\"{}\" failures=\"{}\" errors=\"0\">\n",
+                     results.results.size() + placed.others().size(), failures);
   for (const auto& [key, suite] : suites) {
     const Context context = results.contexts.empty() ? Context() : results.contexts[key.first];
     out << fmt::format(R"(  <testsuite name="{}" tests="{}" failures="{}" errors="0" skipped="{}" )"
-                       R"(hostname="{}" timestamp="{}">)"
-                       "\n",
+                       "hostname=\"{}\" timestamp=\"{}\">\n{}  </testsuite>\n",
                        escaped(key.second), suite.count, suite.failures, suite.skips,
-                       escaped(context.machine), escaped(context.started))
-        << suite.tests << "  </testsuite>\n";
+                       escaped(context.machine), escaped(context.started), suite.tests);
   }
   out << "</testsuites>\n";
 }

@@ -3,6 +3,7 @@
 
 #include "engine/core/names.hpp"
 #include "engine/report/cells.hpp"
+#include "engine/report/sections.hpp"
 
 namespace opbench::engine {
 namespace {
@@ -61,7 +62,7 @@ void add_kernel_table(Document& document, const Results& results) {
   for (const auto& [key, tried] : kernels) {
     if (tried.cases > 0) table.rows.push_back(tried.row());
   }
-  if (!table.rows.empty()) document.emplace_back(std::move(table));
+  add_table(document, std::move(table));
 }
 
 }  // namespace opbench::engine

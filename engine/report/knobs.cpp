@@ -1,29 +1,23 @@
 // The best point of each case's knobs.
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <cmath>
 
 #include "engine/core/text.hpp"
 #include "engine/report/cells.hpp"
+#include "engine/report/sections.hpp"
 
 namespace opbench::engine {
 namespace {
 
 using enum Align;
 
-/// The timed knob points of each back end that has several.
+/// The knob points of each back end that has any.
 std::map<std::string, std::vector<const Result*>> knob_points(CaseResults results) {
   std::map<std::string, std::vector<const Result*>> points;
   for (const Result& r : results) {
     const std::string name = without_knobs(r.backend);
     if (name != r.backend) points[name].push_back(&r);
   }
-  std::erase_if(points, [](const auto& entry) { return entry.second.size() < 2; });
-  for (auto& [name, group] : points)
-    std::erase_if(group, [](const Result* r) { return !r->timing; });
-  std::erase_if(points, [](const auto& entry) { return entry.second.empty(); });
   return points;
 }
 
@@ -55,8 +49,7 @@ Row best_row(CaseResults results, const std::vector<const Result*>& points) {
           {best.backend, Tone::good},
           time_cell(best),
           ratio_cell(best),
-          {rivals.size() > most_named ? counted(rivals.size(), "other")
-                                      : fmt::format("{}", fmt::join(rivals, "; "))}};
+          {rivals.size() > most_named ? counted(rivals.size(), "other") : joined(rivals, "; ")}};
 }
 
 }  // namespace
@@ -65,11 +58,13 @@ void add_best_knobs(Document& document, std::span<const CaseResults> cases) {
   Table table{
       {{"case"}, {"best knobs"}, {"time", right}, {"ratio", right}, {"too close to tell from"}}};
   for (const CaseResults results : cases) {
-    for (const auto& [name, points] : knob_points(results)) {
-      table.rows.push_back(best_row(results, points));
+    for (auto& [name, points] : knob_points(results)) {
+      const bool is_choice = points.size() > 1;
+      std::erase_if(points, [](const Result* r) { return !r->timing; });
+      if (is_choice && !points.empty()) table.rows.push_back(best_row(results, points));
     }
   }
-  if (!table.rows.empty()) document.emplace_back(std::move(table));
+  add_table(document, std::move(table));
 }
 
 }  // namespace opbench::engine

@@ -115,6 +115,7 @@ void write_block(std::ostream& out, const Table& table) {
       return row[column].tone == Tone::code ? escaped(row[column].text) : marked_up(row[column]);
     });
   }
+  if (!table.footnote.empty()) write_block(out << '\n', table.footnote_paragraph());
 }
 
 void write_block(std::ostream& out, const Verbatim& verbatim) {

@@ -1,9 +1,5 @@
 // Each back end's ratios as one figure.
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "engine/core/text.hpp"
@@ -18,21 +14,19 @@ using enum Align;
 
 struct Tally {
   double log_sum = 0;
-  std::size_t ratios = 0;
   std::size_t unpaired = 0;
-  std::array<std::size_t, 4> verdicts{};
+  std::multiset<Verdict> verdicts{};
 
-  double mean() const { return std::exp(log_sum / static_cast<double>(ratios)); }
+  double mean() const { return std::exp(log_sum / static_cast<double>(verdicts.size())); }
 };
 
 std::string verdicts_text(const Tally& tally) {
-  std::vector<std::string> counts;
+  Counts counts;
   for (const Verdict v : {Verdict::faster, Verdict::same, Verdict::slower, Verdict::inconclusive}) {
-    const std::size_t count = tally.verdicts.at(static_cast<std::size_t>(v));
-    if (count > 0) counts.push_back(fmt::format("{} {}", count, name_of(v)));
+    counts.emplace_back(name_of(v), tally.verdicts.count(v));
   }
-  if (tally.unpaired > 0) counts.push_back(fmt::format("{} not compared", tally.unpaired));
-  return fmt::format("{}", fmt::join(counts, ", "));
+  counts.emplace_back("not compared", tally.unpaired);
+  return counts_text(counts);
 }
 
 }  // namespace
@@ -46,8 +40,7 @@ void add_geometric_means(Document& document, std::span<const CaseResults> cases)
       Tally& tally = tallies[{r.pass == Pass::compile ? to + ", compile" : to, r.backend}];
       if (r.ratio && std::isfinite(std::log(r.ratio->value))) {
         tally.log_sum += std::log(r.ratio->value);
-        ++tally.ratios;
-        ++tally.verdicts.at(static_cast<std::size_t>(r.ratio->verdict));
+        tally.verdicts.insert(r.ratio->verdict);
       } else {
         ++tally.unpaired;
       }
@@ -55,7 +48,7 @@ void add_geometric_means(Document& document, std::span<const CaseResults> cases)
   }
   std::vector<std::pair<std::pair<std::string, std::string>, Tally>> ranked;
   for (const auto& entry : tallies) {
-    if (entry.second.ratios > 0) ranked.emplace_back(entry);
+    if (!entry.second.verdicts.empty()) ranked.emplace_back(entry);
   }
   std::ranges::stable_sort(ranked, {}, [](const auto& entry) {
     return std::pair(entry.first.first, entry.second.mean());
@@ -69,7 +62,7 @@ void add_geometric_means(Document& document, std::span<const CaseResults> cases)
                           {with_digits(1 / mean, mean > 1 ? 2 : 3) + "×"},
                           {verdicts_text(tally)}});
   }
-  if (!table.rows.empty()) document.emplace_back(std::move(table));
+  add_table(document, std::move(table));
 }
 
 }  // namespace opbench::engine

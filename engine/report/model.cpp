@@ -1,14 +1,12 @@
-#include "engine/report/model.hpp"
-
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
+// The part of a report that weights cases by their `calls`.
 #include <algorithm>
 #include <cmath>
 #include <span>
 #include <utility>
 
 #include "engine/core/text.hpp"
+#include "engine/report/footnotes.hpp"
+#include "engine/report/sections.hpp"
 #include "engine/result/json.hpp"
 #include "engine/result/totals.hpp"
 
@@ -86,8 +84,7 @@ Span makeup_cell(const BackendTotal& total) {
   if (total.unchecked_ns > 0) {
     parts.push_back(share_text(total.unchecked_ns / total.time_ns) + " of the time is unchecked");
   }
-  return {fmt::format("{}", fmt::join(parts, "; ")),
-          parts.size() > 1 ? Tone::warning : Tone::plain};
+  return {joined(parts, "; "), parts.size() > 1 ? Tone::warning : Tone::plain};
 }
 
 Table totals_table(const ModelTotal& model) {
@@ -104,7 +101,7 @@ Table totals_table(const ModelTotal& model) {
 }
 
 /// The gain in speed, or the loss in time, so that halving and doubling both read 100%.
-std::string change_text(double ratio, bool as_speed) {
+std::string gain_or_loss(double ratio, bool as_speed) {
   const double percent = 100 * ((as_speed ? 1 / ratio : ratio) - 1);
   return fmt::format("{:.{}f}%", percent, std::fabs(percent) < 1 ? 2 : 1);
 }
@@ -129,11 +126,11 @@ Paragraph comparison(const ModelTotal& model, const BackendTotal& total, const W
     const auto [low, high] = *ratio.interval;
     sentence.spans = {{paired ? fmt::format("{} makes {} ", total.backend, what)
                               : fmt::format("On {}, {} is ", total.backend, what)},
-                      {change_text(ratio.value, faster) + ' ' + name_of(ratio.verdict),
+                      {gain_or_loss(ratio.value, faster) + ' ' + name_of(ratio.verdict),
                        faster ? Tone::good : Tone::bad},
                       {fmt::format(" than {}{} ({} to {})", paired ? "" : "in ", ratio.to,
-                                   change_text(faster ? high : low, faster),
-                                   change_text(faster ? low : high, faster))}};
+                                   gain_or_loss(faster ? high : low, faster),
+                                   gain_or_loss(faster ? low : high, faster))}};
   }
   if (ratio.cases < model.cases) {
     sentence.spans.push_back(
@@ -143,23 +140,26 @@ Paragraph comparison(const ModelTotal& model, const BackendTotal& total, const W
   if (ratio.unchecked > 0) {
     sentence.spans.push_back({"; " + share_text(ratio.unchecked) + " is unchecked", Tone::warning});
   }
+  const double quotient = total.time_ns / model.backends[0].time_ns;
+  if (paired && whole && ratio.verdict != Verdict::inconclusive &&
+      is_at_odds({ratio.to, ratio.value, ratio.interval, ratio.verdict}, quotient)) {
+    sentence.spans.push_back(
+        {"; this is from turns taken side by side, which say more than the totals"});
+  }
   sentence.spans.push_back({"."});
   return sentence;
 }
 
-Document comparisons(const ModelTotal& model, bool with_pairs) {
-  Document sentences;
-  const auto add = [&](Paragraph sentence) {
-    sentence.joint = sentences.empty() ? Joint::apart : Joint::next_line;
-    sentences.emplace_back(std::move(sentence));
-  };
+std::vector<Paragraph> comparisons(const ModelTotal& model, bool with_pairs) {
+  std::vector<Paragraph> sentences;
   for (const BackendTotal& total : model.backends) {
-    if (total.ratio && with_pairs) add(comparison(model, total, *total.ratio, true));
-    if (total.baseline) add(comparison(model, total, *total.baseline, false));
+    if (total.ratio && with_pairs)
+      sentences.push_back(comparison(model, total, *total.ratio, true));
+    if (total.baseline) sentences.push_back(comparison(model, total, *total.baseline, false));
     if (total.failures > 0 && (!with_pairs || &total != model.backends.data())) {
-      add({{{fmt::format("{} fails in {}, so its total is not compared.", total.backend,
-                         counted(total.failures, "case")),
-             Tone::bad}}});
+      sentences.push_back({{{fmt::format("{} fails in {}, so its total is not compared.",
+                                         total.backend, counted(total.failures, "case")),
+                             Tone::bad}}});
     }
   }
   return sentences;
@@ -170,12 +170,12 @@ void add_models(Document& document, const Results& results, bool in_full) {
   const bool several_sweeps = std::ranges::any_of(
       models, [&](const ModelTotal& model) { return model.contexts != models[0].contexts; });
   for (const ModelTotal& model : models) {
-    const Document sentences = comparisons(model, in_full);
+    const std::vector<Paragraph> sentences = comparisons(model, in_full);
     if (!in_full && sentences.empty()) continue;
     document.emplace_back(title_of(model, results, several_sweeps));
     if (in_full && model.backends[0].time_ns > 0) document.emplace_back(ops_table(model));
     if (in_full) document.emplace_back(totals_table(model));
-    document.insert(document.end(), sentences.begin(), sentences.end());
+    add_lines(document, sentences);
   }
 }
 

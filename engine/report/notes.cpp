@@ -1,7 +1,4 @@
 // The prose of a report: where it ran, what failed, what its flags mean and what was skipped.
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <cmath>
 #include <utility>
@@ -21,28 +18,24 @@ constexpr std::size_t most_skip_reasons = 10;
 constexpr std::size_t most_caveats = 3;
 
 /// Our own prose, with code between backticks.
-void add_prose(Paragraph& paragraph, std::string_view text) {
-  for (bool code = false; !text.empty(); code = !code) {
-    const std::size_t end = std::min(text.find('`'), text.size());
-    paragraph.spans.push_back({std::string(text.substr(0, end)), code ? Tone::code : Tone::plain});
-    text.remove_prefix(std::min(end + 1, text.size()));
+Paragraph with_prose(Paragraph paragraph, std::string_view text) {
+  for (bool code = false; std::string & part : split_at(text, '`')) {
+    paragraph.spans.push_back({std::move(part), code ? Tone::code : Tone::plain});
+    code = !code;
   }
+  return paragraph;
 }
 
 /// The last lines that hold anything.
 std::vector<std::string> tail_of(std::string_view output) {
-  std::vector<std::string> lines;
-  while (lines.size() < most_output_lines) {
-    output = output.substr(0, output.find_last_not_of(" \t\r\n") + 1);
-    if (output.empty()) break;
-    const std::size_t start = output.rfind('\n') + 1;
-    const std::string_view line = output.substr(start);
-    lines.push_back(line.size() > longest_output_line
-                        ? fmt::format("...{}", line.substr(line.size() - longest_output_line))
-                        : std::string(line));
-    output = output.substr(0, start);
+  std::vector<std::string> lines = split_lines(output);
+  for (std::string& line : lines) {
+    line.erase(line.find_last_not_of(" \t\r") + 1);
+    if (line.size() > longest_output_line)
+      line.replace(0, line.size() - longest_output_line, "...");
   }
-  std::ranges::reverse(lines);
+  std::erase(lines, "");
+  lines.erase(lines.begin(), lines.end() - std::min(lines.size(), most_output_lines));
   return lines;
 }
 
@@ -62,24 +55,25 @@ Paragraph failure_headline(const Result& r) {
   return {{{name_of(r.status), Tone::bad}, {": " + failure_message(r)}}};
 }
 
+Paragraph detail(std::string text) { return {{{std::move(text)}}, Joint::indented}; }
+
 /// What earned the flag, for each of the first few kernels that have it.
-void add_caveats(Document& document, const Results& results, const std::string& word) {
+void add_caveats(std::vector<Paragraph>& lines, const Results& results, const std::string& word) {
   std::set<std::tuple<std::string_view, std::string_view, DType, Pass>> kernels;
   for (const Result& r : results.results) {
     if (!r.check || !r.check->caveats.contains(word)) continue;
     if (!kernels.emplace(r.backend, r.op, r.dtype, r.pass).second) continue;
     std::string text = fmt::format("{} on {}", r.id, r.backend);
     if (word == flag::limited_range && r.check->range) text += ", " + range_text(*r.check->range);
-    document.emplace_back(Paragraph{{{text + ": " + r.check->caveats.at(word)}}, Joint::indented});
+    lines.push_back(detail(text + ": " + r.check->caveats.at(word)));
     if (kernels.size() == most_caveats) return;
   }
 }
 
-void add_modes(Document& document, const Results& results) {
+void add_modes(std::vector<Paragraph>& lines, const Results& results) {
   for (const Result& r : results.results) {
     if (!r.timing || r.timing->modes.empty()) continue;
-    document.emplace_back(Paragraph{
-        {{fmt::format("{} on {}: {}", r.id, r.backend, modes_text(*r.timing))}}, Joint::indented});
+    lines.push_back(detail(fmt::format("{} on {}: {}", r.id, r.backend, modes_text(*r.timing))));
   }
 }
 
@@ -114,8 +108,8 @@ std::string modes_text(const Timing& timing) {
 std::string_view meaning_of(const std::string& word) {
   static const std::map<std::string, std::string_view> meanings{
       {flag::noisy,
-       "the best rounds disagree or the interval is wide, so a rerun may differ. Try `opbench "
-       "doctor`, more `--rounds` or a longer `--spread`."},
+       "the best rounds disagree or the interval is wide, so a rerun may differ. "
+       "Try `opbench doctor`, more `--rounds` or a longer `--spread`."},
       {flag::few_calls, "no run had 32 calls, and a cost that recurs may be missed."},
       {flag::rotated,
        "a kernel ran faster on input that it had seen before, as branchy code does, so the inputs "
@@ -124,8 +118,7 @@ std::string_view meaning_of(const std::string& word) {
       {flag::relaxed, "checked under a stated tolerance, which admits more than the op's bound."},
       {flag::finite_only,
        "right on finite values, but unlike the reference on NaN, infinities or denormals; "
-       "`--strict` "
-       "calls that wrong."},
+       "`--strict` calls that wrong."},
       {flag::limited_range,
        "right but for magnitudes beyond 2^24 or below 2^-24; `--strict` calls that wrong."},
       {flag::weak,
@@ -168,40 +161,35 @@ void add_heading(Document& document, const Results& results) {
       sweeps.rows.push_back({{std::to_string(index + 1)}, {started}, {context.machine}});
     }
   }
-  if (!sweeps.rows.empty()) document.emplace_back(std::move(sweeps));
+  add_table(document, std::move(sweeps));
   if (const std::string gaps = gaps_in(results.contexts); !gaps.empty()) {
     document.emplace_back(Paragraph{{{flag::incomplete, Tone::bad}, {": " + gaps}}});
   }
 }
 
-void add_failures(Document& document, const Results& results,
-                  std::span<const std::vector<std::string>> origins) {
-  std::size_t shown = 0;
+void add_failures(Document& document, const Results& results, const ReportOptions& options) {
+  using enum Verbatim::Of;
+  std::size_t count = 0;
+  std::vector<Paragraph> in_brief{
+      with_prose({}, "The other failures in brief; `--case` selects one to show in full:")};
   for (const Result& r : results.results) {
     if (!is_failure(r)) continue;
-    Paragraph headline = failure_headline(r);
-    if (shown == most_failures_in_full) {
-      Paragraph notice;
-      add_prose(notice, "The other failures in brief; `--case` selects one to show in full:");
-      document.emplace_back(std::move(notice));
+    if (++count > most_failures_in_full) {
+      in_brief.push_back(failure_headline(r));
+      continue;
     }
-    if (++shown > most_failures_in_full) headline.joint = Joint::next_line;
-    document.emplace_back(std::move(headline));
-    if (shown > most_failures_in_full) continue;
-
-    if (r.check && r.check->first_bad) {
-      document.emplace_back(Paragraph{.spans = {{mismatch_text(r)}}, .joint = Joint::indented});
-    }
+    document.emplace_back(failure_headline(r));
+    if (r.check && r.check->first_bad) document.emplace_back(detail(mismatch_text(r)));
     if (r.check && !r.check->dump.empty()) {
-      document.emplace_back(Paragraph{{{"Its tensors are in " + r.check->dump}}, Joint::indented});
+      document.emplace_back(detail("Its tensors are in " + r.check->dump));
     }
     if (auto lines = tail_of(r.output); !lines.empty()) {
-      document.emplace_back(Verbatim{.lines = std::move(lines), .quoted = true});
+      document.emplace_back(Verbatim{std::move(lines), program_output});
     }
-    auto origin = r.context < origins.size() ? origins[r.context] : std::vector<std::string>{};
     document.emplace_back(
-        Verbatim{{rerun_command(r, results.contexts.at(r.context), std::move(origin))}});
+        Verbatim{{rerun_command(r, results.contexts.at(r.context), options)}, shell_commands});
   }
+  if (count > most_failures_in_full) add_lines(document, std::move(in_brief));
 }
 
 void add_flag_notes(Document& document, const Results& results) {
@@ -210,83 +198,50 @@ void add_flag_notes(Document& document, const Results& results) {
     if (!ran(r)) continue;
     for (const std::string& word : r.flags) cases_by_flag[word].insert(r.id);
   }
-  Joint joint = Joint::apart;
+  std::vector<Paragraph> lines;
   for (const auto& [word, ids] : cases_by_flag) {
-    Paragraph note{{{word, Tone::warning}, {fmt::format(" ({}): ", counted(ids.size(), "case"))}}};
-    add_prose(note, meaning_of(word));
-    note.joint = std::exchange(joint, Joint::next_line);
-    document.emplace_back(std::move(note));
-    add_caveats(document, results, word);
-    if (word == flag::bimodal) add_modes(document, results);
+    lines.push_back(
+        with_prose({{{word, Tone::warning}}},
+                   fmt::format(" ({}): {}", counted(ids.size(), "case"), meaning_of(word))));
+    add_caveats(lines, results, word);
+    if (word == flag::bimodal) add_modes(lines, results);
   }
-}
-
-void add_ratio_note(Document& document, std::span<const CaseResults> cases) {
-  constexpr double puzzling = 1.1;
-  std::vector<std::string> ids;
-  for (const CaseResults results : cases) {
-    if (results[0].pass == Pass::compile) continue;  // Often of nanoseconds against milliseconds.
-    const auto disagrees = [&](const Result& r) {
-      if (!r.ratio || !r.timing || !results[0].timing) return false;
-      const double quotient = r.timing->time_ns / results[0].timing->time_ns;
-      return std::fabs(std::log(quotient / r.ratio->value)) > std::log(puzzling);
-    };
-    if (std::ranges::any_of(results, disagrees)) ids.push_back(results[0].id);
-  }
-  if (ids.empty()) return;
-  document.emplace_back(Paragraph{{{fmt::format(
-      "In {}{} the ratio is over 10% from the quotient of the times: a time is a back end's best "
-      "stretch, and a ratio is typical of all the turns.",
-      ids[0], ids.size() > 1 ? " and " + counted(ids.size() - 1, "other case") : "")}}});
+  add_lines(document, std::move(lines));
 }
 
 void add_skips(Document& document, std::span<const CaseResults> cases) {
-  struct Skip {
-    std::string backend;  ///< Named only where the case has several.
-    std::string reason;
-    std::string_view first_id;
-    std::size_t count = 0;
-    std::string others{};  ///< Cases in which only some back ends have this reason.
-  };
-  std::vector<Skip> skips;
-  std::map<std::pair<std::string, std::string>, std::size_t> places;
+  // By reason, then by back end; that is "" where it holds for all of a case's.
+  std::map<std::string_view, std::map<std::string_view, std::vector<const Result*>>> groups;
   for (const CaseResults results : cases) {
     const bool alike = std::ranges::all_of(
         results, [&](const Result& r) { return !ran(r) && r.reason == results[0].reason; });
     for (const Result& r : alike ? results.first(1) : results) {
-      if (ran(r)) continue;
-      const Skip skip{.backend = alike ? "" : r.backend, .reason = r.reason, .first_id = r.id};
-      const auto [place, is_new] =
-          places.emplace(std::pair(skip.backend, skip.reason), skips.size());
-      if (is_new) skips.push_back(skip);
-      ++skips[place->second].count;
+      if (!ran(r)) groups[r.reason][alike ? std::string_view() : r.backend].push_back(&r);
     }
   }
-  for (Skip& skip : skips) {
-    const auto whole = places.find({"", skip.reason});
-    if (skip.backend.empty() || whole == places.end()) continue;
-    skips[whole->second].others +=
-        fmt::format(", and {} more on {}", std::exchange(skip.count, 0), skip.backend);
+  std::multimap<std::size_t, std::string, std::greater<>> skips;
+  for (const auto& [reason, by_backend] : groups) {
+    for (const auto& [backend, group] : by_backend) {
+      std::string which = group.size() == 1 ? group[0]->id : counted(group.size(), "case");
+      if (!backend.empty()) which += fmt::format(" on {}", backend);
+      for (const auto& [other, more] : by_backend) {
+        if (backend.empty() && !other.empty())
+          which += fmt::format(", and {} more on {}", more.size(), other);
+      }
+      skips.emplace(group.size(), fmt::format(" ({}): {}", which, reason));
+      if (backend.empty()) break;
+    }
   }
-  std::erase_if(skips, [](const Skip& skip) { return skip.count == 0; });
-  std::ranges::stable_sort(skips, std::greater{}, &Skip::count);
-
-  const std::size_t shown = std::min(skips.size(), most_skip_reasons);
-  Joint joint = Joint::apart;
-  for (const Skip& skip : std::span(skips).first(shown)) {
-    document.emplace_back(Paragraph{
-        {{"skipped", Tone::faint},
-         {fmt::format(" ({}{}{}{}): {}",
-                      skip.count == 1 ? std::string(skip.first_id) : counted(skip.count, "case"),
-                      skip.backend.empty() ? "" : " on ", skip.backend, skip.others, skip.reason)}},
-        std::exchange(joint, Joint::next_line)});
+  std::vector<Paragraph> lines;
+  for (const auto& [count, text] : skips) {
+    if (lines.size() < most_skip_reasons) lines.push_back({{{"skipped", Tone::faint}, {text}}});
   }
-  if (shown < skips.size()) {
-    Paragraph rest{{{"skipped", Tone::faint}}, joint};
-    add_prose(rest, fmt::format(" for {}, which `--format csv` lists.",
-                                counted(skips.size() - shown, "other reason")));
-    document.emplace_back(std::move(rest));
+  if (lines.size() < skips.size()) {
+    const std::string rest = counted(skips.size() - lines.size(), "other reason");
+    lines.push_back(
+        with_prose({{{"skipped", Tone::faint}}}, " for " + rest + ", which `--format csv` lists."));
   }
+  add_lines(document, std::move(lines));
 }
 
 void add_totals(Document& document, std::span<const CaseResults> cases) {

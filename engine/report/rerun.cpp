@@ -3,7 +3,6 @@
 #include "engine/core/text.hpp"
 #include "engine/measure/settings.hpp"
 #include "engine/report/sections.hpp"
-#include "engine/spec/values.hpp"
 
 namespace opbench::engine {
 namespace {
@@ -25,7 +24,7 @@ Arguments op_of(const Result& r) {
 
 /// A drawn case is in no spec, but its id spells it out unless a part is hashed.
 Arguments spelt_out(const Result& r, const Context& context) {
-  const std::vector<std::string> parts = spec::split(r.id, '/');
+  const std::vector<std::string> parts = split_at(r.id, '/');
   const bool own_tolerance = r.spec_entry.find(R"("tolerance":)") != std::string::npos &&
                              setting_of(context, stated_tolerance).empty();
   if (own_tolerance || parts.size() < 4 || r.id.find('@') != std::string::npos ||
@@ -42,14 +41,17 @@ Arguments spelt_out(const Result& r, const Context& context) {
     } else if (part == "graph") {
       words.emplace_back("--graph");
     } else if (part.find('=') != std::string::npos) {
-      for (const std::string& one : spec::split(part, ','))
-        words.insert(words.end(), {"--set", one});
+      for (const std::string& one : split_at(part, ',')) words.insert(words.end(), {"--set", one});
     }
   }
   return words;
 }
 
-Arguments selected(const Result& r, Arguments words) {
+Arguments selected(const Result& r, const ReportOptions& options) {
+  // The sweep's own file may lack a missing case, which then runs from its spec.
+  const bool is_missing = r.baseline && r.baseline->verdict == Verdict::missing;
+  Arguments words;
+  if (r.context < options.origins.size() && !is_missing) words = options.origins[r.context];
   if (words.empty()) {
     const std::size_t colon = r.source.rfind(':');
     words =
@@ -61,8 +63,8 @@ Arguments selected(const Result& r, Arguments words) {
 
 }  // namespace
 
-std::string rerun_command(const Result& r, const Context& context, std::vector<std::string> words) {
-  words = context.timed ? selected(r, std::move(words)) : spelt_out(r, context);
+std::string rerun_command(const Result& r, const Context& context, const ReportOptions& options) {
+  Arguments words = context.timed ? selected(r, options) : spelt_out(r, context);
   // Any of the plugins may define the op, and a spec may name them all.
   for (const auto& [name, details] : context.backends) {
     if (const auto file = details.find("plugin"); file != details.end()) {

@@ -3,8 +3,7 @@
 
 #include <span>
 
-#include "engine/report/document.hpp"
-#include "engine/result/result.hpp"
+#include "engine/report/formats.hpp"
 
 namespace opbench::engine {
 
@@ -20,6 +19,10 @@ void add_geometric_means(Document& document, std::span<const CaseResults> cases)
 // changes.cpp: what a baseline has to say, worst first, without the cases that held still.
 void add_changes(Document& document, const Results& results);
 
+// model.cpp: cases weighted by their `calls`, and only how that compares with the baseline.
+void add_model_totals(Document& document, const Results& results);
+void add_model_changes(Document& document, const Results& results);
+
 // compile.cpp
 void add_compile_tables(Document& document, const Results& results, std::size_t width);
 
@@ -27,8 +30,7 @@ void add_compile_tables(Document& document, const Results& results, std::size_t 
 void add_kernel_table(Document& document, const Results& results);
 
 // rerun.cpp
-/// `words` are the context's in `ReportOptions::origins`.
-std::string rerun_command(const Result& r, const Context& context, std::vector<std::string> words);
+std::string rerun_command(const Result& r, const Context& context, const ReportOptions& options);
 
 // notes.cpp
 /// "2026-12-31T19:00:00Z" reads "2026-12-31 19:00 UTC".
@@ -40,10 +42,8 @@ std::string modes_text(const Timing& timing);
 /// Of a flag, with code between backticks.
 std::string_view meaning_of(const std::string& word);
 void add_heading(Document& document, const Results& results);
-void add_failures(Document& document, const Results& results,
-                  std::span<const std::vector<std::string>> origins);
+void add_failures(Document& document, const Results& results, const ReportOptions& options);
 void add_flag_notes(Document& document, const Results& results);
-void add_ratio_note(Document& document, std::span<const CaseResults> cases);
 void add_skips(Document& document, std::span<const CaseResults> cases);
 void add_totals(Document& document, std::span<const CaseResults> cases);
 

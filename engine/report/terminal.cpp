@@ -1,9 +1,8 @@
 // Documents as text that fits a terminal.
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <ostream>
+#include <span>
 
 #include "engine/core/text.hpp"
 #include "engine/report/document.hpp"
@@ -50,14 +49,39 @@ class Line {
   std::size_t width_ = 0;
 };
 
+/// Splits at blanks, but for those in `code`.
 std::vector<std::string> words_of(const std::string& text) {
-  std::vector<std::string> words;
-  for (std::size_t start = 0; start <= text.size();) {
-    const std::size_t end = std::min(text.find(' ', start), text.size());
-    words.push_back(text.substr(start, end - start));
-    start = end + 1;
+  std::vector<std::string> words(1);
+  bool in_code = false;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '`') in_code = !in_code && text.find('`', i + 1) != std::string::npos;
+    text[i] == ' ' && !in_code ? words.emplace_back() : words.back() += text[i];
   }
   return words;
+}
+
+/// Lines that a shell reads as the one command. They end between words, and before an option rather
+/// than between it and its value.
+std::vector<std::string> folded(std::string_view command, std::size_t width) {
+  constexpr std::string_view continued = " \\";
+  std::vector<std::string> lines;
+  while (display_width(command) > width) {
+    std::size_t cut = 0;
+    bool quoted = false;
+    for (std::size_t i = 0; i + 1 < command.size(); ++i) {
+      if (command[i] == '\'' && (quoted || i == 0 || command[i - 1] != '\\')) quoted = !quoted;
+      if (command[i] != ' ' || quoted) continue;
+      if (cut > 0 && display_width(command.substr(0, i)) + continued.size() > width) break;
+      if (cut == 0 || command[i + 1] == '-' || command[cut + 1] != '-') cut = i;
+    }
+    if (cut == 0) break;
+    if (lines.empty()) width = less(width, indent);
+    lines.push_back(fmt::format("{}{}", command.substr(0, cut), continued));
+    command.remove_prefix(cut + 1);
+  }
+  lines.emplace_back(command);
+  for (std::string& line : std::span(lines).subspan(1)) line.insert(0, indent, ' ');
+  return lines;
 }
 
 struct Margins {
@@ -115,9 +139,9 @@ class TableLayout {
     const std::size_t title = width_of(table.columns[0].title);
     const std::size_t usual =
         std::max(title, std::min(names[names.size() * 9 / 10], longest_usual_name));
-    while (room_for_names() < usual + usual_overflow() && drop_one(1)) {
+    while (room_for_names() < usual + usual_overflow() && drop_columns(1)) {
     }
-    while (room_for_names() < usual && drop_one(0)) {
+    while (room_for_names() < usual && drop_columns(0)) {
     }
     fits_ = room_for_names() >= usual;
     const auto too_long = std::ranges::upper_bound(names, room_for_names());
@@ -184,7 +208,7 @@ class TableLayout {
   }
 
   /// Columns that are equally expendable go together.
-  bool drop_one(int above) {
+  bool drop_columns(int above) {
     const auto rank = [this](const Place& place) {
       return table_.columns[place.column].expendable;
     };
@@ -199,28 +223,33 @@ class TableLayout {
   bool fits_ = true;
 };
 
-void write_block(Line& line, const Table& table, std::size_t width) {
-  const TableLayout layout(table, width);
+void write_block(Line& line, const Paragraph& paragraph, const Screen& screen) {
+  flow(line, paragraph.spans,
+       {.first = paragraph.joint == Joint::indented ? indent : 0,
+        .later = indent,
+        .right = std::min(screen.width, widest_prose)});
+  line.end();
+}
+
+void write_block(Line& line, const Table& table, const Screen& screen) {
+  const TableLayout layout(table, screen.width);
   Row titles;
   for (const Column& column : table.columns) titles.push_back({column.title, Tone::strong});
   if (!table.columns.front().title.empty()) layout.write(line, titles);
   for (const Row& row : table.rows) layout.write(line, row);
+  if (!table.footnote.empty()) write_block(line, table.footnote_paragraph(), screen);
 }
 
-void write_block(Line& line, const Paragraph& paragraph, std::size_t width) {
-  flow(line, paragraph.spans,
-       {.first = paragraph.joint == Joint::indented ? indent : 0,
-        .later = indent,
-        .right = std::min(width, widest_prose)});
-  line.end();
-}
-
-void write_block(Line& line, const Verbatim& verbatim, std::size_t /*width*/) {
-  for (const std::string& text : verbatim.lines) {
-    if (verbatim.quoted) line.put(indent, "|", Tone::faint);
-    line.put(verbatim.quoted ? indent + 2 : indent, printable(text),
-             verbatim.quoted ? Tone::plain : Tone::code);
-    line.end();
+void write_block(Line& line, const Verbatim& verbatim, const Screen& screen) {
+  const bool is_output = verbatim.kind == Verbatim::Of::program_output;
+  const bool folds = verbatim.kind == Verbatim::Of::shell_commands && screen.folds_commands;
+  for (const std::string& whole : verbatim.lines) {
+    for (const std::string& text :
+         folded(printable(whole), folds ? less(screen.width, indent) : SIZE_MAX)) {
+      if (is_output) line.put(indent, "|", Tone::faint);
+      line.put(is_output ? indent + 2 : indent, text, is_output ? Tone::plain : Tone::code);
+      line.end();
+    }
   }
 }
 
@@ -238,7 +267,7 @@ void write_text(std::ostream& out, const Document& document, const Screen& scree
   Line line(out, screen.colour);
   for (const Block& block : document) {
     if (&block != document.data() && stands_apart(block)) line.end();
-    std::visit([&](const auto& held) { write_block(line, held, screen.width); }, block);
+    std::visit([&](const auto& held) { write_block(line, held, screen); }, block);
   }
 }
 

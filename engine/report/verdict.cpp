@@ -1,10 +1,8 @@
 #include "engine/report/verdict.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
-#include <utility>
 
+#include "engine/core/text.hpp"
 #include "engine/result/json.hpp"
 
 namespace opbench::engine {
@@ -30,15 +28,14 @@ PlacedFindings::Findings PlacedFindings::of(const Result& entry) const {
 }
 
 std::string findings_text(std::span<const Finding> findings) {
-  std::map<FindingKind, std::size_t> counts;
-  for (const Finding& one : findings) ++counts[one.kind];
-  std::vector<std::string> parts;
-  parts.reserve(counts.size());
-  for (const auto& [kind, count] : counts) {
-    parts.push_back(fmt::format("{} {}{}", count, name_of(kind),
-                                kind == FindingKind::regression && count > 1 ? "s" : ""));
+  std::map<FindingKind, std::size_t> by_kind;
+  for (const Finding& one : findings) ++by_kind[one.kind];
+  Counts counts;
+  for (const auto& [kind, count] : by_kind) {
+    const bool is_plural = kind == FindingKind::regression && count > 1;
+    counts.emplace_back(name_of(kind) + (is_plural ? "s" : ""), count);
   }
-  return fmt::format("{}", fmt::join(parts, ", "));
+  return counts_text(counts);
 }
 
 void add_findings(Document& document, const Results& results) {
@@ -46,13 +43,13 @@ void add_findings(Document& document, const Results& results) {
   for (const Result& r : results.results) {
     if (is_failure(r)) shown.insert(failure_message(r));
   }
-  Joint joint = Joint::apart;
+  std::vector<Paragraph> lines;
   for (const Finding& one : results.findings) {
     if (shown.contains(one.message)) continue;
     const std::string where = one.machine.empty() ? "" : " (" + one.machine + ")";
-    document.emplace_back(Paragraph{{{name_of(one.kind), Tone::bad}, {": " + one.message + where}},
-                                    std::exchange(joint, Joint::next_line)});
+    lines.push_back({{{name_of(one.kind), Tone::bad}, {": " + one.message + where}}});
   }
+  add_lines(document, std::move(lines));
 }
 
 void add_verdict(Document& document, const Results& results) {

@@ -134,7 +134,7 @@ class Report(unittest.TestCase):
         self.assert_rows(
             "Regressions",
             "tan/8/f32/cpu|1.000 µs|missing",
-            "exp/64/f32/cpu|1.000 µs|12.00 µs|+30.0%|+29.0% to +31.0%|slower",
+            "exp/64/f32/cpu|1.000 µs|12.00 µs|+30.0%|+29.0% to +31.0%|slower†",
             "exp/8/f32/cpunoisy|1.000 µs|1.100 µs|+10.0%|+9.0% to +11.0%|slower",
         )
         self.assert_rows(
@@ -231,9 +231,29 @@ class Report(unittest.TestCase):
         slopes = ["200 GB/s, on 16 KiB", "20.0 GB/s, on 64 MiB"]
         self.assertEqual(self.texts(".legend li")[1:], [*slopes, "150 GFLOP/s"])
         self.search("-linear")
-        self.assertEqual(self.texts(".legend li")[1:], slopes)
+        unsure = "150 GFLOP/s, the highest limit of these cases"
+        self.assertEqual(self.texts(".legend li")[1:], [*slopes, unsure])
         self.search("matmul")
-        self.assertEqual(self.texts(".legend li"), [])
+        self.assertEqual(self.texts(".legend li")[1:], [unsure])
+
+    def test_every_roof_is_in_view_though_all_cases_have_one_intensity(self) -> None:
+        cases = [timed("abs/8/f32/cpu", 100), timed("neg/8/f32/cpu", 900)]
+        for results, count in (cases, 2), (cases[:1], 1):
+            self.show(sweep(results), "#roofline")
+            in_view = self.each(
+                ".frame path:is(.line, .dashes)",
+                """((roof, view) => roof.width > view.width / 4 && roof.top > view.top && roof.bottom < view.bottom)(
+                    e.getBoundingClientRect(), e.closest('.frame').getBoundingClientRect())""",
+            )
+            self.assertEqual(in_view, [True] * count)
+
+    def test_a_verdict_that_the_times_seem_to_deny_has_a_footnote(self) -> None:
+        case = "relu/8/f32/cpu"
+        mine = timed(case, 21270, backend="mine", ratio=ratio("eigen", 0.98, "faster"))
+        self.show(sweep([timed(case, 21180), mine]))
+        for view in "#cases", "#backends", f"#case={case}&backend=mine":
+            self.browser.go(view)
+            self.assertRegex(self.texts("main")[0], r"(faster|0\.980)†.*† Go by the ratio", view)
 
     def test_back_ends_compile_times_host_times_and_model_totals(self) -> None:
         phases = [{"name": "llvm", "time_ns": 750000}, {"name": "other", "time_ns": 250000}]

@@ -1,6 +1,4 @@
-#include "engine/report/model.hpp"
-
-#include "engine/report/formats.hpp"
+#include "engine/report/sections.hpp"
 #include "engine/result/shards.hpp"
 #include "engine/result/totals.hpp"
 #include "tests/report/samples.hpp"
@@ -53,6 +51,13 @@ TEST_CASE("a sweep has a model total only if cases have calls") {
   format_named("table").write(out, results, {});
   CHECK(out.str().find("Model total of specs/unary.yaml on cpu: 2 calls in 1 case") !=
         std::string::npos);
+}
+
+TEST_CASE("a gain that the totals seem to deny is explained") {
+  Result mine = compared(relu, "mine", 0.9, Verdict::faster);
+  CHECK_FALSE(says(with_plugin(mine), "more than the totals"));
+  mine.timing->time_ns = 1.01e5;
+  CHECK(says(with_plugin(mine), "more than the totals"));
 }
 
 TEST_CASE("a plugin is credited for the cases that it serves") {

@@ -9,6 +9,7 @@
 #include "tests/report/text.hpp"
 #include "tests/report/written.hpp"
 #include "tests/support/catch.hpp"
+#include "tests/support/program.hpp"
 
 using namespace opbench;
 using namespace opbench::engine;
@@ -66,6 +67,12 @@ TEST_CASE("times keep four digits in the largest unit that fits") {
   CHECK(time_text(NAN) == "nan ns");
 }
 
+TEST_CASE("text splits at every separator, and into lines of either ending") {
+  CHECK(joined(split_at(",a,, b,", ','), "|") == "|a|| b|");
+  CHECK(joined(split_lines("a\r\n\nb\n"), "|") == "a||b");
+  CHECK(split_lines("").empty());
+}
+
 TEST_CASE("printable text keeps letters and spells out the rest") {
   CHECK(printable("café 行列") == "café 行列");
   CHECK(display_width("café 行列") == 9);
@@ -107,11 +114,93 @@ TEST_CASE("two back ends stand side by side, and end with the geometric mean") {
       "mine / eigen 0.500 2.00× 1 faster, 1 inconclusive, 1 not compared Failed: 1 wrong"));
 }
 
-TEST_CASE("a ratio far from the quotient of the times is pointed out") {
-  Results results = two_backends();
-  CHECK_THAT(table(results), !ContainsSubstring("quotient"));
-  results.results[3].timing->time_ns *= 1.2;
-  CHECK_THAT(table(results), ContainsSubstring("In exp/8/f32/cpu the ratio is over 10% from"));
+TEST_CASE("a verdict that the times seem to deny is marked and explained, with every figure kept") {
+  const std::string id = "relu/8/f32/cpu";
+  const auto paired = [&](double ns, double ratio, Verdict verdict) {
+    Results results = sweep({timed(id, 21'180), compared(id, "mine", ratio, verdict)});
+    results.results[1].timing->time_ns = ns;
+    return results;
+  };
+  const Results odd = paired(21'270, 0.99, Verdict::faster);
+  for (const std::string& text : {table(odd, 55), table(odd, 80), as("markdown", odd)}) {
+    CHECK_THAT(squeezed(text), ContainsSubstring("21.18 µs") && ContainsSubstring("21.27 µs") &&
+                                   ContainsSubstring("0.990") && ContainsSubstring("faster†") &&
+                                   ContainsSubstring("† Go by the ratio"));
+  }
+  CHECK_THAT(as("junit", odd), ContainsSubstring("Go by the ratio"));
+  CHECK_THAT(table(paired(21'100, 1.01, Verdict::slower)), ContainsSubstring("slower†"));
+  CHECK_THAT(table(paired(21'181, 1.01, Verdict::slower)), ContainsSubstring("slower†"));
+  CHECK_THAT(table(paired(22'300, 1, Verdict::same)), ContainsSubstring("same†"));
+  CHECK_THAT(table(paired(13'000, 0.5, Verdict::faster)), ContainsSubstring("faster†"));
+  CHECK_THAT(table(paired(21'100, 0.99, Verdict::faster)), !ContainsSubstring("†"));
+  CHECK_THAT(table(paired(21'270, 0.999, Verdict::same)), !ContainsSubstring("†"));
+}
+
+TEST_CASE("a change that leaves out the machine's part says so where the times deny it") {
+  Results results = sweep({changed("abs/8/f32/cpu", 0.8, Verdict::faster, false)});
+  results.contexts[0].baseline.emplace().name = "base.json";
+  CHECK_THAT(table(results), !ContainsSubstring("†"));
+  results.results[0].timing->time_ns = 1.02e5;
+  for (const char* format : {"table", "markdown", "junit"}) {
+    CHECK_THAT(squeezed(as(format, results)), ContainsSubstring("the machine's own speed"));
+  }
+  CHECK_THAT(squeezed(table(results)),
+             ContainsSubstring("100.0 µs 102.0 µs 0.800 0.675–0.925 faster†"));
+}
+
+TEST_CASE("compiling that never pays says why, if its time is the lower") {
+  const std::string id = "abs/8/f32/cpu";
+  Result compile = timed(id + "/compile", 1e6, "jit");
+  compile.pass = Pass::compile;
+  const auto text = [&](double ratio) {
+    return table(sweep({timed(id, 1e5), compared(id, "jit", ratio, Verdict::same), compile}));
+  };
+  CHECK_THAT(text(0.995), ContainsSubstring("never†\n† It is no faster"));
+  CHECK_THAT(text(1.005), ContainsSubstring("never\n"));
+}
+
+TEST_CASE("paired tables keep GFLOP/s, and other cases stay side by side") {
+  const std::string id = "matmul/256x256,256x256/f32/cpu";
+  Results results =
+      sweep({timed(id, 1e5), compared(id, "mine", 0.5, Verdict::faster),
+             timed("abs/8/f32/cpu", 1e5), compared("abs/8/f32/cpu", "mine", 1, Verdict::same)});
+  results.results[0].flops = results.results[1].flops = 12'300'000;
+  for (const std::size_t width : {80, 100, 120, 200}) {
+    const std::string text = table(results, width);
+    CHECK_THAT(text, ContainsSubstring("GFLOP/s") && ContainsSubstring(" 123 ") &&
+                         ContainsSubstring(" 246 ") && ContainsSubstring("0.496–0.504") &&
+                         ContainsSubstring("\nabs/8/f32/cpu  100.0 µs"));
+  }
+  CHECK_THAT(as("markdown", results), ContainsSubstring("| 246 |"));
+}
+
+TEST_CASE("a shell reads a folded command as it does the whole") {
+  const Folder folder;
+  const std::vector<std::string> words{"--case",   "conv2d/2x16x24x24,32x16x3x3,32/f32/cpu",
+                                       "--plugin", "it's my 'own' - work.so",
+                                       "--entry",  "a\\ \" b",
+                                       "-o",       "x\\"};
+  std::string command = "printf '[%s]'";
+  for (const std::string& one : words) command += " " + shell_word(one);
+  for (std::size_t width = 10; width < 150; width += 9) {
+    std::ostringstream out;
+    write_text(out, {Verbatim{{command}, Verbatim::Of::shell_commands}},
+               {.width = width, .folds_commands = true});
+    INFO(out.str());
+    CHECK(folder.shell(out.str()).out == "[" + joined(words, "][") + "]");
+    CHECK(occurrences(out.str(), words[1]) == 1);
+    if (width < 55) continue;
+    CHECK(occurrences(out.str(), "--case " + words[1]) == 1);
+    for (const std::string& line : lines_of(out.str())) CHECK(display_width(line) <= width);
+  }
+}
+
+TEST_CASE("a command within a reason is never broken") {
+  const std::string advice = "`./bootstrap --with torch`";
+  for (std::size_t width = 40; width < 80; ++width) {
+    const Results results = sweep({skipped("abs/8/f32/cpu", "it is not built, so run " + advice)});
+    CHECK_THAT(table(results, width), ContainsSubstring(advice));
+  }
 }
 
 TEST_CASE("many back ends stack under their case, and the best knobs are named") {

@@ -1,4 +1,6 @@
 // A history as JSON and CSV.
+#include "engine/report/exports.hpp"
+
 #include <fmt/ranges.h>
 
 #include <cmath>
@@ -7,7 +9,6 @@
 #include <sstream>
 #include <utility>
 
-#include "engine/report/csv.hpp"
 #include "engine/report/history/views.hpp"
 #include "engine/result/json.hpp"
 

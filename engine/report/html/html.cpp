@@ -1,8 +1,6 @@
 // What the page is told. Its scripts draw everything, and put text only in text nodes.
 #include "engine/report/html/html.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <charconv>
 #include <nlohmann/json.hpp>
@@ -11,8 +9,8 @@
 #include "engine/core/names.hpp"
 #include "engine/core/text.hpp"
 #include "engine/history/trends.hpp"
+#include "engine/report/footnotes.hpp"
 #include "engine/report/html/packed.hpp"
-#include "engine/report/model.hpp"
 #include "engine/report/sections.hpp"
 #include "engine/report/verdict.hpp"
 #include "engine/result/json.hpp"
@@ -31,12 +29,7 @@ Json figure(std::optional<double> x) { return x ? figure(*x) : Json(); }
 
 Json text(std::string_view raw) { return printable(raw); }
 
-Json pair_of(Json first, Json second) {
-  Json pair = Json::array();
-  pair.push_back(std::move(first));
-  pair.push_back(std::move(second));
-  return pair;
-}
+Json pair_of(Json a, Json b) { return Json::array({std::move(a), std::move(b)}); }
 
 Json ends_of(const std::optional<Interval>& interval) {
   return interval ? pair_of(figure(interval->low), figure(interval->high)) : Json();
@@ -60,16 +53,6 @@ Json pairs_of(const Values& values) {
   return list_of(values, [](const auto& entry) {
     return pair_of(text(entry.first), text(value_text(entry.second)));
   });
-}
-
-Json lines_of(std::string_view output) {
-  Json lines = Json::array();
-  while (!output.empty()) {
-    const std::size_t end = std::min(output.find('\n'), output.size());
-    lines.push_back(text(output.substr(0, end)));
-    output.remove_prefix(std::min(end + 1, output.size()));
-  }
-  return lines;
 }
 
 // ---- Results ----
@@ -151,20 +134,20 @@ std::string check_text(const Check& check) {
                      with_digits(check.bound, 2));
 }
 
-void put_comparisons(Json& json, const Result& r) {
-  if (r.ratio) {
-    Json& ratio = json["ratio"];
-    put(ratio, "to", text(r.ratio->to));
-    put(ratio, "verdict", name_of(r.ratio->verdict));
-    put(ratio, "value", figure(r.ratio->value));
-    put(ratio, "interval", ends_of(r.ratio->interval));
-  }
+Json comparison_json(const auto& comparison, std::optional<double> value,
+                     std::string_view footnote) {
+  Json json{{"to", text(comparison.to)}, {"verdict", name_of(comparison.verdict)}};
+  put(json, "value", figure(value));
+  put(json, "interval", ends_of(comparison.interval));
+  put(json, "footnote", footnote);
+  return json;
+}
+
+void put_comparisons(Json& json, const Result& r, const Result& first) {
+  if (r.ratio) json["ratio"] = comparison_json(*r.ratio, r.ratio->value, paired_footnote(r, first));
   if (r.baseline) {
-    Json& change = json["change"];
-    put(change, "to", text(r.baseline->to));
-    put(change, "verdict", name_of(r.baseline->verdict));
-    put(change, "value", figure(r.baseline->ratio));
-    put(change, "interval", ends_of(r.baseline->interval));
+    Json& change = json["change"] =
+        comparison_json(*r.baseline, r.baseline->ratio, baseline_footnote(r));
     put(change, "was", figure(r.baseline->was_ns));
     put(change, "trips", r.baseline->trips);
   }
@@ -188,7 +171,7 @@ Json result_json(const Result& r, const Context& context, const ReportOptions& o
   put(json, "params", pairs_of(r.params));
   put(json, "source", text(r.source));
   put(json, "reason", text(r.reason));
-  put(json, "output", lines_of(r.output));
+  put(json, "output", list_of(split_lines(r.output), text));
   put(json, "note", text(r.note));
   put(json, "bytes", figure(r.bytes));
   put(json, "flops", figure(r.flops));
@@ -200,17 +183,12 @@ Json result_json(const Result& r, const Context& context, const ReportOptions& o
   if (r.timing) put_timing(json, *r.timing);
   if (r.check && r.check->elements > 0) put(json, "check", text(check_text(*r.check)));
   if (r.check && r.check->first_bad) put(json, "mismatch", text(mismatch_text(r)));
-  put_comparisons(json, r);
   if (!r.rounds.empty()) put(json, "rounds", rounds_json(r.rounds));
   if (options.trends != nullptr) {
     const auto found = options.trends->series.find({context.machine, r.id, r.backend});
     if (found != options.trends->series.end()) put(json, "history", trend_json(found->second));
   }
-  // The sweep's own file may lack a missing case, which then runs from its spec.
-  const bool is_missing = r.baseline && r.baseline->verdict == Verdict::missing;
-  const bool has_origin = r.context < options.origins.size() && !is_missing;
-  json["rerun"] = rerun_command(
-      r, context, has_origin ? options.origins[r.context] : std::vector<std::string>{});
+  json["rerun"] = rerun_command(r, context, options);
   return json;
 }
 
@@ -271,6 +249,7 @@ Json block_json(const Block& block) {
       return pair_of(text(column.title), column.align == Align::right);
     });
     json["rows"] = list_of(table->rows, spans_json);
+    put(json, "footnote", table->footnote);
   } else if (const auto* verbatim = std::get_if<Verbatim>(&block)) {
     json["lines"] = list_of(verbatim->lines, text);
   }
@@ -333,11 +312,13 @@ void write_html(std::ostream& out, const Results& results, const ReportOptions& 
   sweep["otherFindings"] = list_of(placed.others(), finding_json);
   out << html_before_data << '[';
   write_data(out, sweep);
-  for (const Result& r : results.results) {
-    Json json = result_json(r, results.contexts.at(r.context), options);
-    put(json, "findings", list_of(placed.of(r), finding_json));
-    out << ",\n";
-    write_data(out, json);
+  for (const CaseResults entries : by_case(results)) {
+    for (const Result& r : entries) {
+      Json json = result_json(r, results.contexts.at(r.context), options);
+      put_comparisons(json, r, entries[0]);
+      put(json, "findings", list_of(placed.of(r), finding_json));
+      write_data(out << ",\n", json);
+    }
   }
   out << ']' << html_after_data;
 }

@@ -24,8 +24,8 @@ function remember(key, value) {
 
 function linkToCase(r) {
   const state = {case: r.id};
-  const twins = resultsById.get(r.id);
-  if (twins.some(twin => twin.backend !== r.backend)) state.backend = r.backend;
-  if (twins.some(twin => twin.context !== r.context)) state.sweep = r.context + 1;
+  const siblings = resultsById.get(r.id);
+  if (siblings.some(sibling => sibling.backend !== r.backend)) state.backend = r.backend;
+  if (siblings.some(sibling => sibling.context !== r.context)) state.sweep = r.context + 1;
   return linkTo(state);
 }

@@ -184,7 +184,7 @@ function pointOf(r, x, y, lines = () => []) {
     link: () => linkToCase(r),
     tip: () => [
       html('strong.id', r.id),
-      `${sideText(r)}: ${timeText(r.time)}`,
+      `${contenderText(r)}: ${timeText(r.time)}`,
       ...lines(),
       flagBadges(r),
     ],

@@ -34,6 +34,7 @@ function figureColumn(key, title, value, format, {hint, minor} = {}) {
   };
 }
 
+/** In the order of the table that has them all. */
 const column = {
   // Flags stay with the id, so that no table can show a figure without them.
   id: {
@@ -43,17 +44,17 @@ const column = {
     value: r => r.id,
     cell: r => [caseLink(r), flagBadges(r)],
   },
-  backend: hasBackends && {
-    key: 'backend',
-    title: 'Back end',
-    value: r => r.backend,
-    cell: r => r.backend,
-  },
   sweep: hasSweeps && {
     key: 'sweep',
     title: 'Sweep',
     value: r => r.context,
     cell: r => html('a', {href: linkTo({machine: r.context + 1}), title: r.machine}, r.context + 1),
+  },
+  backend: hasBackends && {
+    key: 'backend',
+    title: 'Back end',
+    value: r => r.backend,
+    cell: r => r.backend,
   },
   time: figureColumn('time', 'Time', r => r.time, timeText, {
     hint: "Of one call; on a GPU, the device's",
@@ -100,12 +101,13 @@ const column = {
     kind: 'number',
     hint: "The time over the first back end's, from paired turns",
     value: r => r.ratio?.value,
+    footnote: r => r.ratio?.footnote,
     cell: ({ratio}) =>
       ratio &&
       html(
         `span.${toneOf(ratio.verdict)}`,
         {title: `${ratio.verdict}, against ${ratio.to}`},
-        ratioText(ratio.value),
+        ratioText(ratio.value) + markOf(ratio),
       ),
   },
   change: {
@@ -114,9 +116,14 @@ const column = {
     kind: 'number',
     hint: 'The time against the baseline',
     value: r => r.change?.value,
+    footnote: r => r.change?.footnote,
     cell: ({change}) =>
       change &&
-      html(`span.${changeTone(change)}`, {title: change.verdict}, changeText(change.value)),
+      html(
+        `span.${changeTone(change)}`,
+        {title: change.verdict},
+        changeText(change.value) + markOf(change),
+      ),
   },
   history: {title: 'History', kind: 'minor', has: r => r.history, cell: sparkline},
   status: {
@@ -143,45 +150,10 @@ function outcomesOf(r) {
 
 /** The result that a paired ratio is to. */
 const firstOf = r =>
-  resultsById.get(r.id).find(twin => twin.context === r.context && twin.backend === r.ratio.to);
+  resultsById.get(r.id).find(sibling => sibling.context === r.context && sibling.backend === r.ratio.to);
 
 function resultGrid(rows, options) {
-  const {
-    id,
-    sweep,
-    backend,
-    time,
-    spread,
-    host,
-    calls,
-    size,
-    bandwidth,
-    arithmetic,
-    limit,
-    ratio,
-    change,
-  } = column;
-  return grid(
-    [
-      id,
-      sweep,
-      backend,
-      time,
-      spread,
-      host,
-      calls,
-      size,
-      bandwidth,
-      arithmetic,
-      limit,
-      ratio,
-      change,
-      column.history,
-      column.status,
-    ],
-    rows,
-    options,
-  );
+  return grid(Object.values(column), rows, options);
 }
 
 /** Columns for a ratio with an interval and a verdict, drawn on a scale that all the rows share. */
@@ -222,7 +194,8 @@ function comparisonColumns(
       key: 'verdict',
       title: 'Verdict',
       value: row => comparisonOf(row).verdict,
-      cell: row => badge(comparisonOf(row).verdict, toneFor(comparisonOf(row))),
+      footnote: row => comparisonOf(row).footnote,
+      cell: row => badge(verdictText(comparisonOf(row)), toneFor(comparisonOf(row))),
     },
   ];
 }

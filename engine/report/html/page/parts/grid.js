@@ -18,7 +18,7 @@ function sortedRows(rows, {value}, descending) {
 /**
  * A column has a `title` and `cell(row)`. With `value(row)` it sorts under its `key`, and is left
  * out when no row has a value, as it is when no row `has(row)`. `kind` is its cells' classes.
- * `remembers` keeps the order in the address.
+ * Each `footnote(row)` is given once, below. `remembers` keeps the order in the address.
  */
 function grid(allColumns, allRows, {first = 10, remembers = false} = {}) {
   const more = 200;
@@ -37,6 +37,7 @@ function grid(allColumns, allRows, {first = 10, remembers = false} = {}) {
   const count = html('span.faint', {role: 'status'});
   const button = html('button', {type: 'button', onclick: () => show(more)});
   const foot = html('div.more', button, count);
+  const footnotes = columns.flatMap(({footnote}) => (footnote ? allRows.map(footnote) : []));
   let order = remembers ? address().get('sort') : null;
   let rows;
 
@@ -80,6 +81,7 @@ function grid(allColumns, allRows, {first = 10, remembers = false} = {}) {
   return html(
     'div.card.grid',
     html('div.scrolls', html('table', html('thead', html('tr', heads)), body)),
+    distinct(footnotes).map(footnote => footnote && note(footnoteText(footnote))),
     foot,
   );
 }
@@ -90,7 +92,7 @@ function blocks(list) {
     resultsById.has(text.trim())
       ? html('a.id', {href: linkTo({case: text.trim()})}, text)
       : html(`span.${tone}`, text);
-  return list.map(({spans, lines, columns, rows}) => {
+  return list.map(({spans, lines, columns, rows, footnote}) => {
     if (spans) return html('p', spans.map(span));
     if (lines) return html('pre', lines.join('\n'));
     return grid(
@@ -99,6 +101,7 @@ function blocks(list) {
         kind: isNumber ? 'number' : '',
         has: row => row[i]?.[0],
         cell: row => span(row[i]),
+        footnote: () => footnote,
       })),
       rows,
       {first: 12},

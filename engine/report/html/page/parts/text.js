@@ -44,6 +44,12 @@ const changeText = ifKnown(ratio => {
 });
 
 const rangeText = (interval, format) => (interval ? interval.map(format).join(' to ') : '');
+
+/** A comparison has a footnote where the times beside it suggest another ratio. */
+const markOf = ({footnote}) => (footnote ? '†' : '');
+const verdictText = comparison => comparison.verdict + markOf(comparison);
+const footnoteText = footnote => footnote && `† ${footnote}`;
+
 const counted = (count, noun, plural = `${noun}s`) =>
   `${wholeText(count)} ${count === 1 ? noun : plural}`;
 const listed = words => new Intl.ListFormat('en-GB').format(words);
@@ -55,4 +61,4 @@ function runText(place) {
 }
 
 /** A result's back end, and its sweep where there are several. */
-const sideText = r => r.backend + (hasSweeps ? `, sweep ${r.context + 1}` : '');
+const contenderText = r => r.backend + (hasSweeps ? `, sweep ${r.context + 1}` : '');

@@ -5,8 +5,8 @@
  * Back ends that took no turns together, but ran on one machine, get the quotient of their times.
  */
 function pairings() {
-  const duels = [...resultsById.values()].flatMap(twins => {
-    const timed = twins.filter(isTimed);
+  const pairs = [...resultsById.values()].flatMap(siblings => {
+    const timed = siblings.filter(isTimed);
     return timed.flatMap(r => {
       const first = r.ratio ? firstOf(r) : timed.find(other => other.machine === r.machine);
       if (!first?.time || first.backend === r.backend || (!r.ratio && first.context === r.context))
@@ -19,33 +19,34 @@ function pairings() {
   const nameOf = ({r, first}) =>
     `${r.backend} against ${first.backend}` +
     `${r.pass === 'compile' ? ', compile' : ''}${r.ratio ? '' : ', unpaired'}`;
-  return sortedBy([...groupBy(duels, nameOf)], ([, members]) => -members.length).map(
+  return sortedBy([...groupBy(pairs, nameOf)], ([, members]) => -members.length).map(
     ([name, members]) => ({name, members}),
   );
 }
 
-function duelLayers(duels, place) {
-  const kinds = [
-    ['same', 'c0'],
-    ['unpaired', 'c0'],
-    ['inconclusive', 'faint'],
-    ['faster', 'good'],
-    ['slower', 'bad'],
-  ];
-  const points = duels.map((duel, rank) => ({
-    ...pointOf(duel.r, 0, 0, () => [
-      [`${sideText(duel.first)}: ${timeText(duel.first.time)}`, flagBadges(duel.first)],
-      `${duel.ratio.verdict}: ${ratioText(duel.ratio.value)}`,
-    ]),
-    ...place(duel, rank),
-    verdict: duel.ratio.verdict,
-  }));
-  return kinds.map(([name, colour]) => ({
+/** Dots in a layer for each verdict. Each point has its `verdict`. */
+function verdictLayers(points) {
+  const colours = {same: 'c0', unpaired: 'c0', inconclusive: 'faint', faster: 'good', slower: 'bad'};
+  return Object.entries(colours).map(([name, colour]) => ({
     name,
     colour,
     mark: 'dots',
     points: points.filter(p => p.verdict === name),
   }));
+}
+
+function pairLayers(pairs, place) {
+  return verdictLayers(
+    pairs.map((pair, rank) => ({
+      ...pointOf(pair.r, 0, 0, () => [
+        [`${contenderText(pair.first)}: ${timeText(pair.first.time)}`, flagBadges(pair.first)],
+        `${verdictText(pair.ratio)}: ${ratioText(pair.ratio.value)}`,
+        footnoteText(pair.ratio.footnote),
+      ]),
+      ...place(pair, rank),
+      verdict: pair.ratio.verdict,
+    })),
+  );
 }
 
 function ratiosChart(pairing) {
@@ -57,8 +58,8 @@ function ratiosChart(pairing) {
     x: {title: 'Cases, by ratio', whole: true, format: rank => (rank > 0 ? brief(rank) : '')},
     y: {title: `Time over ${first.backend}’s`, log: 10, format: brief, include: [1]},
     guides: levelAt(1),
-    layers: duelLayers(
-      sortedBy(pairing.members, duel => duel.ratio.value),
+    layers: pairLayers(
+      sortedBy(pairing.members, pair => pair.ratio.value),
       ({ratio}, rank) => ({x: rank + 1, y: ratio.value, interval: ratio.interval}),
     ),
   });
@@ -66,7 +67,7 @@ function ratiosChart(pairing) {
 
 function timesChart({members}) {
   const {r, first} = members[0];
-  const include = extent(members.flatMap(duel => [duel.r.time, duel.first.time]));
+  const include = extent(members.flatMap(pair => [pair.r.time, pair.first.time]));
   return chart({
     title: 'Time against time',
     caption: `Below the diagonal, ${r.backend} is faster.`,
@@ -74,18 +75,18 @@ function timesChart({members}) {
     y: {...timeAxis(r.backend), include},
     guides: (x, y) =>
       svg('path.dashes.faint', {d: pathThrough(x.range.map(time => [x.at(time), y.at(time)]))}),
-    layers: duelLayers(members, duel => ({x: duel.first.time, y: duel.r.time})),
+    layers: pairLayers(members, pair => ({x: pair.first.time, y: pair.r.time})),
   });
 }
 
-function duelGrid(duels) {
-  const {r, first} = duels[0];
-  const timeColumn = (key, title, sideOf) => ({
+function timesGrid(pairs) {
+  const {r, first} = pairs[0];
+  const timeColumn = (key, title, resultOf) => ({
     key,
     title,
     kind: 'number',
-    value: duel => sideOf(duel).time,
-    cell: duel => [flagBadges(sideOf(duel)), ' ', timeText(sideOf(duel).time)],
+    value: pair => resultOf(pair).time,
+    cell: pair => [flagBadges(resultOf(pair)), ' ', timeText(resultOf(pair).time)],
   });
   return grid(
     [
@@ -93,24 +94,24 @@ function duelGrid(duels) {
         key: 'case',
         title: 'Case',
         kind: 'name',
-        value: duel => duel.r.id,
-        cell: duel => caseLink(duel.r),
+        value: pair => pair.r.id,
+        cell: pair => caseLink(pair.r),
       },
-      timeColumn('first', first.backend, duel => duel.first),
-      timeColumn('time', r.backend, duel => duel.r),
-      comparisonColumns(duels, duel => duel.ratio, 'Ratio', ratioText),
+      timeColumn('first', first.backend, pair => pair.first),
+      timeColumn('time', r.backend, pair => pair.r),
+      comparisonColumns(pairs, pair => pair.ratio, 'Ratio', ratioText),
     ].flat(),
-    sortedBy(duels, duel => -duel.ratio.value),
+    sortedBy(pairs, pair => -pair.ratio.value),
     {first: 25, remembers: true},
   );
 }
 
 function pairingParts({name, members}) {
-  const duelOf = new Map(members.map(duel => [duel.r, duel]));
-  return filtered([...duelOf.keys()], rows => {
-    const duels = rows.map(r => duelOf.get(r));
-    const mean = geometricMean(duels.map(duel => duel.ratio.value));
-    const verdicts = groupBy(duels, duel => duel.ratio.verdict);
+  const pairOf = new Map(members.map(pair => [pair.r, pair]));
+  return filtered([...pairOf.keys()], rows => {
+    const pairs = rows.map(r => pairOf.get(r));
+    const mean = geometricMean(pairs.map(pair => pair.ratio.value));
+    const verdicts = groupBy(pairs, pair => pair.ratio.verdict);
     return [
       !rows[0].ratio &&
         note(
@@ -125,8 +126,8 @@ function pairingParts({name, members}) {
           wholeText(verdicts.get(verdict)?.length),
         ]),
       ),
-      sideBySide(ratiosChart({name, members: duels}), timesChart({members: duels})),
-      duelGrid(duels),
+      sideBySide(ratiosChart({name, members: pairs}), timesChart({members: pairs})),
+      timesGrid(pairs),
     ];
   });
 }

@@ -24,12 +24,6 @@ function changeSection(title, rows, rank) {
 function changesChart() {
   const compared = results.filter(r => r.change?.value > 0);
   const gates = distinct(compared.map(gateOf));
-  const kinds = [
-    ['same', 'c0'],
-    ['inconclusive', 'faint'],
-    ['faster', 'good'],
-    ['slower', 'bad'],
-  ];
   return chart({
     title: 'Change against the baseline',
     caption: 'Each dot is a result. The red line is the gate.',
@@ -41,19 +35,15 @@ function changesChart() {
       include: [1, ...gates],
     },
     guides: (x, y) => [levelAt(1)(x, y), gates.map(gate => levelAt(gate, 'dashes.bad')(x, y))],
-    layers: kinds.map(([name, colour]) => ({
-      name,
-      colour,
-      mark: 'dots',
-      points: compared
-        .filter(r => r.change.verdict === name)
-        .map(r =>
-          pointOf(r, r.time, r.change.value, () => [
-            `${name}: ${changeText(r.change.value)}`,
-            rangeText(r.change.interval, changeText),
-          ]),
-        ),
-    })),
+    layers: verdictLayers(
+      compared.map(r => ({
+        ...pointOf(r, r.time, r.change.value, () => [
+          `${r.change.verdict}: ${changeText(r.change.value)}`,
+          rangeText(r.change.interval, changeText),
+        ]),
+        verdict: r.change.verdict,
+      })),
+    ),
   });
 }
 

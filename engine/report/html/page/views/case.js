@@ -1,8 +1,8 @@
 // One case on one back end: its figures, how they were reached, its past, and how to run it again.
 
 function caseView(state) {
-  const twins = resultsById.get(state.get('case'));
-  if (!twins) {
+  const siblings = resultsById.get(state.get('case'));
+  if (!siblings) {
     return [
       html('h1', 'No such case'),
       html(
@@ -16,8 +16,8 @@ function caseView(state) {
   }
   const agrees = (key, value) => !state.has(key) || state.get(key) === String(value);
   const r =
-    twins.find(twin => agrees('backend', twin.backend) && agrees('sweep', twin.context + 1)) ??
-    twins[0];
+    siblings.find(sibling => agrees('backend', sibling.backend) && agrees('sweep', sibling.context + 1)) ??
+    siblings[0];
   const rounds = roundsOf(r);
   const charts = [
     roundsChart(r, rounds),
@@ -35,16 +35,16 @@ function caseView(state) {
         flagBadges(r),
       ),
     ),
-    twins.length > 1 &&
+    siblings.length > 1 &&
       html(
-        'nav.sides',
+        'nav.contenders',
         {'aria-label': 'Back ends'},
-        twins.map(twin =>
+        siblings.map(sibling =>
           html(
             'a',
-            {href: linkToCase(twin), 'aria-current': twin === r && 'page'},
-            sideText(twin),
-            twin.status !== 'ok' && badge(twin.status),
+            {href: linkToCase(sibling), 'aria-current': sibling === r && 'page'},
+            contenderText(sibling),
+            sibling.status !== 'ok' && badge(sibling.status),
           ),
         ),
       ),
@@ -56,11 +56,12 @@ function caseView(state) {
         r.output && html('pre', r.output.join('\n')),
       ),
     figureTiles(r),
+    [r.ratio, r.change].map(found => found?.footnote && note(footnoteText(found.footnote))),
     r.flags.map(word => note(badge(word, 'warning'), ' ', prose(capitalised(meaningOf.get(word))))),
     command(r.rerun),
     r.history && [historyChart(r), r.history.steps.length > 0 && stepsOfCase(r)],
     sideBySide(charts, html('div.card', html('h3', 'Details'), caseFacts(r))),
-    twins.length > 1 && section('All its results', resultGrid(twins)),
+    siblings.length > 1 && section('All its results', resultGrid(siblings)),
   ];
 }
 
@@ -72,7 +73,7 @@ function figureTiles(r) {
     found?.value != null && [
       title,
       html(`span.${tone(found)}`, format(found.value)),
-      [found.verdict, rangeText(found.interval, format)].filter(Boolean).join(', '),
+      [verdictText(found), rangeText(found.interval, format)].filter(Boolean).join(', '),
     ];
   const [work, unit] = isArithmetic(r) ? [r.flops, 'GFLOP/s'] : [r.bytes, 'GB/s'];
   const title =

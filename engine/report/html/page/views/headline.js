@@ -7,7 +7,7 @@ const findingNouns = new Map([
   ['shared', 'shared regression'],
   ['missing', 'missing result'],
   ['undecided', 'undecided comparison'],
-  ['idle', 'empty run'],
+  ['idle', 'empty sweep'],
   ['incomplete', 'unfinished part'],
   ['unwritten', 'unwritten output'],
 ]);

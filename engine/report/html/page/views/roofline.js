@@ -2,11 +2,11 @@
 //
 // A result holds no probe's rate, only its own least time: the longer of its bytes over the
 // bandwidth at its working set, and its operations over the peak. So each roof is inferred, and is
-// drawn only where the results show which of the two set that time.
+// drawn solid only where the results show which of the two set that time.
 
 const onRoofline = r => isTimed(r) && r.bytes > 0 && r.flops > 0;
 const intensityOf = r => r.flops / r.bytes;
-const allowedRate = (r, work) => work / (r.limit * r.time);
+const ceilingOf = r => r.flops / (r.limit * r.time);
 
 /** Results that share a peak, with the largest group first. */
 function roofGroups(rows) {
@@ -25,56 +25,46 @@ function roofGroups(rows) {
   ).map(([name, members]) => ({name, members}));
 }
 
+/** Unless it `isPeak`, the flat roof is the highest rate allowed to any case: the peak is no lower. */
 function roofsOf(members) {
+  const limited = members.filter(r => r.limit > 0);
+  // Only the peak can allow two intensities the same rate.
+  const sharePeak = (a, b) =>
+    ceilingOf(a) < 1.0001 * ceilingOf(b) && Math.abs(intensityOf(a) / intensityOf(b) - 1) > 0.01;
   const peaks = [];
-  const memoryBound = [];
+  const slopes = [];
   // Each sweep has its own probes, whose best rates creep up while it runs.
-  for (const sweep of groupBy(
-    members.filter(r => r.limit > 0),
-    r => r.context,
-  ).values()) {
-    const ranked = sortedBy(sweep, r => -allowedRate(r, r.flops));
-    const highest = allowedRate(ranked[0], ranked[0].flops);
-    const isNearTop = r => allowedRate(r, r.flops) > 0.8 * highest;
-    // The peak is no lower than `highest`, so memory is what holds these back.
-    memoryBound.push(ranked.filter(r => !isNearTop(r)));
-    // Only the peak can allow two intensities the same rate.
-    const onPeak = ranked
-      .filter(isNearTop)
-      .find(
-        (r, i, top) =>
-          i > 0 &&
-          allowedRate(top[i - 1], top[i - 1].flops) < 1.0001 * allowedRate(r, r.flops) &&
-          Math.abs(intensityOf(top[i - 1]) / intensityOf(r) - 1) > 0.01,
-      );
-    if (onPeak) peaks.push(allowedRate(onPeak, onPeak.flops));
+  for (const sweep of groupBy(limited, r => r.context).values()) {
+    const ranked = sortedBy(sweep, r => -ceilingOf(r));
+    const top = ranked.filter(r => ceilingOf(r) > 0.8 * ceilingOf(ranked[0]));
+    peaks.push(...top.filter((r, i) => i > 0 && sharePeak(top[i - 1], r)).slice(0, 1));
+    // The peak is no lower than the top, so memory is what holds the rest back.
+    for (const r of ranked.slice(top.length))
+      slopes.push({r, bandwidth: ceilingOf(r) / intensityOf(r)});
   }
-  const slopes = memoryBound.flat().map(r => ({r, bandwidth: allowedRate(r, r.bytes)}));
   const [slowest, fastest] = [leastBy(slopes, s => s.bandwidth), mostBy(slopes, s => s.bandwidth)];
   return {
-    peak: mostBy(peaks, peak => peak),
-    slopes: !fastest
-      ? []
-      : fastest.bandwidth > 1.3 * slowest.bandwidth
-        ? [fastest, slowest]
-        : [fastest],
+    flat: extent((peaks.length > 0 ? peaks : limited).map(ceilingOf))[1],
+    isPeak: peaks.length > 0,
+    slopes: [fastest, fastest?.bandwidth > 1.3 * slowest?.bandwidth && slowest].filter(Boolean),
   };
 }
 
 function rooflineChart(group, height) {
   if (!group) return null;
-  const {peak, slopes} = roofsOf(group.members);
+  const {flat, isPeak, slopes} = roofsOf(group.members);
+  // Roofs reach past the cases, or they would have no length where all have one intensity.
   const [least, most] = extent(group.members.map(intensityOf));
-  const roofLayers = slopes.map(({r, bandwidth}, i) => {
-    const end = peak ? peak / bandwidth : most;
-    return {
-      name: `${rateText(bandwidth)} GB/s, on ${bytesText(r.bytes)}${cacheOf(r) && `, ${cacheOf(r)}`}`,
-      colour: 'ink',
-      mark: i === 0 ? 'line' : 'dashes',
-      points: [Math.min(least, end), end].map(x => ({x, y: x * bandwidth})),
-    };
-  });
-  const ridge = slopes.length > 0 ? peak / slopes[0].bandwidth : least;
+  const slopeLayers = slopes.map(({r, bandwidth}, i) => ({
+    name: `${rateText(bandwidth)} GB/s, on ${bytesText(r.bytes)}${cacheOf(r) && `, ${cacheOf(r)}`}`,
+    colour: 'ink',
+    mark: i === 0 ? 'line' : 'dashes',
+    points: [Math.min(least, flat / bandwidth) / 2, flat / bandwidth].map(x => ({
+      x,
+      y: x * bandwidth,
+    })),
+  }));
+  const ridge = isPeak && slopes.length > 0 ? flat / slopes[0].bandwidth : least / 2;
   const series = seriesOf(group.members, r => [r.backend, r.dtype]);
   return chart({
     title: 'Roofline',
@@ -94,12 +84,12 @@ function rooflineChart(group, height) {
           ]),
         ),
       })),
-      ...roofLayers,
-      peak && {
-        name: `${rateText(peak)} GFLOP/s`,
+      ...slopeLayers,
+      {
+        name: `${rateText(flat)} GFLOP/s${isPeak ? '' : ', the highest limit of these cases'}`,
         colour: 'warning',
-        mark: 'line',
-        points: [ridge, Math.max(ridge, most)].map(x => ({x, y: peak})),
+        mark: isPeak ? 'line' : 'dashes',
+        points: [ridge, 2 * Math.max(ridge, most)].map(x => ({x, y: flat})),
       },
     ],
   });
@@ -110,7 +100,7 @@ function rooflineView() {
     html('h1', 'Roofline'),
     note(
       'Sloping roofs are the highest and lowest bandwidths measured for these cases, and the flat one is peak ',
-      'arithmetic. A roof is drawn only where the results establish it. A function such as exp counts as few ',
+      'arithmetic, or is dashed if the results do not establish the peak. A function such as exp counts as few ',
       'operations, and so lies far below. Cases that count none are left out.',
     ),
     filtered(results.filter(onRoofline), rows => [
