@@ -9,6 +9,7 @@
 #include "engine/core/names.hpp"
 #include "engine/core/text.hpp"
 #include "engine/spec/limits.hpp"
+#include "engine/spec/lookalikes.hpp"
 
 namespace opbench::engine::spec {
 namespace {
@@ -28,9 +29,6 @@ void resolve_keys(Node& map) {
   std::unordered_map<std::string_view, const Node*> seen;
   for (const auto& [key, value] : map.fields("a map")) {
     if (!key.is_scalar()) key.expected("a word as a key");
-    if (key.text.find("\u00a0") != std::string::npos) {
-      key.refuse("this line holds a no-break space (U+00A0); YAML needs plain spaces");
-    }
     if (value.is_null() && key.text.find_first_of(":=") != std::string::npos) {
       key.refuse("{} has no value; write `key: value`, with a space after the colon", key.shown());
     }
@@ -126,7 +124,11 @@ std::optional<Place> place_within(const Node& scalar, std::size_t offset) {
 
 void throw_at(const Place& place, std::string_view cause) {
   const std::string numbers = place.line > 0 ? fmt::format(":{}:{}", place.line, place.column) : "";
-  throw InputError(printable(fmt::format("{}{}: {}", *place.file, numbers, cause)));
+  // A cause quotes what it refuses, then gives a remedy that knows nothing of lookalikes.
+  const std::string_view fault = cause.substr(0, cause.find("; "));
+  const std::optional<Lookalike> stray = find_lookalike(fault);
+  const std::string text = stray ? fmt::format("{}: {}", fault, stray->advice) : std::string(cause);
+  throw InputError(printable(fmt::format("{}{}: {}", *place.file, numbers, text)));
 }
 
 void Node::expected(std::string_view what) const {

@@ -7,7 +7,9 @@
 #include <algorithm>
 #include <sstream>
 
+#include "engine/core/text.hpp"
 #include "engine/spec/limits.hpp"
+#include "engine/spec/lookalikes.hpp"
 #include "engine/spec/values.hpp"
 
 namespace opbench::engine::spec {
@@ -147,27 +149,32 @@ void untab_blank_lines(std::string& text) {
   }
 }
 
-std::string_view line_of(std::string_view text, int index) {
-  for (; index > 0 && text.find('\n') != std::string_view::npos; --index) {
-    text.remove_prefix(text.find('\n') + 1);
+/// A line that a lookalike has turned into plain text runs on, and the parser stumbles in the next
+/// one that has a key. One that spoils a line's indentation may show anywhere below.
+void blame_lookalike(std::span<const std::string> lines, std::size_t stumble,
+                     const Reader& reader) {
+  bool is_near = true;
+  for (std::size_t i = stumble + 1; i-- > 0;) {
+    const std::string_view code = std::string_view(lines[i]).substr(0, lines[i].find('#'));
+    const std::optional<Lookalike> stray = find_lookalike(code);
+    if (stray && (is_near || stray->offset <= code.find_first_not_of(" -"))) {
+      throw_at(reader.place(static_cast<int>(i) + 1, static_cast<int>(stray->offset) + 1),
+               stray->advice);
+    }
+    if (i < stumble && code.find(':') != code.npos) is_near = false;
   }
-  return text.substr(0, text.find('\n'));
 }
 
 std::string explain(const YAML::Exception& error, std::string_view line) {
   if (line.substr(0, line.find_first_not_of(" \t")).find('\t') != std::string_view::npos) {
     return "this line is indented with a tab; YAML needs spaces";
   }
-  if (line.find("\u00a0") != std::string_view::npos) {
-    return "this line holds a no-break space (U+00A0); YAML needs plain spaces";
-  }
   if (line.starts_with("```")) return "this is a Markdown fence; remove it, and the closing one";
   const char* remedy = "check the indentation, brackets and quotes here and just before";
   if (error.msg.starts_with(YAML::ErrorMsg::UNKNOWN_ANCHOR)) {
     remedy = "define it above with `&name`, or put text that starts with `*` in quotes";
   }
-  const std::string typed =
-      split(line.substr(0, std::min<std::size_t>(line.find('\r'), 60)), '\n')[0];
+  const std::string typed = split(line.substr(0, 60), '\n')[0];
   return fmt::format("not valid YAML ({}){}; {}", error.msg,
                      typed.empty() ? "" : fmt::format(" in '{}'", typed), remedy);
 }
@@ -191,7 +198,11 @@ Document parse_yaml(std::string text, const std::string& file, bool numbered) {
     while (parser.HandleNextDocument(reader)) {
     }
   } catch (const YAML::Exception& error) {
-    throw_at(reader.place(error.mark), explain(error, line_of(text, error.mark.line)));
+    const std::vector<std::string> lines =
+        split_lines(text.substr(text.starts_with("\ufeff") ? 3 : 0));
+    const std::size_t line = std::min<std::size_t>(std::max(error.mark.line, 0), lines.size() - 1);
+    blame_lookalike(lines, line, reader);
+    throw_at(reader.place(error.mark), explain(error, lines[line]));
   }
   if (document.root() == nullptr) document.add_null(reader.place(1, 1));
   return document;

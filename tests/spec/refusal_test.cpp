@@ -114,6 +114,32 @@ TEST_CASE("a file that was saved wrongly gets a message that says how") {
   check(std::string("benchmarks: {ops: exp}\n\0more", 28), ":2:1: ", "control character");
 }
 
+TEST_CASE("whichever space is a lookalike, it is named and no indentation is blamed") {
+  const std::string spec =
+      "benchmarks:\n  - ops: [exp, exp]\n \n    inputs: [[M, 4]]\n    grid:\n"
+      "      M: 2\n    dtypes: f32\n  - {ops: exp, dtypes: f64}\n";
+  REQUIRE(refusal(spec) == "(accepted)");
+  for (const auto& [stray, name] : {std::pair{"\u00a0", "a no-break space (U+00A0)"},
+                                    {"\u2003", "a typographic space (U+2003)"},
+                                    {"\u200b", "an invisible character (U+200B)"}}) {
+    for (auto at = spec.find(' '); at != std::string::npos; at = spec.find(' ', at + 1)) {
+      const std::string text = std::string(spec).replace(at, 1, stray);
+      CAPTURE(text);
+      CHECK_THAT(refusal(text), ContainsSubstring(name) && !ContainsSubstring("indentation"));
+    }
+  }
+  check("benchmarks:\n  - ops:\u00a0exp\n    dtypes: f64\n", ":2:9: ", "type a plain space");
+}
+
+TEST_CASE("a word processor's quotes and dashes are named, where they are at fault") {
+  check("benchmarks:\n  - ops: [“exp”]\n", ":2:11: ", "a curly quote (U+201C)");
+  check("benchmarks:\n  – ops: exp\n    dtypes: f64\n", ":2:3: ", "a typographic dash (U+2013)");
+  check("benchmarks:\n  - ops：exp\n", ":2:", "a full-width mark (U+FF1A)");
+  const std::string good = "\ufeffbenchmarks: # “all”\u00a0of it\n  - ops: exp\n    tags: Ann’s\n";
+  CHECK(refusal(good) == "(accepted)");
+  check(good + "      dtypes: f64\n", ":4:", "check the indentation");
+}
+
 TEST_CASE("a message never carries a terminal's escape codes") {
   check(R"(benchmarks: {ops: "\e[2J\u009b"})", ":1:19: ", R"('\x1b[2J\u009b')");
   check(R"(benchmarks: {ops: exp, tags: "\e[2J"})", ":1:30: ", "expected a tag");
