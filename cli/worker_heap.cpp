@@ -139,3 +139,9 @@ int munmap(void* block, std::size_t bytes) noexcept {
 }
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
+
+/// `dlerror` calls `realloc`, and a first `dlsym` just then would free the error that it reads.
+[[gnu::constructor]] static void find_realloc() {
+  const volatile auto call = &realloc;
+  free(call(nullptr, 1));
+}

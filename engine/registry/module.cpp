@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <sched.h>
 
+#include <boost/core/demangle.hpp>
 #include <opbench/from_abi.hpp>
 
 #include "engine/core/error.hpp"
@@ -15,6 +16,45 @@ namespace opbench::engine {
 namespace {
 
 opbench_host offered{sizeof offered, nullptr, 0};
+
+/// What the build line lacks, if a module leaves this symbol undefined.
+std::string remedy_for(const std::string& symbol, const std::string& demangled) {
+  for (const char* prefix : {"GOMP_", "omp_", "__kmpc_"}) {
+    if (symbol.starts_with(prefix)) return "link it with `-fopenmp`";
+  }
+  const bool may_be_c = demangled != symbol && demangled.find("::") > demangled.find('(');
+  return fmt::format(
+      "add the source file or library that defines it to the build line, libraries last{}. "
+      "With `-Wl,--no-undefined` the linker lists all that is missing",
+      may_be_c ? R"(; if it is written in C, declare it `extern "C"`)" : "");
+}
+
+/// The loader's message is "FILE: CAUSE", where FILE may be a library that the module needs.
+std::string explain_load_error(const std::string& error) {
+  if (const auto end = error.find(": cannot open shared object file: No such file");
+      end != error.npos) {
+    return fmt::format("needs {}, which is not installed here", error.substr(0, end));
+  }
+  constexpr std::string_view undefined = ": undefined symbol: ";
+  if (const auto end = error.find(undefined); end != error.npos) {
+    const std::size_t start = end + undefined.size();
+    const std::string symbol = error.substr(start, error.find(',', start) - start);
+    const std::string name = boost::core::demangle(symbol.c_str());
+    return fmt::format("`{}` is undefined in {}; {}", name,
+                       std::filesystem::path(error.substr(0, end)).filename().string(),
+                       remedy_for(symbol, name));
+  }
+  const char* remedy = "check the libraries that it links, which `ldd` lists";
+  if (error.find("not found (required by") != error.npos) {
+    remedy =
+        "it was built against a newer library than the one here, so rebuild it on this machine";
+  }
+  for (const char* sign : {"ELF", "file too short", "ET_DYN", "cannot dynamically load"}) {
+    if (error.find(sign) != error.npos)
+      remedy = "a plugin is built with `c++ -std=c++20 -shared -fPIC $(opbench --cflags)`";
+  }
+  return fmt::format("cannot be loaded ({}); {}", error, remedy);
+}
 
 }  // namespace
 
@@ -39,17 +79,7 @@ opbench_module load_module(const std::filesystem::path& file) {
   // Given a bare name, dlopen would search the library path.
   void* library = dlopen(std::filesystem::absolute(file).c_str(), RTLD_NOW | RTLD_LOCAL);
   if (has_mask) sched_setaffinity(0, sizeof mask, &mask);
-  if (library == nullptr) {
-    const std::string error = dlerror();
-    const std::size_t end = error.find(": cannot open shared object file: No such file");
-    if (end != std::string::npos) {
-      throw refuse(fmt::format("needs {}, which is not installed here", error.substr(0, end)));
-    }
-    throw refuse(
-        fmt::format("cannot be loaded ({}); a plugin is built with `c++ -std=c++20 -shared -fPIC "
-                    "$(opbench --cflags)`",
-                    error));
-  }
+  if (library == nullptr) throw refuse(explain_load_error(dlerror()));
   if (void* attach = dlsym(library, "opbench_module_attach")) {
     reinterpret_cast<decltype(&opbench_module_attach)>(attach)(&offered);
   }

@@ -1,3 +1,10 @@
 opbench_module(test_cli_chatty "${PROJECT_BINARY_DIR}/tests/chatty" chatty.cpp)
 opbench_test(cli cli_test.cpp PARTS valijson)
 add_dependencies(test_cli opbench opbench_eigen example_prepared test_cli_chatty)
+
+foreach(kind lacks_library lacks_c_linkage lacks_openmp)
+  opbench_module(test_cli_${kind} "${PROJECT_BINARY_DIR}/tests/${kind}" unlinked.cpp)
+  string(TOUPPER ${kind} macro)
+  target_compile_definitions(test_cli_${kind} PRIVATE ${macro})
+  add_dependencies(test_cli test_cli_${kind})
+endforeach()

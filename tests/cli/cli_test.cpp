@@ -106,7 +106,59 @@ TEST_CASE_METHOD(Project, "list shows each op with its kernels") {
   CHECK(relu.at("backward").is_boolean());
   CHECK(relu.at("kernels").back().dump() ==
         R"({"backend":"chatty","device":"cpu","dtypes":["f32"],"pass":"forward"})");
-  CHECK_THAT(squeezed(output_of("list" + chatty)), ContainsSubstring("chatty (cpu): f32; "));
+}
+
+TEST_CASE_METHOD(Project, "list names every op, and what serves it, in two screens") {
+  const std::string text = shell("COLUMNS=80 opbench list").out;
+  INFO(text);
+  CHECK(lines_of(text).size() <= 48);
+  for (const std::string& line : lines_of(text)) CHECK(engine::display_width(line) <= 80);
+  const std::string words = squeezed(text);
+  const json ops = json::parse(output_of("list --format json")).at("ops");
+  for (const json& op : ops) {
+    const std::string name = op.at("name");
+    CHECK_THAT(words, ContainsSubstring(" " + name + (op.at("backward") == true ? " " : "* ")));
+  }
+  CHECK_THAT(words, ContainsSubstring("eigen cpu forward, backward all") &&
+                        ContainsSubstring("`opbench describe OP`"));
+  CHECK_THAT(squeezed(output_of("list" + chatty)),
+             ContainsSubstring("chatty cpu forward neg, relu "));
+}
+
+TEST_CASE_METHOD(Project, "help fits a terminal of 80 columns") {
+  const std::string help = shell(R"(export COLUMNS=80; opbench --help
+for command in $(opbench --help | sed -n '/^  check/,$s/^  \([a-z][a-z]*\) .*/\1/p'); do
+  opbench $command --help
+done)")
+                               .out;
+  CHECK_THAT(help, ContainsSubstring("--sbatch"));
+  for (const std::string& line : lines_of(help)) {
+    INFO(line);
+    CHECK(engine::display_width(line) <= 80);
+  }
+}
+
+TEST_CASE_METHOD(Project, "a plugin with an undefined symbol is told which, and what to link") {
+  const auto refusal_for = [&](const std::string& name) {
+    return refusal_of("list --plugin " + word(binary_folder / "tests" / name));
+  };
+  CHECK_THAT(
+      refusal_for("lacks_library.so"),
+      ContainsSubstring("`mine::tuned(float const*, long)` is undefined in lacks_library.so") &&
+          ContainsSubstring("library that defines it") && !ContainsSubstring("--cflags") &&
+          !ContainsSubstring("extern"));
+  CHECK_THAT(refusal_for("lacks_c_linkage.so"),
+             ContainsSubstring("`tuned(int)`") && ContainsSubstring(R"(extern "C")"));
+  CHECK_THAT(refusal_for("lacks_openmp.so"),
+             ContainsSubstring("omp_get_max_threads") && ContainsSubstring("-fopenmp"));
+  // Whether the loader reallocates its message depends on its length.
+  for (const std::size_t length : {1, 40, 80, 160}) {
+    const fs::path copy = path() / (std::string(length, 'x') + ".so");
+    fs::copy_file(binary_folder / "tests/lacks_library.so", copy);
+    CHECK_THAT(refusal_of("list --plugin " + word(copy)), ContainsSubstring("is undefined"));
+  }
+  write("source.so", std::string(100, 'x'));
+  CHECK_THAT(refusal_of("list --plugin source.so"), ContainsSubstring("-shared -fPIC"));
 }
 
 TEST_CASE_METHOD(Project, "list gives a spec's ids in order, and nothing else") {
@@ -296,6 +348,21 @@ TEST_CASE_METHOD(Project, "the command under a failure reruns it") {
   }
 }
 
+TEST_CASE_METHOD(Project, "a command that is pasted from a narrow terminal reruns its case") {
+  const std::string report = on_terminal(
+      "NO_COLOR=1 opbench run --op neg --inputs 9 --cache cold --seed 7" + chatty + quickly, 80);
+  INFO(report);
+  const std::size_t start = report.find("  opbench run ");
+  REQUIRE(start != std::string::npos);
+  std::string pasted = report.substr(start, report.find("\r\n\r\n", start) - start);
+  std::erase(pasted, '\r');
+  for (const std::string& line : lines_of(pasted)) {
+    if (line.find("chatty.so") == std::string::npos) CHECK(line.size() <= 80);  // Any length.
+  }
+  CHECK(lines_of(pasted).size() > 1);
+  CHECK_THAT(shell(pasted + quickly).out, ContainsSubstring("wrong: neg/9/f32/cpu/cold"));
+}
+
 TEST_CASE_METHOD(Project, "report reads the journal of an interrupted sweep") {
   const Finished stopped = shell(
       "opbench run --op abs --inputs 8 --rounds 2 --spread 1h -o a.json & "
@@ -312,6 +379,15 @@ TEST_CASE_METHOD(Project, "a terminal gets its own width and colour, unless NO_C
   CHECK_THAT(on_terminal("opbench report old.json", 50), !ContainsSubstring("limit"));
   CHECK_THAT(shell("COLUMNS=50 opbench report old.json").out,
              !ContainsSubstring("limit") && !ContainsSubstring("\x1b"));
+}
+
+TEST_CASE_METHOD(Project, "an error is broken between words on a terminal, and nowhere else") {
+  const std::vector<std::string> lines = lines_of(on_terminal("NO_COLOR=1 opbench list unari", 70));
+  REQUIRE(lines.size() > 1);
+  for (const std::string& line : lines) CHECK(line.size() <= 71);  // With its CR.
+  CHECK_THAT(engine::joined(lines), ContainsSubstring("`opbench list --specs`"));
+  const std::string piped = shell("COLUMNS=70 opbench list unari").err;
+  CHECK(piped == squeezed(engine::joined(lines, " ")) + "\n");
 }
 
 TEST_CASE_METHOD(Project, "the progress bar fits the terminal, and leaves nothing behind") {
