@@ -16,9 +16,8 @@
 namespace opbench::engine {
 namespace {
 
-/// Suspects get up to this many more rounds at each look, further apart than usual: a neighbour
-/// that spoilt the first ones may stay for many seconds.
-constexpr std::size_t rounds_a_look = suspect_rounds;
+/// Suspects get up to `suspect_rounds` more rounds at each look, further apart than usual: a
+/// neighbour that spoilt the first ones may stay for many seconds.
 constexpr int looks_at_suspects = 3;
 constexpr double suspects_gap = 0.5;  // Of `--spread`.
 
@@ -118,13 +117,14 @@ class Sweep {
     for (const std::size_t entry : suspects) {
       const std::size_t index = case_of_[entry];
       const std::size_t rounds = rounds_of(results_of_[index]);
-      if (rounds >= rounds_a_look && (settings_.rounds || !schedule_.affords(1, elapsed())))
+      if (rounds >= suspect_rounds && (settings_.rounds || !schedule_.affords(1, elapsed())))
         continue;
       schedule_.reopen(index);
       schedule_.lift_quota(index);
-      needed_[index] = std::min(2 * rounds, rounds_a_look);
+      needed_[index] = std::min(2 * rounds, suspect_rounds);
       // A slow kernel has had few rounds, and gets few more.
-      (open[index] = settings_).rounds = static_cast<int>(rounds + std::min(rounds, rounds_a_look));
+      (open[index] = settings_).rounds =
+          static_cast<int>(rounds + std::min(rounds, suspect_rounds));
     }
     while (!open.empty()) {
       const Seconds due = sweep_time() + (suspects_gap * settings_.spread);
