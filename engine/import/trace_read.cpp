@@ -49,7 +49,7 @@ class Text {
     Text* text;
 
     char dereference() const { return *text->at_; }
-    void increment() {
+    void increment() const {
       if (++text->at_ == text->end_) text->refill();
     }
     /// Only ever compared with the end.

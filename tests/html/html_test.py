@@ -242,7 +242,8 @@ class Report(unittest.TestCase):
             self.show(sweep(results), "#roofline")
             in_view = self.each(
                 ".frame path:is(.line, .dashes)",
-                """((roof, view) => roof.width > view.width / 4 && roof.top > view.top && roof.bottom < view.bottom)(
+                """((roof, view) => roof.width > view.width / 4
+                    && roof.top > view.top && roof.bottom < view.bottom)(
                     e.getBoundingClientRect(), e.closest('.frame').getBoundingClientRect())""",
             )
             self.assertEqual(in_view, [True] * count)
