@@ -214,7 +214,7 @@ TEST_CASE("a case that the card cannot hold is skipped, with its size") {
   const Sweep run = fake_sweep(
       "- {ops: neg, inputs: [[N]], grid: {N: [67108864, 13107200, 9]}, devices: cuda}\n", quickly);
   CHECK(run.status == 0);
-  CHECK(run.stored.results.at(0).reason == "needs 512 MiB of GPU memory, and the card has 256 MiB");
+  CHECK(run.stored.results.at(0).reason == "needs 512 MiB of GPU memory, and the GPU has 256 MiB");
   CHECK(run.stored.results.at(1).reason == "needs 100 MiB of GPU memory, and less is free");
 }
 
