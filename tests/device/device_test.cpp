@@ -36,11 +36,11 @@ struct GpuBench : Bench {
   }
 
   std::unique_ptr<GpuKernel> prepare() {
-    return std::make_unique<GpuKernel>(load_module(fakes / "cuda.so"), job, memory.data(), card);
+    return std::make_unique<GpuKernel>(load_module(fakes / "cuda.so"), job, memory.data(), device);
   }
 
-  GpuDevice card{*device_table_of(fakes / "cuda.so"), 0};
-  FakeGpu* gpu = static_cast<FakeGpu*>(card.stream());
+  GpuDevice device{*device_table_of(fakes / "cuda.so"), 0};
+  FakeGpu* gpu = static_cast<FakeGpu*>(device.stream());
 };
 
 TEST_CASE("a held stream times the work alone, and is waited for once a run") {
@@ -210,7 +210,7 @@ TEST_CASE("an error that sticks to the device does not reach the next case") {
   CHECK(time_of(run.stored.results.at(1)) == 2000);
 }
 
-TEST_CASE("a case that the card cannot hold is skipped, with its size") {
+TEST_CASE("a case that the GPU cannot hold is skipped, with its size") {
   const Sweep run = fake_sweep(
       "- {ops: neg, inputs: [[N]], grid: {N: [67108864, 13107200, 9]}, devices: cuda}\n", quickly);
   CHECK(run.status == 0);
