@@ -19,7 +19,7 @@ constexpr std::int64_t application_id = 0x4f504248;  // "OPBH"
 /// Rises only when an opbench of the version before would misread or spoil a file.
 constexpr std::int64_t schema_version = 1;
 
-// Only facts are stored. Nights and regressions are worked out on reading, so the method may
+// Only facts are stored. Sweeps and regressions are worked out on reading, so the method may
 // change. The journal stays SQLite's default: WAL works on no network file system, and needs side
 // files.
 constexpr const char* schema = R"(

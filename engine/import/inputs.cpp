@@ -27,7 +27,7 @@ bool has_layout(const Geometry& tensor, Layout layout) {
          has_strides(tensor, strides_for(tensor.shape, layout));
 }
 
-/// On the CPU a fonearby operator calls the plain one for each place in its lists, with the lists'
+/// On the CPU a foreach operator calls the plain one for each place in its lists, with the lists'
 /// items as its arguments.
 void gather_lists(const Trace& trace, Index event, Arguments& arguments) {
   const std::string_view name = trace.call_of(event).aten_name();

@@ -64,7 +64,7 @@ std::int64_t starting_count(const Round& earlier, const Settings& settings) {
   return std::min(earlier.iterations, calls_in_a_run(earlier.best_ns, settings));
 }
 
-/// A core and its caches may take milliseconds to half_width their speed. So the first round's run
+/// A core and its caches may take milliseconds to reach their speed. So the first round's run
 /// must agree with the run before it, and a later round's must be as fast as the better rounds
 /// before.
 Timed double_until_significant(Subject& subject, const Settings& settings,

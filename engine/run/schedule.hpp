@@ -38,7 +38,7 @@ class Schedule {
   std::vector<std::size_t> share_budget(Seconds elapsed);
   /// Whether the budget lets the case stay open.
   bool grants(std::size_t index, Seconds elapsed) const;
-  /// Whether the budget has room for so many more rounds to every open case, and the last checks.
+  /// Whether the budget has room for so many more rounds of every open case, and the last checks.
   bool affords(double rounds, Seconds elapsed) const;
   /// Whether it has time to spare after all the rounds that are expected.
   bool has_slack(Seconds elapsed) const;

@@ -35,15 +35,15 @@ class WorkerPool {
 
   /// Throws Fault if the module is no longer the file that the sweep began with.
   Worker& worker(const BoundBackend& backend);
-  /// A second worker for the backend.
+  /// A second worker for the back end.
   Worker& twin(const BoundBackend& backend);
   void dismiss_twin(const BoundBackend& backend);
   Worker& probe_worker();
-  /// Ends the backend's worker and its twin, and returns the last of what they printed.
+  /// Ends the back end's worker and its twin, and returns the last of what they printed.
   std::string dismiss(const BoundBackend& backend);
   /// Does so if it is cheap, and memory kept from earlier cases would hide what the next one needs.
   void dismiss_if_it_keeps_memory(const BoundBackend& backend);
-  /// After a cycle: ends the backend's worker if it is due.
+  /// After a cycle: ends the back end's worker if it is due.
   void renew(const BoundBackend& backend, Renewal renewal);
   void dismiss_all() { workers_.clear(); }
 

@@ -10,7 +10,7 @@ namespace opbench::engine {
 
 std::string name_of(ChangePoint::State state);
 
-/// "sweep 12 (3f9c2ab, 2026-01-31 02:00 UTC)"
+/// "run 12 (3f9c2ab, 2026-01-31 02:00 UTC)"
 std::string sweep_text(const PastSweep& sweep);
 
 /// The first of the latest `sweeps` sweeps, or of all if that is 0.
