@@ -102,7 +102,7 @@ Exit check(const Options& options) {
     print(document, format);
   }
   std::cout.flush();  // What is logged next belongs below it.
-  return conclude(findings, format == "table");
+  return exit_status_of(findings, format == "table");
 }
 
 Exit accept(const Options& options, const HistoryOptions& own) {

@@ -62,9 +62,9 @@ SweepPlan whole_plan(Options options, Catalogue& catalogue) {
   return plan;
 }
 
-SweepGate gate_for(const Options& options, const Catalogue& catalogue, const SweepPlan& whole,
-                   const Results& blank) {
-  SweepGate gate{.baseline = baseline_of(options),
+SweepGate gate_for(const Options& options, std::optional<Baseline> baseline,
+                   const Catalogue& catalogue, const SweepPlan& whole, const Results& blank) {
+  SweepGate gate{.baseline = std::move(baseline),
                  .required = {whole.named.empty() ? catalogue.plugin_names() : whole.named,
                               options.selection.devices, options.max_slowdown},
                  .has_history = !options.db.empty()};
@@ -92,13 +92,14 @@ bool measure(Session& session, const SweepPlan& plan, Results& results, const Se
 
 Exit run(const Options& options) {
   Outputs outputs(options);
+  std::optional<Baseline> baseline = baseline_of(options);
   Session session(options);
 
   // Load, expand, select and bind.
   Catalogue catalogue = open_catalogue(options);
   SweepPlan plan = whole_plan(options, catalogue);
   Results results = blank_results(plan, context_of(options, plan));
-  SweepGate gate = gate_for(options, catalogue, plan, results);
+  SweepGate gate = gate_for(options, std::move(baseline), catalogue, plan, results);
   if (const std::string& shard = options.selection.shard; !shard.empty()) {
     keep_shard(parse_shard(shard), plan, results, gate.required);
   }
@@ -129,7 +130,7 @@ bool check_sweep(const Options& options) {
   const OutputAside aside;
   Catalogue catalogue = open_catalogue(options);
   const SweepPlan plan = whole_plan(options, catalogue);
-  gate_for(options, catalogue, plan, blank_results(plan, {}));
+  gate_for(options, baseline_of(options), catalogue, plan, blank_results(plan, {}));
   return plan.has_pairs();
 }
 

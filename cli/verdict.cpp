@@ -32,14 +32,14 @@ Delivered deliver(const Results& judged, Results& shown, GatePolicy policy, cons
     std::cout.clear();
     save();
   }
-  return {conclude(shown.findings, prints && outputs.prints_table()), kept};
+  return {exit_status_of(shown.findings, prints && outputs.prints_table()), kept};
 }
 
 Delivered deliver(Results& results, GatePolicy policy, const Outputs& outputs, Print print) {
   return deliver(results, results, std::move(policy), outputs, print);
 }
 
-Exit conclude(std::span<const Finding> findings, bool shown) {
+Exit exit_status_of(std::span<const Finding> findings, bool shown) {
   constexpr std::size_t most_logged = 20;
   if (!shown || isatty(STDOUT_FILENO) == 0 || isatty(STDERR_FILENO) == 0) {
     for (const Finding& one : findings.first(std::min(findings.size(), most_logged))) {

@@ -22,6 +22,6 @@ Delivered deliver(const engine::Results& judged, engine::Results& shown, engine:
                   const Outputs& outputs, Print print);
 
 /// Logs them, unless a table on the same terminal has just `shown` them, and says what to do.
-Exit conclude(std::span<const engine::Finding> findings, bool shown);
+Exit exit_status_of(std::span<const engine::Finding> findings, bool shown);
 
 }  // namespace opbench::cli

@@ -166,7 +166,7 @@ void add_advice(Document& document, const Values& cpu, double load, double noise
   advise(!is("governor", Value()) && !is("governor", std::string("performance")),
          "Fix the clock rate: `cpupower frequency-set -g performance`.");
   advise(is("boost", true), "Turn off turbo boost, so that the clock does not follow the heat.");
-  advise(is("smt", true), "Leave each core's second thread idle, or round SMT off.");
+  advise(is("smt", true), "Leave each core's second thread idle, or turn SMT off.");
   advise(clock_cost() > 200, "Use the CPU's own counter as the clock source: this one is slow.");
   advise(is("virtual", true),
          "Prefer a whole host: in a virtual machine, unseen neighbours share "

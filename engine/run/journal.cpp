@@ -26,7 +26,7 @@ struct Contents {
   std::size_t good_bytes = 0;  ///< Up to the first line that was cut off.
 };
 
-void apply_visit(const Json& line, std::vector<Result>& results) {
+void apply_round(const Json& line, std::vector<Result>& results) {
   auto index = line.at("first").get<std::size_t>();
   for (const Json& entry : line.at("entries")) {
     Result result = read_result(entry);
@@ -56,7 +56,7 @@ Contents read_contents(const fs::path& file) {
       } else if (results.size() < entries) {
         results.push_back(read_result(line));
       } else {
-        apply_visit(line, results);
+        apply_round(line, results);
       }
     } catch (const std::exception& error) {
       throw InputError(fmt::format(

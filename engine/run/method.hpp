@@ -10,7 +10,7 @@ struct Method {
   enum class Checked : std::uint8_t {
     fully,
     for_harm,  ///< A foreign op has no reference.
-    never      ///< A kernel can be compiled for a GPU that is absent, but not called.
+    never      ///< In the compile pass only: its GPU is absent, so it cannot be called.
   };
 
   Method(const Case& c, bool has_gpu)

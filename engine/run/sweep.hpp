@@ -19,7 +19,8 @@ struct SweepHooks {
 
 /// What a gate asks of the measuring.
 struct Suspicion {
-  /// Once every case is closed: the entries that should have more rounds. It is asked a few times.
+  /// Once every case is closed: the entries that should have more rounds. It is asked a few times,
+  /// and may neither add, drop nor move an entry.
   std::function<std::vector<std::size_t>(Results&)> suspects{};
   bool of_pairs = false;  ///< Whether they are suspected for their ratios to each other.
 };

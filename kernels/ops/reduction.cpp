@@ -248,24 +248,25 @@ struct Extreme {
 template <class Wide>
 struct Variance : Moments<Wide> {
   Variance(const Setting& s, Members<Wide> x)
-      : Moments<Wide>(x, s.count, true, s.model), freedom(Wide(s.count) - s.parameter) {}
+      : Moments<Wide>(x, s.count, true, s.model), degrees_of_freedom(Wide(s.count) - s.parameter) {}
   Expected result(const Setting& s) const {
     // An error in the mean enters Welford's updates to first order, and two passes to second.
     const Wide scale = (this->drift * this->variance) +
                        (std::abs(this->mean) * std::sqrt(this->variance)) +
                        (sum_ulps * s.model.epsilon() * this->mean_scale * this->mean_scale);
-    return s.allowance.expect(this->variance * s.count / freedom, 0, scale * s.count / freedom);
+    return s.allowance.expect(this->variance * s.count / degrees_of_freedom, 0,
+                              scale * s.count / degrees_of_freedom);
   }
   Expected slope(const Setting& s, Wide x) const {
     const Wide deviation = x - this->mean;
-    if (overflows(s.whole, deviation)) return left_out(2 * deviation / freedom);
-    return s.allowance.expect(2 * deviation / freedom,
-                              2 * (std::abs(deviation) + std::abs(this->mean)) / freedom,
-                              2 * this->mean_scale / freedom);
+    if (overflows(s.whole, deviation)) return left_out(2 * deviation / degrees_of_freedom);
+    return s.allowance.expect(2 * deviation / degrees_of_freedom,
+                              2 * (std::abs(deviation) + std::abs(this->mean)) / degrees_of_freedom,
+                              2 * this->mean_scale / degrees_of_freedom);
   }
   Wide last_factor(Wide x) const { return x - this->mean; }
 
-  Wide freedom;
+  Wide degrees_of_freedom;
 };
 
 template <class Wide>

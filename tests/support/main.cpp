@@ -12,7 +12,7 @@ int main(int argc, char** argv) {
   Catch::Session session;
   if (session.applyCommandLine(static_cast<int>(arguments.size()), arguments.data()) != 0) return 1;
   // A test that asserts nothing fails, unless it was given only some of the ops.
-  if (std::getenv("OPBENCH_OPS") == nullptr) {
+  if (std::getenv("OPBENCH_OPS") == nullptr && std::getenv("OPBENCH_COMPILED_OPS") == nullptr) {
     auto& warnings = session.configData().warnings;
     warnings = static_cast<Catch::WarnAbout::What>(warnings | Catch::WarnAbout::NoAssertions);
   }

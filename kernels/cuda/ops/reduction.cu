@@ -162,21 +162,21 @@ Kernel extreme_backward(const Problem& problem) {
 
 template <class R>
 struct Variance : Centring<R> {
-  Variance(double degrees, bool backward) : freedom(static_cast<R>(degrees)) {
+  Variance(double degrees, bool backward) : degrees_of_freedom(static_cast<R>(degrees)) {
     this->maps = backward;
   }
   __device__ __forceinline__ Moments<R> fold(const Site<R>& site) const {
     return this->moments(site);
   }
   __device__ __forceinline__ void finish(const Site<R>& site, const Moments<R>& all) const {
-    site.put(y_slot, all.squares / freedom);
+    site.put(y_slot, all.squares / degrees_of_freedom);
   }
   __device__ __forceinline__ void map(const Site<R>& site, const Moments<R>& all) const {
     const Piece<R> x = site.load(x_slot);
-    const R g = 2 * site.get(dy_slot) / freedom;
+    const R g = 2 * site.get(dy_slot) / degrees_of_freedom;
     site.store(dx_slot, [&](int k) { return (x[k] - all.mean) * g; });
   }
-  R freedom;
+  R degrees_of_freedom;
 };
 
 Kernel var(const Problem& problem) {

@@ -119,8 +119,8 @@ BroadcastSum::BroadcastSum(const Body& body, std::span<const LoopOperand> operan
   }
 
   // With many steps to a group, shares also keep each thread to memory of its own.
-  const int crew = terms_.threads();
-  if (groups_ < 8 * crew) shares_ = std::min<std::int64_t>(steps_, crew);
+  const int threads = terms_.threads();
+  if (groups_ < 8 * threads) shares_ = std::min<std::int64_t>(steps_, threads);
   if (shares_ > 1) partial_.resize(shares_ * groups_ * tile);
 }
 

@@ -25,9 +25,12 @@ Kernel mean(const Problem& problem, Grouping grouping) {
 
 Kernel var(const Problem& problem, Grouping grouping) {
   const std::int64_t n = grouping.members.count();
-  const double freedom = static_cast<double>(n) - problem.attribute<double>("correction");
+  const double degrees_of_freedom =
+      static_cast<double>(n) - problem.attribute<double>("correction");
   return kernel_for(problem, std::move(grouping), [=]<class R>(Tile<R>& tile) {
-    const auto divide = [=](Packet<R> squares) { return squares / static_cast<R>(freedom); };
+    const auto divide = [=](Packet<R> squares) {
+      return squares / static_cast<R>(degrees_of_freedom);
+    };
     tile.write(y_slot, tile.derive(divide, squares_about(tile, mean_of(tile, n))));
   });
 }

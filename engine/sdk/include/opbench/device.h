@@ -44,7 +44,7 @@ typedef struct opbench_device {
   uint32_t version; /* OPBENCH_DEVICE_VERSION */
   size_t struct_size;
 
-  /* Needs no `open`. UNSUPPORTED says why there is no such device: no driver, too old a card for
+  /* Needs no `open`. UNSUPPORTED says why there is no such device: no driver, too old a GPU for
    * the built kernels, or an ordinal past the last. */
   opbench_status (*describe)(int32_t ordinal, opbench_device_info* info, opbench_message* message);
   /* Called once, before all that follows. Makes the device current, and creates the stream, which
