@@ -1,6 +1,7 @@
 #include "cli/options.hpp"
 
 #include <charconv>
+#include <utility>
 
 #include "engine/core/error.hpp"
 #include "engine/core/names.hpp"

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "engine/compare/baseline.hpp"
 #include "engine/compare/differences.hpp"

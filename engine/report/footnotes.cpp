@@ -11,8 +11,8 @@ bool is_at_odds(const Ratio& ratio, double quotient) {
   const double gap = std::fabs(std::log(quotient / ratio.value));
   if (ratio.verdict == Verdict::faster) return quotient > 1 - last_digit || gap > 0.1;
   if (ratio.verdict == Verdict::slower) return quotient < 1 + last_digit || gap > 0.1;
-  const bool is_allowed = ratio.verdict != Verdict::same && ratio.interval &&
-                          quotient >= ratio.interval->low && quotient <= ratio.interval->high;
+  const bool is_allowed =
+      ratio.interval && quotient >= ratio.interval->low && quotient <= ratio.interval->high;
   return !is_allowed && gap > 0.02;
 }
 

@@ -11,13 +11,10 @@ namespace {
 
 using enum Align;
 
-/// The knob points of each back end that has any.
+/// The knob points of each back end. Its bare name is the point of its defaults.
 std::map<std::string, std::vector<const Result*>> knob_points(CaseResults results) {
   std::map<std::string, std::vector<const Result*>> points;
-  for (const Result& r : results) {
-    const std::string name = without_knobs(r.backend);
-    if (name != r.backend) points[name].push_back(&r);
-  }
+  for (const Result& r : results) points[without_knobs(r.backend)].push_back(&r);
   return points;
 }
 

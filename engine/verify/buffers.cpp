@@ -297,6 +297,8 @@ void Buffers::change_inputs(std::uint64_t call, std::int64_t index, std::uint64_
     fill_tensor(value.data(), {dtype, {}, {}}, work_->fills[i], mix(seed, i));
     poke.bits = std::bit_cast<std::uint64_t>(value);
     if (is_copied(i)) {
+      poke.checked = !overwritten;
+      std::memcpy(&poke.was, &private_[poke.offset], poke.size);
       std::memcpy(&private_[poke.offset], value.data(), poke.size);
     } else {
       fingerprints_.at({set, i}).expect(within - set, std::span(value).first(poke.size));

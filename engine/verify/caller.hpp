@@ -57,6 +57,9 @@ struct Poke {
   std::uint64_t bits = 0;
   /// Hidden from `collect`, which is untimed and so must not be where the work is done.
   bool input = false;
+  /// If so, anything but `was` in the element is damage, and is left there to be found.
+  bool checked = false;
+  std::uint64_t was = 0;
 };
 
 /// Batches of calls, one straight after the other.

@@ -237,6 +237,7 @@ Check Checker::after_timing(Caller& caller, double time_ns) {
       static_cast<std::int64_t>(std::min(ageing_ns / std::max(time_ns, 1.0), most_ageing_calls));
   if (ageing > 0) {
     buffers_->call(caller, {.batches = {ageing}});
+    buffers_->require_intact();
     buffers_->refill(random_.next());
   }
   if (oracle() == Oracle::none) {

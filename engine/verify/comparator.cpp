@@ -206,7 +206,8 @@ Fault Comparator::fault_of(const Miss& miss) const {
   if (poisoned(tensor, miss.index)) {
     why = "was not written, or was read first: outputs start as poison, not as zeros";
   } else if (floats.contains(tensor.dtype()) && std::isfinite(miss.error)) {
-    why = fmt::format("is off by {:.3g} ulp, and {:.3g} is allowed", miss.error, check_.bound);
+    why = fmt::format("is off by {:.3g} ulp, and {:.3g} is allowed", miss.error,
+                      std::max(check_.bound, tolerance_.ulp));
   }
   return {Status::wrong, fmt::format("an element of output {} {}", miss.output, why), check};
 }

@@ -262,8 +262,11 @@ double Kernel::run(std::size_t first, std::size_t calls, bool on_copies) {
 
 void Kernel::swap_in(std::span<Poke> pokes) {
   for (Poke& poke : pokes) {
-    auto* bits = reinterpret_cast<std::byte*>(&poke.bits);
-    std::swap_ranges(bits, bits + poke.size, shared_ + poke.offset);
+    std::uint64_t found = 0;
+    std::memcpy(&found, shared_ + poke.offset, poke.size);
+    if (std::exchange(poke.checked, false) && found != poke.was) poke.bits = found;
+    std::memcpy(shared_ + poke.offset, &poke.bits, poke.size);
+    poke.bits = found;
   }
   if (!pokes.empty()) poked(pokes);
 }

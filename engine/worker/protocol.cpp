@@ -28,7 +28,7 @@ auto fields(T& x) {
     return std::tie(x.signature, x.placement, x.knobs, x.seed, x.kernel_name, x.compile, x.ordinal,
                     x.device_module, x.graph, x.profile, x.probe, x.checking);
   } else if constexpr (std::is_same_v<U, Poke>) {
-    return std::tie(x.offset, x.size, x.bits, x.input);
+    return std::tie(x.offset, x.size, x.bits, x.input, x.checked, x.was);
   } else if constexpr (std::is_same_v<U, Calls>) {
     return std::tie(x.first, x.batches, x.pokes, x.collect, x.watch, x.timed, x.metered);
   } else if constexpr (std::is_same_v<U, Usage>) {

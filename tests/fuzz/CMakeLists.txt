@@ -31,6 +31,5 @@ add_dependencies(fuzz_expression opbench_ops)
 target_include_directories(fuzz_expression PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(fuzz_expression PRIVATE opbench_sdk ${CMAKE_DL_LIBS})
 target_compile_options(fuzz_expression PRIVATE -O1 -g1 ${checks})
-target_compile_definitions(fuzz_expression PRIVATE
-  _GLIBCXX_ASSERTIONS OPBENCH_OPS="$<TARGET_FILE:opbench_ops>")
+target_compile_definitions(fuzz_expression PRIVATE _GLIBCXX_ASSERTIONS)
 target_link_options(fuzz_expression PRIVATE ${checks})

@@ -3,6 +3,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 #include <opbench/bad_text.hpp>
 #include <opbench/host.hpp>
 
@@ -55,8 +56,9 @@ void check(const std::string& text) {
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
 extern "C" int LLVMFuzzerInitialize(int* /*count*/, char*** /*arguments*/) {
-  void* library = dlopen(OPBENCH_OPS, RTLD_NOW | RTLD_LOCAL);
-  require(library != nullptr, "cannot load " OPBENCH_OPS);
+  const auto here = std::filesystem::read_symlink("/proc/self/exe").parent_path();
+  void* library = dlopen((here / "../../lib/opbench/ops.so").c_str(), RTLD_NOW | RTLD_LOCAL);
+  require(library != nullptr, "cannot load ops.so");
   const opbench_module* ops =
       reinterpret_cast<decltype(&opbench_module_entry)>(dlsym(library, "opbench_module_entry"))();
   static const opbench_host host{sizeof host, ops->ops, ops->op_count};

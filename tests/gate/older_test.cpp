@@ -62,7 +62,7 @@ TEST_CASE_METHOD(Older, "an older journal keeps its rounds, and its settings' fi
   const std::string text = read("stopped.json.journal");
   const auto header = nlohmann::json::parse(text.substr(0, text.find('\n')));
   CHECK(fingerprint_of(stopped.contexts[0], stopped.results).at("settings") ==
-        header.at("fingerprint").at("settings"));
+        header.at("fingerprint").at("settings").get<std::string>());
 }
 
 TEST_CASE_METHOD(Older, "an older history has its sweeps, and knows them when they come again") {

@@ -216,6 +216,10 @@ TEST_CASE("many back ends stack under their case, and the best knobs are named")
     CHECK_THAT(text, ContainsSubstring(id + " mine:tile=64 80.00 µs 0.800 tile=32 time ratio"));
     CHECK(text.find("mine:tile=64 / eigen") < text.find("mine:tile=16 / eigen"));
   }
+  SECTION("with the defaults among them") {
+    results.results.push_back(compared(id, "mine", 0.5, Verdict::faster));
+    CHECK_THAT(squeezed(table(results)), ContainsSubstring(id + " mine 50.00 µs 0.500"));
+  }
   SECTION("by time, when the first back end failed") {
     results.results[0] = wrong(id);
     for (Result& result : results.results) result.ratio.reset();

@@ -55,6 +55,39 @@ TEST_CASE("a sort's inputs rotate through 2^17 distinct elements") {
   CHECK(firsts.size() == 132);
 }
 
+TEST_CASE("a spot check's new input does not cover up damage to the old one") {
+  opbench_kernel idle{};
+  idle.struct_size = sizeof idle;
+  idle.op = "op";
+  idle.dtypes = DTypes(f32).bits;
+  idle.device = static_cast<std::int32_t>(cpu);
+  idle.run = [](const opbench_call*) { return OPBENCH_OK; };
+  const opbench_kernel* listed = &idle;
+  opbench_module module{};
+  module.kernels = &listed;
+  module.kernel_count = 1;
+
+  Work work;
+  work.signature = unary(256);
+  work.fills = {{Fill::Kind::uniform, {-1, 1}}};
+  const Placement placement = place(work.signature, 0, false, {});
+  Memory memory(placement.bytes());
+  Buffers buffers(work, placement, memory.data(), 1);
+  CpuKernel kernel(module, {work.signature, placement, {}, 1}, memory.data());
+  const auto change = [&] {
+    std::vector<Poke> pokes;
+    for (const std::uint64_t seed : {buffers.calls(), buffers.calls() + 9}) {
+      buffers.change_inputs(buffers.calls(), 3, seed, pokes);
+    }
+    for (int again = 0; again < 2; ++again) buffers.call(kernel, {.batches = {1}, .pokes = pokes});
+  };
+  change();
+  CHECK_NOTHROW(buffers.require_intact());
+  reinterpret_cast<float*>(memory.data() + placement.set_at(0) + placement.offsets[0])[3] = 5;
+  change();
+  CHECK_THROWS_WITH(buffers.require_intact(), "changed input 0");
+}
+
 TEST_CASE("a cold ring visits every set, and passes twice the last cache in each turn") {
   const Caches sizes;
   for (const std::int64_t elements : {1, 1000, 1 << 18, 1 << 26}) {

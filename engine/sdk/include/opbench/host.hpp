@@ -29,7 +29,10 @@ inline const opbench_op* find_op(std::string_view name) {
 /// Turns the answer of a function in the ABI back into the exception that it stands for.
 inline void require_ok(opbench_status status, const opbench_message& message) {
   if (status == OPBENCH_UNSUPPORTED) throw Unsupported(message.text);
-  if (status != OPBENCH_OK) throw std::runtime_error(message.text);
+  if (status == OPBENCH_OK) return;
+  constexpr std::string_view added = "threw: ";  // As it will be again.
+  const bool has_it = std::string_view(message.text).starts_with(added);
+  throw std::runtime_error(message.text + (has_it ? added.size() : 0));
 }
 
 /// A built-in op's definition. Its functions take a problem of any op, provided that the tensors
