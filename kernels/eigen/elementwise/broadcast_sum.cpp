@@ -119,8 +119,8 @@ BroadcastSum::BroadcastSum(const Body& body, std::span<const LoopOperand> operan
   }
 
   // With many steps to a group, shares also keep each thread to memory of its own.
-  const int threads = terms_.threads();
-  if (groups_ < 8 * threads) shares_ = std::min<std::int64_t>(steps_, threads);
+  const int team = terms_.threads();
+  if (groups_ < 8 * team) shares_ = std::min<std::int64_t>(steps_, team);
   if (shares_ > 1) partial_.resize(shares_ * groups_ * tile);
 }
 
