@@ -2,7 +2,6 @@
 #include "engine/compare/accept.hpp"
 
 #include <spdlog/spdlog.h>
-#include <unistd.h>
 
 #include <iostream>
 
@@ -62,7 +61,7 @@ Exit accept_changes(const Options& options, const std::string& note) {
                  printable(options.db.string()));
   });
   if (!fault.empty()) throw std::runtime_error(fault);
-  write_text(std::cout, {table_of(accepted.entries)}, screen_of(STDOUT_FILENO));
+  print_document({table_of(accepted.entries)});
   if (std::cout.flush() && accepted.out_of_scope > 0) {
     spdlog::info("kept {} that the sweep would not have run",
                  counted(accepted.out_of_scope, "result"));

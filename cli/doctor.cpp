@@ -2,9 +2,6 @@
 #include "engine/doctor/doctor.hpp"
 
 #include <spdlog/spdlog.h>
-#include <unistd.h>
-
-#include <iostream>
 
 #include "cli/options.hpp"
 #include "cli/output.hpp"
@@ -23,8 +20,7 @@ Exit doctor(const Options& options) {
       throw InputError("--device " + device + ": name a GPU, as in cuda:1");
   }
   spdlog::info("measuring for a few seconds");
-  write_text(std::cout, examine_machine(catalogue, {module_folder(), options.settings.timeout}),
-             screen_of(STDOUT_FILENO));
+  print_document(examine_machine(catalogue, {module_folder(), options.settings.timeout}));
   return all_well;
 }
 

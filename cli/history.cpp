@@ -1,6 +1,5 @@
 // `opbench history`: results over time.
 #include <spdlog/spdlog.h>
-#include <unistd.h>
 
 #include <iostream>
 
@@ -66,7 +65,7 @@ void print(const Document& document, const std::string& format) {
   if (format == "markdown") {
     write_markdown(std::cout, document);
   } else {
-    write_text(std::cout, document, screen_of(STDOUT_FILENO));
+    print_document(document);
   }
 }
 

@@ -6,7 +6,8 @@ namespace opbench::engine {
 
 void SweepGate::fit_to(const SweepPlan& whole, const Results& blank, const Settings& settings) {
   const bool compares = required.max_slowdown || baseline;
-  if (compares && !baseline && !has_history && !whole.cases.empty() && !whole.has_pairs()) {
+  if (required.max_slowdown && !baseline && !has_history && !whole.cases.empty() &&
+      !whole.has_pairs()) {
     throw InputError(
         "--max-slowdown compares back ends; add --plugin, --backend A,B or --baseline FILE");
   }

@@ -80,8 +80,8 @@ void judge(Ratio& ratio, Interval interval, const Settings& settings) {
 }
 
 void judge(Ratio& ratio, double margin, const Settings& settings) {
-  const double half_width = std::exp(std::min(margin, 20.0));
-  judge(ratio, {ratio.value / half_width, ratio.value * half_width}, settings);
+  const double factor = std::exp(std::min(margin, 20.0));
+  judge(ratio, {ratio.value / factor, ratio.value * factor}, settings);
 }
 
 Comparison comparison_of(const std::vector<double>& logs, const std::string& to,

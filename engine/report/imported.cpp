@@ -110,7 +110,7 @@ Document summary_of(const Model& model, const std::string& trace) {
 void write_spec(std::ostream& out, const Model& model, const std::string& trace) {
   std::stringstream summary;
   write_text(summary, summary_of(model, trace), {.width = spec_width - 2});
-  for (std::string line; std::getline(summary, line);) {
+  for (const std::string& line : split_lines(summary.view())) {
     out << (line.empty() ? "#" : "# ") << line << '\n';
   }
   out << "\nbenchmarks:\n";
