@@ -52,6 +52,6 @@ OPBENCH_BACKEND(torch, backend) { opbench::torch::describe(backend); }
 
 extern "C" const opbench_foreign* opbench_foreign_entry() {
   static constexpr opbench_foreign table{sizeof(opbench_foreign), opbench::torch::all_schemas,
-                                         opbench::torch::survey};
+                                         opbench::torch::survey, nullptr};
   return &table;
 }

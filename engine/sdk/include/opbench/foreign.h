@@ -1,10 +1,13 @@
-/* Foreign ops: those of a library's own namespace, such as `lib::flip`, which opbench neither
- * defines nor checks.
+/* Foreign ops: those of a library's own namespace, such as `lib::flip`, which opbench does not
+ * define.
  *
  * A module serves a namespace with kernels whose `op` is "lib::", and exports this table too. A
  * problem's `name` is then the op's, in lower case, and its attributes are whatever the spec gave.
- * A kernel keeps its results to itself: the one output is empty, and only names the device. The
- * backward pass has no upstream gradients either. `collect` may still refuse the case. */
+ *
+ * If the table can `evaluate` a case, the problem's outputs are those results, the backward pass
+ * has upstream gradients, and every kernel is checked. Otherwise a kernel keeps its results to
+ * itself: the one output is flagged ABSENT, and only names the device. The backward pass then has
+ * no upstream gradients either. `collect` may still refuse the case. */
 #ifndef OPBENCH_FOREIGN_H
 #define OPBENCH_FOREIGN_H
 
@@ -28,7 +31,29 @@ typedef struct opbench_survey {
   opbench_input_use* inputs; /* one for each of the problem's */
   int32_t data_dependent;    /* its speed depends on the values, so inputs rotate */
   const char* reason;        /* for UNSUPPORTED or FAILED; valid until the next survey */
+  uint64_t no_grad;    /* bit i: floating input i has no gradient, as a running mean has not */
+  int32_t elementwise; /* no result's element sums over its inputs' elements */
 } opbench_survey;
+
+/* How `evaluate` computes. */
+enum {
+  OPBENCH_AS_GIVEN, /* in the inputs' own dtypes and layouts, as the timed call does */
+  OPBENCH_WIDE,     /* on contiguous copies, with every floating value in f64 */
+  /* Like WIDE, with random errors from the problem's `seed`, a few times those that rounding could
+   * cause in the case's dtype. opbench allows a kernel as much as such results move. */
+  OPBENCH_JITTERED
+};
+
+/* Takes what `evaluate` has computed. */
+typedef struct opbench_results {
+  size_t struct_size;
+  void* engine;
+  /* Copies the next result, which is contiguous, in host memory and of any dtype. In the forward
+   * pass, every written input must be one result, with that input's index as its `argument`; other
+   * results have -1. The backward pass's results are its outputs. */
+  void (*add)(struct opbench_results* results, const opbench_tensor* result);
+  const char* reason; /* for UNSUPPORTED or FAILED; valid until the next call */
+} opbench_results;
 
 typedef struct opbench_foreign {
   size_t struct_size;
@@ -36,6 +61,10 @@ typedef struct opbench_foreign {
   const char* (*schemas)(void);
   /* Comes before the buffers exist. */
   opbench_status (*survey)(const opbench_problem* problem, opbench_survey* survey);
+  /* May be null. Runs the op on the CPU, on inputs that have data and that it must not change. The
+   * problem has no outputs. UNSUPPORTED says why no reference is possible, as for a random op. */
+  opbench_status (*evaluate)(const opbench_problem* problem, int32_t precision,
+                             opbench_results* results);
 } opbench_foreign;
 
 OPBENCH_EXPORT const opbench_foreign* opbench_foreign_entry(void);
