@@ -39,6 +39,6 @@ const char* schemas() { return "lib::spoil_(...)\nlib::sneak(...)\nlib::crash()\
 OPBENCH_BACKEND(library, backend) { backend.add("lib::", opbench::cpu, opbench::f32, spoil); }
 
 extern "C" const opbench_foreign* opbench_foreign_entry() {
-  static constexpr opbench_foreign table{sizeof(opbench_foreign), schemas, survey};
+  static constexpr opbench_foreign table{sizeof(opbench_foreign), schemas, survey, nullptr};
   return &table;
 }
