@@ -7,6 +7,8 @@
 #include <cstdint>
 
 namespace opbench::engine {
+
+#if defined(__x86_64__) || defined(__aarch64__)
 namespace {
 
 constexpr int steps_a_lap = 64;
@@ -70,5 +72,8 @@ Pace measure_pace() {
   const double step_ns = time_laps<3>(multiply, 400)[0] / steps_a_lap;
   return {.step_ns = step_ns, .crowding = typical_lap_ns / step_ns};
 }
+#else
+Pace measure_pace() { return {}; }
+#endif
 
 }  // namespace opbench::engine

@@ -11,7 +11,7 @@ struct Pace {
   double crowding = 0;
 };
 
-/// Takes about 0.15 ms.
+/// Takes about 0.15 ms. On a CPU other than x86-64 or AArch64 it gives zeros, which mean unknown.
 Pace measure_pace();
 
 }  // namespace opbench::engine

@@ -15,7 +15,11 @@ namespace opbench::engine {
 namespace {
 
 constexpr std::size_t huge_page = std::size_t{2} << 20;
-constexpr int collapse = 25;  // MADV_COLLAPSE, which glibc names only from 2.37.
+
+// Advice for madvise, by Linux's numbers: an older glibc has no names for these.
+constexpr int populate_read = 22;   // MADV_POPULATE_READ
+constexpr int populate_write = 23;  // MADV_POPULATE_WRITE
+constexpr int collapse = 25;        // MADV_COLLAPSE
 
 std::size_t whole_pages(std::size_t bytes) {
   return (bytes + huge_page - 1) / huge_page * huge_page;
@@ -28,7 +32,7 @@ void* mapped(void* address) {
 
 /// Linux before 5.14 lacks the advice, and a page that is first touched in a run would be timed.
 void populate(std::byte* data, std::size_t bytes) {
-  if (madvise(data, bytes, MADV_POPULATE_WRITE) == 0) return;
+  if (madvise(data, bytes, populate_write) == 0) return;
   for (std::size_t at = 0; at < bytes; at += 4096) {
     volatile std::byte& first = data[at];
     const std::byte held = first;
@@ -59,7 +63,7 @@ SharedMemory::SharedMemory(int descriptor, std::size_t bytes, bool timed)
   // Small pages land in the caches' sets by chance, and so change a case's time from round to
   // round. A kernel before Linux 6.1 refuses this, and the pages stay small.
   for (std::size_t at = 0; at < bytes; at += huge_page) {
-    madvise(data_ + at, 1, MADV_POPULATE_READ);
+    madvise(data_ + at, 1, populate_read);
   }
   madvise(data_, bytes, collapse);
   populate(data_, bytes);

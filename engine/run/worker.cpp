@@ -17,6 +17,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/quantity.hpp"
+#include "engine/run/signal_name.hpp"
 
 namespace opbench::engine {
 namespace {
@@ -53,14 +54,6 @@ std::string preloads(const fs::path& module_file) {
   execl(program.c_str(), program.c_str(), module_file.c_str(), nullptr);
   std::perror(program.c_str());
   _exit(127);
-}
-
-std::string name_of_signal(int signal) {
-  const char* name = sigabbrev_np(signal);
-  if (name == nullptr) return fmt::format("signal {}", signal);
-  return fmt::format(
-      "SIG{} ({})", name,
-      signal == SIGKILL ? "perhaps the system ran out of memory" : sigdescr_np(signal));
 }
 
 }  // namespace

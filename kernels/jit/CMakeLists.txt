@@ -6,9 +6,14 @@ endif()
 find_path(OPBENCH_LLVM_INCLUDE_DIR llvm-c/LLJIT.h PATHS ${roots} PATH_SUFFIXES include)
 set(found OFF)
 if(OPBENCH_LLVM_INCLUDE_DIR)
-  file(STRINGS "${OPBENCH_LLVM_INCLUDE_DIR}/llvm/Config/llvm-config.h" major
-    REGEX "define LLVM_VERSION_MAJOR")
-  string(REGEX MATCH "[0-9]+" major "${major}")
+  # Fedora's llvm-config.h only includes llvm-config-64.h.
+  file(GLOB headers "${OPBENCH_LLVM_INCLUDE_DIR}/llvm/Config/llvm-config*.h")
+  foreach(header IN LISTS headers)
+    file(STRINGS "${header}" line REGEX "define LLVM_VERSION_MAJOR")
+    if(line MATCHES "[0-9]+")
+      set(major ${CMAKE_MATCH_0})
+    endif()
+  endforeach()
   find_library(OPBENCH_LLVM_LIBRARY NAMES LLVM-${major} LLVM NAMES_PER_DIR
     HINTS "${OPBENCH_LLVM_INCLUDE_DIR}/../lib")
   if(OPBENCH_LLVM_LIBRARY AND major GREATER_EQUAL 14)
@@ -18,6 +23,10 @@ endif()
 option(OPBENCH_JIT "Build the jit back end, where LLVM is installed" ON)
 
 opbench_optional(jit "./bootstrap --with jit")
+if(OPBENCH_JIT AND OPBENCH_LLVM_INCLUDE_DIR AND NOT found)
+  message(NOTICE "The jit back end is left out: it needs the shared library of LLVM 14 or later, "
+    "and none goes with the headers in ${OPBENCH_LLVM_INCLUDE_DIR}.")
+endif()
 if(NOT OPBENCH_JIT OR NOT found)
   file(GLOB_RECURSE stale "${OPBENCH_MODULE_DIR}/jit.so")
   file(REMOVE "${OPBENCH_MODULE_DIR}/jit.so" ${stale})

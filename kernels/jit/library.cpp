@@ -46,9 +46,9 @@ Function find(std::string_view name) {
     if (name == "erf") return address(OfOne([](P x) { return eigen::erf(x); }));
   }
   const bool of_two = name == "atan2" || name == "hypot" || name == "pow";
-  const std::string symbol = std::string(name) + (eigen::is_single<P> ? "f" : "");
-  void* found = eigen::find_vector_function(symbol, lanes<T>, of_two ? 2 : 1).address;
+  void* found = eigen::find_vector_function<T>(std::string(name), of_two ? 2 : 1).address;
   if (found != nullptr) return {found, false};
+  const std::string symbol = std::string(name) + (eigen::is_single<P> ? "f" : "");
   void* scalar = dlsym(RTLD_DEFAULT, symbol.c_str());
   if (scalar == nullptr) throw std::logic_error("the jit has no function named " + symbol);
   return {scalar, true};

@@ -47,15 +47,21 @@ TEST_CASE("the preparations that are timed are checked too") {
   CHECK(run.stored.results.at(1).status == Status::wrong);
 }
 
+#if __GLIBC_PREREQ(2, 33)
+std::size_t heap_in_use() { return mallinfo2().uordblks; }
+#else
+std::size_t heap_in_use() { return static_cast<unsigned>(mallinfo().uordblks); }
+#endif
+
 TEST_CASE("memory stays flat over 10,000 preparations, whatever their phases are called") {
   Bench bench("ops: neg, inputs: [[8]], passes: compile");
   bench.job.compile = true;
   bench.job.knobs = {{"trick", std::string("many_phases")}};
   CpuKernel kernel(load_module(fakes / "compiler.so"), bench.job, bench.memory.data());
   kernel.compile(std::vector<std::int64_t>{100});
-  const std::size_t before = mallinfo2().uordblks;
+  const std::size_t before = heap_in_use();
   kernel.compile(std::vector<std::int64_t>{10000});
-  CHECK(mallinfo2().uordblks < before + 10000);
+  CHECK(heap_in_use() < before + 10000);
   CHECK(kernel.breakdown().phases.size() == 17);
   CHECK_NOTHROW(bench.checker.before_timing(kernel));
 }

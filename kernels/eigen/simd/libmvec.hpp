@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 
 #include <string>
+#include <utility>
 
 #include "kernels/eigen/elementwise/map.hpp"
 
@@ -15,22 +16,32 @@ struct VectorFunction {
   const char* library = "scalar libm: no libmvec or SLEEF has this function here";
 };
 
-/// By its name in libm, such as "acosf". SLEEF serves where glibc is too old for the function.
-inline VectorFunction find_vector_function(const std::string& name, int lane_count,
-                                           std::size_t operands = 1) {
+/// A function on packets of `T`, by libm's name for it on doubles, such as "acos". SLEEF serves
+/// where glibc is too old for the function.
+template <class T>
+VectorFunction find_vector_function(const std::string& name, std::size_t operands) {
 #if defined(__aarch64__)
-  std::string symbol = "_ZGVnN";
+  const std::string prefix = "_ZGVnN";
 #elif defined(EIGEN_VECTORIZE_AVX512)
-  std::string symbol = "_ZGVeN";
+  const std::string prefix = "_ZGVeN";
 #elif defined(EIGEN_VECTORIZE_AVX2)
-  std::string symbol = "_ZGVdN";
+  const std::string prefix = "_ZGVdN";
 #elif defined(EIGEN_VECTORIZE_AVX)
-  std::string symbol = "_ZGVcN";
+  const std::string prefix = "_ZGVcN";
 #else
-  std::string symbol = "_ZGVbN";
+  const std::string prefix = "_ZGVbN";
 #endif
-  symbol += std::to_string(lane_count) + std::string(operands, 'v') + '_' + name;
-  for (const char* library : {"libmvec.so.1", "libsleefgnuabi.so.3"}) {
+  constexpr bool single = std::is_same_v<T, float>;
+  const std::string width = std::to_string(lanes<T>);
+  const std::string in_glibc =
+      prefix + width + std::string(operands, 'v') + '_' + name + (single ? "f" : "");
+  const std::string in_sleef = "Sleef_" + name + (single ? 'f' : 'd') + width;
+  // SLEEF's names end with their error, in tenths of an ulp.
+  const std::pair<const char*, std::string> places[] = {{"libmvec.so.1", in_glibc},
+                                                        {"libsleef.so.3", in_sleef + "_u10"},
+                                                        {"libsleef.so.3", in_sleef + "_u05"},
+                                                        {"libsleef.so.3", in_sleef + "_u15"}};
+  for (const auto& [library, symbol] : places) {
     void* handle = dlopen(library, RTLD_NOW | RTLD_LOCAL);
     if (void* address = handle != nullptr ? dlsym(handle, symbol.c_str()) : nullptr) {
       return {address, library};
@@ -47,10 +58,10 @@ P lane_by_lane(P x, Others... others) {
 
 /// Settings that hold the library's function of one or two packets. `F` is the same on scalars.
 template <class F>
-Settings library_function(const Problem& problem, std::string name) {
+Settings library_function(const Problem& problem, const std::string& name) {
   constexpr bool of_two = !std::is_invocable_v<F, float>;
   const auto find = [&]<class P>(P) {
-    const VectorFunction found = find_vector_function(name, lanes<Lane<P>>, of_two ? 2 : 1);
+    const VectorFunction found = find_vector_function<Lane<P>>(name, of_two ? 2 : 1);
     problem.note(found.library);
     if (found.address != nullptr) return found.address;
     if constexpr (of_two) {
@@ -60,7 +71,6 @@ Settings library_function(const Problem& problem, std::string name) {
     }
   };
   if (problem.dtype() == f64) return {.function = find(Packet<double>{})};
-  name += 'f';
   return {.function = find(Packet<float>{})};
 }
 
