@@ -17,7 +17,7 @@ opbench_optimise_lightly(opbench)
 opbench_unite(opbench ${sources})
 target_precompile_headers(opbench PRIVATE
   <algorithm> <filesystem> <iostream> <map> <set> <fmt/ranges.h> <spdlog/spdlog.h> <opbench/views.hpp>)
-add_dependencies(opbench opbench_worker opbench_probes opbench_ops)
+add_dependencies(opbench opbench_worker opbench_python_worker opbench_probes opbench_ops)
 opbench_product(opbench "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 
 # Links beside the modules give plugins the headers alone, whatever else lies with DLPack's.

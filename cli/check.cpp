@@ -14,7 +14,7 @@ using namespace engine;
 
 /// With a plugin, the built-in kernels are not in question.
 std::vector<std::string> backends_to_check(const Options& options, const Catalogue& catalogue) {
-  return options.backends.empty() ? catalogue.plugin_names() : options.backends;
+  return options.backends.empty() ? catalogue.contender_names() : options.backends;
 }
 
 bool states_cases(const Options& options) {
@@ -32,7 +32,7 @@ SweepPlan plan_to_check(const Options& options, Catalogue& catalogue) {
 Exit check(const Options& options, std::optional<std::size_t> draws) {
   const Outputs outputs(options);
   Session session(options);
-  Catalogue catalogue = open_catalogue(options);
+  Catalogue catalogue = session.open_catalogue(options);
   const SweepPlan plan = plan_to_check(options, catalogue);
   Results results{{context_of(options, plan)}, {}};
   results.contexts[0].timed = false;

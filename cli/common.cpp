@@ -10,6 +10,7 @@
 #include "engine/core/error.hpp"
 #include "engine/machine/machine.hpp"
 #include "engine/run/sweep_plan.hpp"
+#include "engine/run/torch_module.hpp"
 
 namespace opbench::cli {
 namespace {
@@ -45,19 +46,31 @@ engine::SpecContext spec_context(const Options& options, engine::Catalogue& cata
           .tolerance = options.tolerance};
 }
 
+engine::Catalogue catalogue_with(
+    const Options& options, std::function<engine::Manifest(const engine::ModuleFile&)> inspect) {
+  engine::Catalogue catalogue(
+      module_folder(), {options.plugins, options.pythons},
+      {std::move(inspect), std::bind_front(engine::torch_module, module_folder())});
+  warn_of_redefinitions(catalogue);
+  if (options.paths.empty() && options.entry.empty())
+    warn_of_orphans(catalogue, {});  // Or a spec may name them.
+  return catalogue;
+}
+
 }  // namespace
 
 std::filesystem::path module_folder() { return prefix_folder() / "lib/opbench"; }
 
 engine::Catalogue open_catalogue(const Options& options) {
-  engine::Catalogue catalogue(
-      module_folder(), options.plugins, [settings = options.settings](const auto& file) {
-        return engine::inspect(module_folder(), file, settings.timeout, settings.ordinal);
-      });
-  warn_of_redefinitions(catalogue);
-  if (options.paths.empty() && options.entry.empty())
-    warn_of_orphans(catalogue, {});  // Or a spec may name them.
-  return catalogue;
+  return catalogue_with(options, [settings = options.settings](const engine::ModuleFile& file) {
+    return engine::inspect({module_folder(), settings.timeout}, file, settings.ordinal);
+  });
+}
+
+engine::Catalogue open_catalogue(const Options& options, const engine::WorkerConfig& config) {
+  return catalogue_with(options, [&config, ordinal = options.settings.ordinal](const auto& file) {
+    return engine::inspect(config, file, ordinal);
+  });
 }
 
 std::vector<engine::Case> selected_cases(const Options& options, engine::Catalogue& catalogue,

@@ -7,6 +7,10 @@
 #include "engine/registry/catalogue.hpp"
 #include "engine/spec/select.hpp"
 
+namespace opbench::engine {
+struct WorkerConfig;
+}
+
 namespace opbench::cli {
 
 enum Exit : std::uint8_t { all_well = 0, trouble = 1, bad_input = 2, interrupted = 130 };
@@ -26,6 +30,7 @@ struct Options {
 
   std::vector<std::string> backends;
   std::vector<std::string> plugins;
+  std::vector<std::string> pythons;
   std::string machine;
 
   engine::Settings settings;
@@ -46,6 +51,8 @@ std::filesystem::path module_folder();
 
 /// With the options' plugins. Warns of kernels for ops that nobody defines.
 engine::Catalogue open_catalogue(const Options& options);
+/// The same, and the configuration keeps the workers that are worth using again.
+engine::Catalogue open_catalogue(const Options& options, const engine::WorkerConfig& config);
 
 /// The selected cases of the options' specs; with no spec, those of `--op`; and with neither, those
 /// of the plugins' kernels. Unless they are `to_run` on their own back ends, specs may name plugins

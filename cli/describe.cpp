@@ -24,7 +24,7 @@ Document foreign_schemas(const std::string& name, const Options& options, Catalo
     throw InputError(
         fmt::format("no back end runs {} ops; see `opbench list --backends`", namespace_of(name)));
   }
-  if (!backend->manifest.unavailable.empty()) {
+  if (!catalogue.ready(backend->name).manifest.unavailable.empty()) {
     throw InputError(fmt::format("{} needs the back end {}: {}", name, backend->name,
                                  backend->manifest.unavailable));
   }
@@ -33,9 +33,7 @@ Document foreign_schemas(const std::string& name, const Options& options, Catalo
   const std::vector<std::string> found = schemas.matching(name);
   if (found.empty()) throw InputError(schemas.why_unknown(name));
   return {
-      Paragraph{
-          {{name, Tone::strong},
-           {fmt::format(": {} runs it by name, and its results are unchecked.", backend->name)}}},
+      Paragraph{{{name, Tone::strong}, {fmt::format(": {} runs it by name.", backend->name)}}},
       Verbatim{found},
       Paragraph{{{"The tensors are its inputs, in order. Give the other arguments by name, or by "
                   "their position from 0, as in "},
@@ -59,7 +57,7 @@ Command describe_command(Options& options) {
           .summary = "Show an op's inputs, attributes, bound and kernels",
           .examples = {"opbench describe conv2d", "opbench describe aten::cumprod"},
           .groups = {{"Arguments", {required(option("op", "OP", *op, "The op's name"))}},
-                     {"Bind", {plugin_option(options)}}},
+                     {"Bind", {plugin_option(options), python_option(options)}}},
           .run = [&options, op] { return describe(options, *op); }};
 }
 

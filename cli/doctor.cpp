@@ -20,7 +20,8 @@ Exit doctor(const Options& options) {
       throw InputError("--device " + device + ": name a GPU, as in cuda:1");
   }
   spdlog::info("measuring for a few seconds");
-  print_document(examine_machine(catalogue, {module_folder(), options.settings.timeout}));
+  WorkerConfig config(module_folder(), options.settings.timeout);
+  print_document(examine_machine(catalogue, config));
   return all_well;
 }
 
@@ -31,7 +32,7 @@ Command doctor_command(Options& options) {
           .summary = "Measure this machine's limits and noise",
           .examples = {"opbench doctor"},
           .groups = {{"Select", {device_option(options, "Which GPU, as in cuda:1")}},
-                     {"Bind", {plugin_option(options)}}},
+                     {"Bind", {plugin_option(options), python_option(options)}}},
           .run = [&] { return doctor(options); }};
 }
 

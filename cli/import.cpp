@@ -74,7 +74,8 @@ Command import_command(Options& options) {
                           "The spec to write (default: standard output)"),
                    {"--device", "NAME", "Write the cases for cpu or cuda (default: the trace's)",
                     take_device},
-                   plugin_option(options)}}},
+                   plugin_option(options),
+                   python_option(options)}}},
       .run = [&options, request] { return import_trace(options, *request); }};
 }
 

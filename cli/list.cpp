@@ -86,7 +86,7 @@ Json backend_json(const BackendInfo* backend) {
           {"available", manifest.unavailable.empty()},
           {"reason", text_or_null(manifest.unavailable)},
           {"version", text_or_null(manifest.version)},
-          {"file", text_or_null(backend->file)},
+          {"file", text_or_null(backend->file.path)},
           {"plugin", backend->plugin},
           {"devices", devices_of(manifest)},
           {"ops", ops_of(manifest)},
@@ -107,7 +107,7 @@ Row backend_row(const BackendInfo& backend) {
   return {{backend.name},
           {manifest.version},
           {joined(devices_of(manifest))},
-          {backend.file.empty() ? "" : std::to_string(ops_of(manifest).size())},
+          {backend.file.path.empty() ? "" : std::to_string(ops_of(manifest).size())},
           manifest.unavailable.empty()
               ? Span{"available" + about}
               : Span{"unavailable: " + manifest.unavailable, Tone::warning}};
@@ -241,7 +241,7 @@ Command list_command(Options& options) {
                                    "List the ops that the specs never run")}},
                      selection_options(options),
                      override_options(options),
-                     {"Bind", {plugin_option(options)}},
+                     {"Bind", {plugin_option(options), python_option(options)}},
                      {"Output", {format_option(options, list_formats())}}},
           .run = [&options, wanted] { return list(options, *wanted); }};
 }

@@ -27,7 +27,12 @@ Option required(Option option) {
 }
 
 Option plugin_option(Options& options) {
-  return option("--plugin", "[LABEL=]FILE", options.plugins, "Load a plugin");
+  return option("--plugin", "[LABEL=]FILE", options.plugins, "Load a plugin: a .so or a .py");
+}
+
+Option python_option(Options& options) {
+  return option("--python", "[LABEL=]PATH", options.pythons,
+                "The interpreter for Python plugins and PyTorch, or for one back end");
 }
 
 /// A comma separates two knobs as well as two back ends.
@@ -109,7 +114,7 @@ Group override_options(Options& options) {
 
 Group bind_options(Options& options) {
   return {"Bind",
-          {plugin_option(options),
+          {plugin_option(options), python_option(options),
            backend_option(options,
                           "Back ends, as in eigen,mine:tile=64; each is compared with the first"),
            option("--machine", "LABEL", options.machine, "This machine's name in results")}};

@@ -35,6 +35,7 @@ Option flag_option(const char* name, bool& target, const char* help);
 Option required(Option option);
 
 Option plugin_option(Options& options);
+Option python_option(Options& options);
 Option backend_option(Options& options, const char* help);
 Option device_option(Options& options, const char* help);
 Option format_option(Options& options, const std::vector<std::string>& choices);

@@ -55,7 +55,8 @@ SweepPlan whole_plan(Options options, Catalogue& catalogue) {
   SweepPlan plan = bind_backends(selected_cases(options, catalogue, options.backends.empty()),
                                  catalogue, options.backends);
   for (const std::string& plugin : catalogue.plugin_names()) {
-    if (plan.cases.empty() || plan.modules.contains(plugin)) continue;
+    const auto is_bound = [&](auto& one) { return without_knobs(one.second.label) == plugin; };
+    if (plan.cases.empty() || std::ranges::any_of(plan.backends, is_bound)) continue;
     const BackendInfo* unused = catalogue.find(plugin);
     if (unused->manifest.ops.empty()) spdlog::warn("--backend leaves out the plugin {}", plugin);
   }
@@ -65,7 +66,7 @@ SweepPlan whole_plan(Options options, Catalogue& catalogue) {
 SweepGate gate_for(const Options& options, std::optional<Baseline> baseline,
                    const Catalogue& catalogue, const SweepPlan& whole, const Results& blank) {
   SweepGate gate{.baseline = std::move(baseline),
-                 .required = {whole.named.empty() ? catalogue.plugin_names() : whole.named,
+                 .required = {whole.named.empty() ? catalogue.contender_names() : whole.named,
                               options.selection.devices, options.max_slowdown},
                  .has_history = !options.db.empty()};
   gate.fit_to(whole, blank, options.settings);
@@ -96,7 +97,7 @@ Exit run(const Options& options) {
   Session session(options);
 
   // Load, expand, select and bind.
-  Catalogue catalogue = open_catalogue(options);
+  Catalogue catalogue = session.open_catalogue(options);
   SweepPlan plan = whole_plan(options, catalogue);
   Results results = blank_results(plan, context_of(options, plan));
   SweepGate gate = gate_for(options, std::move(baseline), catalogue, plan, results);

@@ -90,7 +90,9 @@ OutputAside::~OutputAside() {
   dup2(saved_.get(), STDOUT_FILENO);
 }
 
-Session::Session(const Options& options) : settings_(&options.settings) {
+Session::Session(const Options& options)
+    : config_(module_folder(), options.settings.timeout),
+      memory_limit_(options.settings.memory_limit) {
   catch_signals();
   const Settings& settings = options.settings;
   if (settings.dump.empty()) return;
@@ -103,13 +105,12 @@ Session::Session(const Options& options) : settings_(&options.settings) {
                                settings.dump, error.message()));
 }
 
-WorkerConfig Session::worker_config(const SweepPlan& plan) {
-  WorkerConfig config(module_folder(), settings_->timeout);
-  if (settings_->memory_limit) config.memory_limit = *settings_->memory_limit;
-  config.gpu = plan.gpu;
-  config.stop = &stop_requested;
-  config.on_output = Echo(bar_.value());
-  return config;
+const WorkerConfig& Session::worker_config(const SweepPlan& plan) {
+  if (memory_limit_) config_.memory_limit = *memory_limit_;
+  config_.gpu = plan.gpu;
+  config_.stop = &stop_requested;
+  config_.on_output = Echo(bar_.value());
+  return config_;
 }
 
 std::function<void(const Progress&)> Session::progress() {
@@ -117,6 +118,7 @@ std::function<void(const Progress&)> Session::progress() {
 }
 
 void Session::end() {
+  config_.spares.clear();
   bar_.reset();
   aside_.reset();
 }
@@ -135,6 +137,7 @@ Context context_of(const Options& options, const SweepPlan& plan) {
   context.backends = plan.modules;
   context.settings = values_of(options.settings);
   context.scope = scope_of(options);
+  if (!options.pythons.empty()) context.settings[stated_pythons] = joined(options.pythons, "\n");
   if (!options.tolerance.empty()) {
     context.settings[stated_tolerance] = fmt::format("{}", fmt::join(options.tolerance, ","));
   }

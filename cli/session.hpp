@@ -31,14 +31,18 @@ class Session {
   /// Throws InputError if `--dump` names a folder that cannot be made or written.
   explicit Session(const Options& options);
 
+  engine::Catalogue open_catalogue(const Options& options) const {
+    return cli::open_catalogue(options, config_);
+  }
   /// What kernels print goes through the progress bar.
-  engine::WorkerConfig worker_config(const engine::SweepPlan& plan);
+  const engine::WorkerConfig& worker_config(const engine::SweepPlan& plan);
   std::function<void(const engine::Progress&)> progress();
   /// Gives the terminal back.
   void end();
 
  private:
-  const engine::Settings* settings_;
+  engine::WorkerConfig config_;
+  std::optional<double> memory_limit_;  ///< For kernels, and not for loading their modules.
   std::optional<OutputAside> aside_{std::in_place};
   std::optional<ProgressBar> bar_{std::in_place};
 };

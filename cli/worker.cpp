@@ -3,7 +3,7 @@
 #include <iostream>
 
 #include "engine/registry/module.hpp"
-#include "engine/worker/protocol.hpp"
+#include "engine/worker/loaded_module.hpp"
 
 int main(int argc, char** argv) try {
   if (argc != 2) {
@@ -12,7 +12,7 @@ int main(int argc, char** argv) try {
   }
   // opbench starts it as MODULE_FOLDER/internal/opbench-worker.
   opbench::engine::load_built_in_ops(std::filesystem::path(argv[0]).parent_path().parent_path());
-  opbench::engine::serve(argv[1]);
+  opbench::engine::serve([&] { return opbench::engine::load_shared_library(argv[1]); });
   return 0;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

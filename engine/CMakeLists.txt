@@ -7,6 +7,12 @@ add_custom_command(OUTPUT html_page.cpp DEPENDS ${page} report/html/embed.cmake 
   COMMAND "${CMAKE_COMMAND}" -DOUTPUT=html_page.cpp -P "${CMAKE_CURRENT_SOURCE_DIR}/report/html/embed.cmake")
 
 opbench_sources(sources)
+set(python_sources ${sources})
+list(FILTER python_sources INCLUDE REGEX "/engine/python/")
+list(REMOVE_ITEM sources ${python_sources})
+# A Python worker is the user's interpreter, with the engine as a library in it.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+add_compile_options(-fno-semantic-interposition)
 add_library(opbench_engine_headers INTERFACE)
 target_include_directories(opbench_engine_headers INTERFACE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(opbench_engine_headers INTERFACE
@@ -34,6 +40,19 @@ target_link_libraries(opbench_engine
 opbench_optimise_lightly(opbench_engine)
 opbench_unite(opbench_engine ${sources})
 target_precompile_headers(opbench_engine PRIVATE ${headers})
+
+add_library(opbench_python_worker MODULE ${python_sources})
+target_link_libraries(opbench_python_worker PRIVATE opbench_engine)
+target_link_options(opbench_python_worker PRIVATE
+  LINKER:--as-needed "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/python/exports.map")
+set_target_properties(opbench_python_worker PROPERTIES
+  PREFIX "" OUTPUT_NAME python-worker LIBRARY_OUTPUT_DIRECTORY "${OPBENCH_MODULE_DIR}/internal")
+opbench_optimise_lightly(opbench_python_worker)
+opbench_unite(opbench_python_worker ${python_sources})
+opbench_product(opbench_python_worker "${OPBENCH_MODULE_DIR}/internal")
+file(MAKE_DIRECTORY "${OPBENCH_MODULE_DIR}")
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/python" "${OPBENCH_MODULE_DIR}/python" SYMBOLIC)
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/python" DESTINATION lib/opbench PATTERN __pycache__ EXCLUDE)
 
 string(TOUPPER "${CMAKE_BUILD_TYPE}" type)
 string(STRIP "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${type}}" flags)

@@ -188,7 +188,8 @@ std::optional<Case> Family::build(const Member& member) const {
     for (const Parameter& attribute : c.op->attributes) {
       if (!spec::make_canonical(c.args[attribute.name], attribute, c.inputs)) return {};
     }
-    if (c.op->from_plugin && !rehearse([&] { c.op->plan(c); }, patience_s).empty()) return {};
+    const bool may_crash = c.op->from_plugin && !c.op->is_function();
+    if (may_crash && !rehearse([&] { c.op->plan(c); }, patience_s).empty()) return {};
     c.op->plan(c);
   } catch (const Unsupported&) {
     return {};

@@ -178,7 +178,7 @@ void add_advice(Document& document, const Values& cpu, double load, double noise
 
 }  // namespace
 
-Document examine_machine(Catalogue& catalogue, WorkerConfig config) {
+Document examine_machine(Catalogue& catalogue, WorkerConfig& config) {
   double load = 0;
   std::ifstream("/proc/loadavg") >> load;
   for (const Gpu& gpu : catalogue.require("cuda").manifest.gpus) config.gpu = gpu;

@@ -8,6 +8,6 @@
 namespace opbench::engine {
 
 /// Measures for a few seconds.
-Document examine_machine(Catalogue& catalogue, WorkerConfig config);
+Document examine_machine(Catalogue& catalogue, WorkerConfig& config);
 
 }  // namespace opbench::engine

@@ -32,6 +32,11 @@ class Judge {
   void statuses() {
     for (const Result& r : results_->results) {
       if (is_failure(r)) add(kind_of_failure(r.status), r, failure_message(r));
+      if (r.flags.contains(flag::untimed) && context_of(r).paired_limit) {
+        add(FindingKind::undecided, r,
+            fmt::format("{} has no time on {}, so --max-slowdown cannot judge it", r.id,
+                        r.backend));
+      }
     }
     const auto open = std::ranges::count_if(results_->results, is_unfinished);
     if (open == 0) return;

@@ -31,6 +31,8 @@ struct Settings {
 
 /// The key in a context's settings of `--tolerance`, as it was typed.
 inline constexpr const char* stated_tolerance = "tolerance";
+/// Likewise of each `--python`, one a line.
+inline constexpr const char* stated_pythons = "python";
 
 /// As a result's context records them.
 Values values_of(const Settings& settings);

@@ -3,8 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <fstream>
-#include <set>
+#include <utility>
 
 #include "engine/core/error.hpp"
 #include "engine/core/names.hpp"
@@ -22,53 +23,140 @@ bool is_label(std::string_view word) {
          lower(word).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_.+-") == word.npos;
 }
 
+/// "LABEL=FILE" as its two parts. The label of a plain "FILE" is empty.
+std::pair<std::string, std::string> split_label(const std::string& argument) {
+  const std::string label = argument.substr(0, argument.find('='));
+  if (label == argument || !is_label(label) || fs::exists(argument)) return {"", argument};
+  return {label, argument.substr(label.size() + 1)};
+}
+
+/// Gives the manifest this kernel for each op that `wants` it and has its pass.
+template <class Wants>
+void add_for_ops(Manifest& manifest, KernelInfo kernel, const Ops& ops, Wants wants) {
+  const DTypes dtypes = kernel.dtypes;
+  for (const auto& [name, op] : ops) {
+    if (!wants(op) || (kernel.pass == Pass::backward && !op.has(OPBENCH_OP_BACKWARD))) continue;
+    kernel.op = name;
+    kernel.dtypes = DTypes(dtypes.bits & op.dtypes.bits);
+    manifest.kernels.push_back(kernel);
+  }
+}
+
 }  // namespace
 
-Catalogue::Catalogue(const fs::path& module_folder, std::span<const std::string> plugins,
-                     Inspector inspect)
-    : inspect_(std::move(inspect)) {
-  add_ops(load_built_in_ops(module_folder), ops_);
-  add_built_ins(module_folder);
-  for (const std::string& plugin : plugins) add_plugin(plugin);
+Catalogue::Catalogue(fs::path module_folder, const Additions& additions, Loader loader)
+    : folder_(std::move(module_folder)), loader_(std::move(loader)) {
+  const char* installer = std::getenv("OPBENCH_PYTHON");
+  pythons_[""] = installer == nullptr || *installer == '\0' ? "python3" : installer;
+  for (const std::string& argument : additions.pythons) {
+    const auto [label, path] = split_label(argument);
+    if (path.empty()) throw InputError("--python " + argument + ": name an interpreter");
+    const bool is_environment =
+        path.find('/') != path.npos ? fs::is_directory(path) : fs::exists(path + "/bin/python");
+    pythons_[lower(label)] = is_environment ? path + "/bin/python" : path;
+  }
+  add_ops(load_built_in_ops(folder_), ops_);
+  add_built_ins();
+  for (const std::string& plugin : additions.plugins) add_plugin(plugin);
+  // A label that names no back end makes one: that interpreter's PyTorch.
+  for (const std::string& argument : additions.pythons) {
+    const std::string label = split_label(argument).first;
+    const auto is_it = [&](const BackendInfo& one) { return lower(one.name) == lower(label); };
+    const auto named = std::ranges::find_if(backends_, is_it);
+    if (named == backends_.end()) {
+      if (!label.empty()) backends_.push_back({label, {}, true, {}, python_for(label)});
+    } else if (!named->torch_python.empty()) {
+      named->file = {};
+    } else if (!named->file.is_python()) {
+      throw InputError(
+          fmt::format("--python {}: the back end '{}' is not written in Python", argument, label));
+    }
+  }
+}
+
+std::string Catalogue::python_for(const std::string& name) const {
+  const auto own = pythons_.find(lower(name));
+  return own == pythons_.end() ? pythons_.at("") : own->second;
 }
 
 /// NAME.so is a back end; NAME.missing says how to get one that was not built, and then which
 /// namespaces it would serve.
-void Catalogue::add_built_ins(const fs::path& folder) {
+void Catalogue::add_built_ins() {
   std::map<std::string, BackendInfo> found;
-  for (const fs::path& place : {folder, level_folder(folder)}) {
+  for (const fs::path& place : {folder_, level_folder(folder_)}) {
     for (const fs::path& file : fs::directory_iterator(place)) {
       const std::string name = file.stem();
       if (file.extension() == ".so" && name != "ops") {
-        found[name] = {name, file, false, {}};
-        if (place != folder) found[name].manifest.details["level"] = place.filename().string();
+        found[name] = {name, {file}};
+        if (place != folder_) found[name].manifest.details["level"] = place.filename().string();
       } else if (file.extension() == ".missing" && !found.contains(name)) {
         found[name].name = name;
         std::ifstream lines(file);
-        std::getline(lines, found[name].manifest.unavailable);
+        std::getline(lines, found[name].how_to_build);
+        found[name].manifest.unavailable = found[name].how_to_build;
         for (std::string space; lines >> space;) found[name].manifest.ops.push_back(space);
       }
     }
   }
+  if (found.contains("torch")) found["torch"].torch_python = python_for("torch");
+  found["inductor"] = {"inductor", {folder_ / "python/inductor.py", python_for("inductor")}};
   for (auto& [name, backend] : found) backends_.push_back(std::move(backend));
 }
 
-void Catalogue::add_plugin(const std::string& argument) {
-  const std::string label = argument.substr(0, argument.find('='));
-  const bool labelled = label != argument && is_label(label) && !fs::exists(argument);
-  const fs::path file = labelled ? argument.substr(label.size() + 1) : argument;
-  Manifest manifest = inspect_(file);
-  const std::string name = labelled ? label : manifest.name;
+void Catalogue::require_free(const std::string& name, const std::string& file) const {
   const auto taken = [&](const BackendInfo& other) { return lower(other.name) == lower(name); };
-  if (!is_label(name) || std::ranges::any_of(backends_, taken)) {
-    throw InputError(fmt::format(
-        "{0}: the back end's name '{1}' {2}; label it, as in `--plugin new={0}`", file.string(),
-        name, is_label(name) ? "is taken" : "may hold only letters, digits and _.+-"));
+  if (is_label(name) && std::ranges::none_of(backends_, taken)) return;
+  throw InputError(
+      fmt::format("{0}: the back end's name '{1}' {2}; label it, as in `--plugin new={0}`", file,
+                  name, is_label(name) ? "is taken" : "may hold only letters, digits and _.+-"));
+}
+
+void Catalogue::add_plugin(const std::string& argument) {
+  const auto [label, path] = split_label(argument);
+  ModuleFile file{path};
+  if (lower(file.path.extension().string()) == ".py") {
+    if (!fs::exists(path)) throw InputError(path + ": no such file");
+    file = {fs::absolute(path).lexically_normal(),
+            python_for(label.empty() ? file.path.stem().string() : label)};
   }
+  Manifest manifest = loader_.inspect(file);
+  const std::string name = label.empty() ? manifest.name : label;
+  require_free(name, path);
+  for (const OpInfo& function : manifest.functions) ops_.try_emplace(function.name, function, file);
   if (!std::ranges::all_of(manifest.ops, [&](const auto& op) { return ops_.contains(op); })) {
-    add_ops(load_module(file), ops_, true);
+    add_ops(load_module(path), ops_, true);
   }
-  backends_.push_back({name, fs::absolute(file).lexically_normal(), true, std::move(manifest)});
+  file.path = fs::absolute(path).lexically_normal();
+  backends_.push_back({name, std::move(file), true, std::move(manifest)});
+}
+
+void Catalogue::inspect(BackendInfo& backend, bool may_build) {
+  try {
+    if (backend.file.path.empty()) {
+      backend.file.path = loader_.torch_module(backend.torch_python, may_build);
+    }
+    Manifest manifest = loader_.inspect(backend.file);
+    manifest.details.merge(backend.manifest.details);
+    for (KernelInfo& kernel : std::exchange(manifest.kernels, {})) {
+      if (kernel.op == every_op) {
+        add_for_ops(manifest, kernel, ops_,
+                    [](const Op& op) { return !op.from_plugin || op.is_function(); });
+        continue;
+      }
+      // Where PyTorch has its own operators, it has any function of them.
+      if (!backend.torch_python.empty() && kernel.op.ends_with("::")) {
+        add_for_ops(manifest, kernel, ops_, [](const Op& op) { return op.is_function(); });
+      }
+      manifest.kernels.push_back(std::move(kernel));
+    }
+    backend.manifest = std::move(manifest);
+  } catch (const InputError& error) {
+    backend.manifest.name = backend.name;
+    backend.manifest.unavailable = error.what();
+    if (backend.file.path.empty() && !backend.how_to_build.empty()) {
+      backend.manifest.unavailable += " (" + backend.how_to_build + ")";
+    }
+  }
 }
 
 std::vector<std::string> Catalogue::backend_names() const {
@@ -86,28 +174,53 @@ std::vector<std::string> Catalogue::plugin_names() const {
   return names;
 }
 
+std::vector<std::string> Catalogue::contender_names() const {
+  std::vector<std::string> names;
+  for (const BackendInfo& backend : backends_) {
+    const bool only_defines = backend.file.is_python() && backend.manifest.kernels.empty();
+    if (backend.plugin && !only_defines) names.push_back(backend.name);
+  }
+  return names;
+}
+
 const BackendInfo* Catalogue::find(std::string_view name) {
   for (BackendInfo& backend : backends_) {
     if (lower(backend.name) != lower(name)) continue;
-    if (!backend.plugin && backend.manifest.name.empty() && backend.manifest.unavailable.empty()) {
-      try {
-        Manifest manifest = inspect_(backend.file);
-        manifest.details.merge(backend.manifest.details);
-        backend.manifest = std::move(manifest);
-      } catch (const InputError& error) {
-        backend.manifest.unavailable = error.what();
-      }
-    }
+    const bool may_exist = !backend.file.path.empty() || !backend.torch_python.empty();
+    const bool is_plugin_file = backend.plugin && backend.torch_python.empty();
+    if (may_exist && !is_plugin_file && backend.manifest.name.empty()) inspect(backend, false);
     return &backend;
   }
   return nullptr;
+}
+
+const BackendInfo& Catalogue::ready(std::string_view name) {
+  const BackendInfo& backend = require(name);
+  if (backend.file.path.empty() && !backend.torch_python.empty() &&
+      built_.insert(backend.name).second) {
+    inspect(*std::ranges::find(backends_, backend.name, &BackendInfo::name), true);
+  }
+  return backend;
+}
+
+const BackendInfo& Catalogue::serving(std::string_view name, const Op& op) {
+  const BackendInfo& backend = require(name);
+  if (backend.torch_python.empty() || !op.definer.is_python()) return ready(name);
+  const auto [found, fresh] = eager_.try_emplace(
+      backend.name, BackendInfo{backend.name, {folder_ / "python/eager.py", backend.torch_python}});
+  if (fresh) inspect(found->second, false);
+  return found->second;
+}
+
+const BackendInfo& Catalogue::definer_of(const Op& op) const {
+  return *std::ranges::find(backends_, op.definer, &BackendInfo::file);
 }
 
 const BackendInfo& Catalogue::require(std::string_view name) {
   if (const BackendInfo* backend = find(name)) return *backend;
   const std::string word = lower(name);
   if (word != "cuda" && word != "jit" && word != "nvrtc") {
-    throw InputError(fmt::format("{} (a plugin needs `--plugin {}=FILE.so`)",
+    throw InputError(fmt::format("{} (a plugin needs `--plugin {}=FILE`)",
                                  unknown("back end", name, backend_names()), name));
   }
   BackendInfo& absent = absent_[word];
@@ -127,7 +240,7 @@ std::vector<std::string> Catalogue::orphans(std::span<const Case> cases) const {
   for (const BackendInfo& backend : backends_) {
     for (const KernelInfo& kernel : backend.manifest.kernels) {
       if (!backend.plugin || ops_.contains(kernel.op) || own_names.contains(kernel.op)) continue;
-      if (kernel.op.ends_with("::")) continue;
+      if (kernel.op.find("::") != std::string::npos) continue;
       messages.insert(fmt::format("plugin '{}' has a kernel for an {}", backend.name,
                                   unknown("op", kernel.op, valid)));
     }

@@ -16,30 +16,12 @@ std::string up_to(const std::string& text, const char* ends) {
   return text.substr(0, text.find_first_of(ends));
 }
 
-Op make_foreign_op() {
-  opbench_op raw{};
-  raw.struct_size = sizeof raw;
-  raw.name = "foreign";
-  raw.dtypes = (floats | integers | boolean).bits;
-  raw.flags = OPBENCH_OP_BACKWARD;
-  raw.plan = [](void*, const opbench_problem* problem, opbench_plan* plan, opbench_message*) {
-    const std::int64_t empty = 0;
-    plan->add_output(plan, problem->dtype, &empty, nullptr, 1);
-    return OPBENCH_OK;
-  };
-  raw.validate = [](void*, const opbench_problem*, opbench_mismatch*, opbench_message*) {
-    return OPBENCH_OK;
-  };
-  Op op(raw);
-  op.name = "::";  // No module can define this.
-  op.oracle = Oracle::none;
-  return op;
-}
-
 }  // namespace
 
 const Op& foreign_op() {
-  static const Op op = make_foreign_op();
+  // No module can define this name.
+  static const Op op(
+      OpInfo{.name = "::", .dtypes = floats | integers | boolean, .flags = OPBENCH_OP_BACKWARD});
   return op;
 }
 

@@ -5,7 +5,8 @@
 
 namespace opbench::engine {
 
-/// In `Operand::flags`, beyond the ABI's: an input that the call changes.
+/// In `Operand::flags`, beyond the ABI's: an input that the call changes, or the output that is
+/// that input.
 inline constexpr std::uint32_t written_input = 1U << 31;
 
 /// Stands for all of them. The case's name says which, and it takes any inputs and attributes.

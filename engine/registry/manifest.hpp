@@ -3,10 +3,13 @@
 
 #include <opbench/abi.h>
 
-#include "engine/core/case.hpp"
 #include "engine/machine/gpu.hpp"
+#include "engine/registry/op.hpp"
 
 namespace opbench::engine {
+
+/// A kernel for this op serves all but foreign ones, or declines them as it is prepared.
+inline constexpr const char* every_op = "*";
 
 struct KernelInfo {
   std::string op;
@@ -24,7 +27,9 @@ struct Manifest {
   std::string version;
   std::string unavailable;  ///< Why the back end cannot run here, if it cannot.
   std::vector<KernelInfo> kernels;
-  std::vector<std::string> ops;  ///< Those that it defines.
+  std::vector<std::string> ops;   ///< Those that it defines.
+  std::vector<OpInfo> functions;  ///< Those of them that are defined in Python.
+  bool untimed = false;           ///< Its kernels run in an interpreter, where time means nothing.
   std::vector<Parameter> knobs;
   Values details;
   std::vector<Gpu> gpus;  ///< The one that was asked for, if this module drives it.

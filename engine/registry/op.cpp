@@ -153,7 +153,62 @@ void reverse(Work& work) {
   work.flags &= ~std::uint32_t{OPBENCH_OP_IN_PLACE | OPBENCH_OP_IGNORES_INPUT};
 }
 
+void require_plain_name(const std::string& name) {
+  if (name.empty() ||
+      name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != name.npos) {
+    throw InputError(fmt::format("op name '{}' may hold only letters, digits and '_'", name));
+  }
+}
+
+Oracle oracle_of(const opbench_op& op) {
+  if (op.cdf != nullptr) return Oracle::distribution;
+  if (op.reference != nullptr) return Oracle::reference;
+  return op.validate != nullptr ? Oracle::validity : Oracle::none;
+}
+
+/// All that can be said before the function has run. The one output only names the device.
+void plan_function(const Case& c, Work& work) {
+  std::vector<Operand>& inputs = work.signature.inputs;
+  work.signature.outputs = {make_operand({c.dtype, {0}, {1}}, 0, OPBENCH_TENSOR_ABSENT)};
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    // A wide integer may be an index or a count, which hard values must not put out of range.
+    if ((i32 | i64).contains(inputs[i].geometry.dtype)) work.domains[i].reset();
+    if (inputs[i].has(OPBENCH_TENSOR_CONSTANT)) work.weights.push_back(i);
+  }
+  take_stated_fills(c, std::vector<bool>(inputs.size()), work);
+  if (is_foreign(c.op)) work.signature.op = namespace_of(c.name);
+}
+
 }  // namespace
+
+void take_results(Work& work, std::vector<Operand> results) {
+  Signature& signature = work.signature;
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    Operand& result = results[i];
+    const auto input = static_cast<std::size_t>(result.argument);
+    if (result.argument < 0 || signature.pass == Pass::backward) {
+      result = make_operand(result.geometry, i);
+    } else if (input < signature.inputs.size() && signature.inputs[input].has(written_input) &&
+               result.geometry.shape == signature.inputs[input].geometry.shape) {
+      result = make_operand(signature.inputs[input].geometry, input, written_input);
+    } else {
+      throw Unsupported("it resizes an input, or writes one that its library does not declare");
+    }
+    const auto is_alike = [&](const Operand& other) {
+      return other.geometry.shape == result.geometry.shape;
+    };
+    if (!std::ranges::all_of(signature.inputs, is_alike)) {
+      work.flags &= ~std::uint32_t{OPBENCH_OP_ELEMENTWISE};
+    }
+  }
+  signature.outputs = std::move(results);
+  if (signature.pass == Pass::backward) {
+    reverse(work);
+    work.flops = 0;
+  }
+  // A library's op may read a small part of its inputs.
+  if (!is_foreign(work.op)) work.bytes = bytes_of(signature.inputs) + bytes_of(signature.outputs);
+}
 
 double bytes_of(const std::vector<Operand>& operands) {
   double bytes = 0;
@@ -204,17 +259,20 @@ Op::Op(const opbench_op& raw) : raw_(read_sized(raw)) {
   bound_summary = read_text(raw_.bound_summary);
   dtypes = DTypes(raw_.dtypes);
   attributes = from_abi({raw_.attributes, raw_.attribute_count});
-  if (name.empty() ||
-      name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != name.npos) {
-    throw InputError(fmt::format("op name '{}' may hold only letters, digits and '_'", name));
-  }
-  if (raw_.validate != nullptr) oracle = Oracle::validity;
-  if (raw_.reference != nullptr) oracle = Oracle::reference;
-  if (raw_.cdf != nullptr) oracle = Oracle::distribution;
-  if (raw_.plan == nullptr || oracle == Oracle::none) {
+  flags = raw_.flags;
+  require_plain_name(name);
+  if (raw_.plan == nullptr || oracle_of(raw_) == Oracle::none) {
     throw InputError(
         fmt::format("op '{}' needs a `plan`, and one of `reference`, `validate` and `cdf`", name));
   }
+}
+
+Op::Op(OpInfo info, ModuleFile file)
+    : OpInfo(std::move(info)),
+      bound_summary("derived for each element, from the function in f64"),
+      from_plugin(true),
+      definer(std::move(file)) {
+  if (definer.is_python()) require_plain_name(name);
 }
 
 Work Op::plan(const Case& c) const {
@@ -232,11 +290,16 @@ Work Op::plan(const Case& c) const {
   const Pass pass = c.pass == Pass::compile ? Pass::forward : c.pass;
   work.signature = {name, c.dtype, c.device, pass, c.threads, flatten(c.inputs), {}, c.args};
   if (c.name != name) work.signature.name = c.name;
-  work.flags = raw_.flags;
+  work.flags = flags;
+  work.oracle = oracle_of(raw_);
   const std::vector<Operand>& inputs = work.signature.inputs;
   for (const Operand& input : inputs) work.fills.push_back(default_fill(input.geometry.dtype));
   work.domains.assign(inputs.size(),
                       opbench_domain{-HUGE_VAL, HUGE_VAL, 0, OPBENCH_DOMAIN_NON_FINITE, 0, 0});
+  if (is_function()) {
+    plan_function(c, work);
+    return work;
+  }
   Planning planning{work, std::vector<bool>(inputs.size())};
   const AbiProblem problem(work.signature);
   if (has(OPBENCH_OP_IN_PLACE)) work.signature.outputs.push_back(in_place_output(inputs));
@@ -260,12 +323,6 @@ Work Op::plan(const Case& c) const {
   for (std::size_t i = work.has(OPBENCH_OP_IN_PLACE) ? 1 : 0; i < inputs.size(); ++i) {
     const bool named = i < 64 && ((plan.weights >> i) & 1) != 0;
     if (named || inputs[i].has(OPBENCH_TENSOR_CONSTANT)) work.weights.push_back(i);
-  }
-  if (is_foreign(this)) {
-    // Its results are the kernel's own, so nothing is known of their size, and nothing is relaxed.
-    work.signature.op = namespace_of(c.name);
-    work.tolerance.reset();
-    return work;
   }
   if (c.pass == Pass::backward) reverse(work);
   const double read = work.has(OPBENCH_OP_IGNORES_INPUT) ? 0 : bytes_of(inputs);

@@ -30,6 +30,11 @@ struct Signature {
 
 Operand make_operand(Geometry geometry, std::size_t argument, std::uint32_t flags = 0);
 
+inline bool have_same_shapes(const std::vector<Operand>& a, const std::vector<Operand>& b) {
+  const auto shape = [](const Operand& operand) { return operand.geometry.shape; };
+  return std::ranges::equal(a, b, {}, shape, shape);
+}
+
 /// Owns an `opbench_problem` and everything that it points to.
 class AbiProblem {
  public:

@@ -70,6 +70,15 @@ void add_caveats(std::vector<Paragraph>& lines, const Results& results, const st
   }
 }
 
+void add_why_unchecked(std::vector<Paragraph>& lines, const Results& results) {
+  std::set<std::string_view> ops;
+  for (const Result& r : results.results) {
+    if (r.unchecked_because.empty() || !ops.insert(r.op).second) continue;
+    lines.push_back(detail(r.op + ": " + r.unchecked_because));
+    if (ops.size() == most_skip_reasons) return;
+  }
+}
+
 void add_modes(std::vector<Paragraph>& lines, const Results& results) {
   for (const Result& r : results.results) {
     if (!r.timing || r.timing->modes.empty()) continue;
@@ -134,6 +143,7 @@ std::string_view meaning_of(const std::string& word) {
       {flag::bimodal,
        "the kernel is slower after some of its preparations than after others. The time is the "
        "mean over them."},
+      {flag::untimed, "checked under Triton's interpreter, where a time would mean nothing."},
       {flag::quick, "a rough time from a few rounds; no gate accepts it."},
       {flag::profiled, "the time is of one first call, and is no benchmark."},
   };
@@ -204,6 +214,7 @@ void add_flag_notes(Document& document, const Results& results) {
         with_prose({{{word, Tone::warning}}},
                    fmt::format(" ({}): {}", counted(ids.size(), "case"), meaning_of(word))));
     add_caveats(lines, results, word);
+    if (word == flag::unchecked) add_why_unchecked(lines, results);
     if (word == flag::bimodal) add_modes(lines, results);
   }
   add_lines(document, std::move(lines));

@@ -137,6 +137,7 @@ void keys(auto& io, Is<Result> auto& result) {
   io.always("output", result.output, Form::null_if_empty);
   io.always("note", result.note, Form::null_if_empty);
   io.always("flags", result.flags);
+  io.sparse("unchecked_because", result.unchecked_because);
   io.timing(result.timing);  // Its keys are the entry's own.
   io.always("setup_ns", result.setup_ns);
   io.sparse("scratch_bytes", result.scratch_bytes);

@@ -34,8 +34,9 @@ inline constexpr const char* profiled = "profiled";  // one first call, for a pr
 inline constexpr const char* finite_only = "finite-only";      // wrong on NaN, inf or denormals
 inline constexpr const char* limited_range = "limited-range";  // wrong at extreme magnitudes
 inline constexpr const char* weak = "weak";                    // the bound admits gross errors
-inline constexpr const char* bimodal = "bimodal";        // preparations give the kernel two speeds
-inline constexpr const char* quick = "quick";            // a rough time, which no gate accepts
+inline constexpr const char* bimodal = "bimodal";  // preparations give the kernel two speeds
+inline constexpr const char* untimed = "untimed";  // checked in an interpreter, so it has no time
+inline constexpr const char* quick = "quick";      // a rough time, which no gate accepts
 inline constexpr const char* incomplete = "incomplete";  // merged while shards were missing
 }  // namespace flag
 
@@ -186,7 +187,8 @@ struct Result {
   std::string output;  ///< On failure, the end of what the kernel printed.
   std::string note;    ///< The algorithm or overload that the kernel says it chose.
   std::set<std::string> flags;
-  std::optional<Timing> timing;  ///< Only when the status is ok, and the sweep was timed.
+  std::string unchecked_because;  ///< With `unchecked`: why the op has no reference.
+  std::optional<Timing> timing;   ///< Only when the status is ok, and the sweep was timed.
   double setup_ns = 0;
   std::vector<Round> rounds;
   double bytes = 0;

@@ -29,14 +29,16 @@ CaseRunner::CaseRunner(const PlannedCase& planned, std::span<Result> results, Wo
       results_(results),
       pool_(&pool),
       settings_(&settings),
-      method_(planned.c, pool.config().gpu.has_value()),
+      method_(planned.c, work_, pool.config().gpu.has_value()),
       round_(rounds_of(results)),
       seed_(mix(mix(settings.seed, fixed_hash(planned.c.id)), round_)),
       random_(mix(seed_, 3)),
       diagnosis_(diagnosis) {
   for (const Result& result : results) open_.push_back(is_unfinished(result) || result.timing);
+  start_workers();
+  if (planned.c.op->is_function()) learn_function();
   job_.signature = work_.signature;
-  if (is_foreign(planned.c.op)) survey();
+  job_.definition = planned.c.op->definer.path;
   job_.seed = mix(seed_, 2);
   job_.compile = method_.timed == Method::Timed::preparations;
   job_.graph = planned.c.graph;
@@ -45,24 +47,69 @@ CaseRunner::CaseRunner(const PlannedCase& planned, std::span<Result> results, Wo
   place_buffers();
 }
 
-/// Only a foreign op's back ends know what it does with its inputs.
-void CaseRunner::survey() {
-  std::vector<Operand>& inputs = work_.signature.inputs;
+/// All before any is waited for, since a framework takes seconds to load.
+void CaseRunner::start_workers() {
   for (std::size_t entry = 0; entry < results_.size(); ++entry) {
-    if (!open_[entry]) continue;
     try {
-      const Survey found = pool_->worker(backend(entry)).survey(job_);
-      if (found.data_dependent) work_.flags |= OPBENCH_OP_DATA_DEPENDENT;
-      for (std::size_t i = 0; i < std::min(inputs.size(), found.inputs.size()); ++i) {
-        const InputUse& use = found.inputs[i];
-        if (use.written) inputs[i].flags |= written_input;
-        const bool stated =
-            planned_->c.inputs[static_cast<std::size_t>(inputs[i].argument)].fill.has_value();
-        if (use.low < use.high && !stated)
-          work_.fills[i] = {Fill::Kind::uniform, {use.low, use.high}};
-      }
+      if (open_[entry] && backend(entry).file.is_python()) pool_->worker(backend(entry));
     } catch (const Fault& fault) {
       fail(entry, fault);
+    }
+  }
+}
+
+/// Each module that has the op says what it does with its inputs. The first gives the reference.
+Derivation CaseRunner::derivation_from(const ModuleFile& file) {
+  Work work = work_;
+  const Job job{work.signature, {}, {}};
+  take_survey(work, planned_->c, pool_->evaluator(file).survey(job));
+  std::set<ModuleFile> asked{file};
+  for (std::size_t entry = 0; entry < results_.size(); ++entry) {
+    const ModuleFile& other = planned_->bindings[entry].evaluator;
+    if (!open_[entry] || !asked.insert(other).second) continue;
+    try {
+      take_survey(work, planned_->c, pool_->evaluator(other).survey(job));
+    } catch (const Fault& fault) {
+      fail(entry, fault);
+    }
+  }
+  return derive(std::move(work), planned_->c, pool_->evaluator(file));
+}
+
+void CaseRunner::learn_function() {
+  const Case& c = planned_->c;
+  // The evaluator makes a copy of the inputs, and holds them and the results in f64 as well.
+  constexpr double copies = 8;
+  if (const double bytes = copies * bytes_of(work_.signature.inputs);
+      bytes > pool_->config().memory_limit) {
+    work_.no_reference =
+        fmt::format("its reference needs about {} of memory (--memory-limit)", format_bytes(bytes));
+    if (!is_foreign(c.op)) fail_all({Status::skipped, work_.no_reference});
+  }
+  for (std::size_t entry = 0; entry < results_.size(); ++entry) {
+    if (!open_[entry]) continue;
+    const ModuleFile& file = planned_->bindings[entry].evaluator;
+    const auto fail_its_entries = [&](const Fault& fault) {
+      for (std::size_t other = entry; other < results_.size(); ++other) {
+        if (!open_[other] || planned_->bindings[other].evaluator != file) continue;
+        fail(other, fault);
+        if (fault.status != Status::skipped)
+          results_[other].output = pool_->evaluator(file).output();
+      }
+    };
+    try {
+      auto found = pool_->derivations.find({file, c.id});
+      if (found == pool_->derivations.end()) {
+        found = pool_->derivations.emplace(std::pair(file, c.id), derivation_from(file)).first;
+      }
+      work_ = with_reference(found->second, pool_->evaluator(file));
+      work_.tolerance = work_.derived ? c.tolerance : std::nullopt;
+      method_ = Method(c, work_, pool_->config().gpu.has_value());
+      return;
+    } catch (const Fault& fault) {
+      fail_its_entries(fault);
+    } catch (const Unsupported& refusal) {
+      fail_its_entries({Status::skipped, refusal.what()});
     }
   }
 }
@@ -151,7 +198,9 @@ void CaseRunner::build_fixture() {
     if (!open_[entry]) continue;
     try {
       fixture_->kernels.push_back(prepare(entry, pool_->worker(backend(entry))));
-      if (method_.checked != Method::Checked::fully) results_[entry].flags.insert(flag::unchecked);
+      if (method_.checked == Method::Checked::fully) continue;
+      results_[entry].flags.insert(flag::unchecked);
+      results_[entry].unchecked_because = work_.no_reference;
     } catch (const Fault& fault) {
       fail(entry, fault);
     }

@@ -60,6 +60,8 @@ class CaseRunner {
   void release();
 
   void close(std::size_t entry);
+  /// Closes the entries that are only to be checked.
+  void close_untimed();
   void fail_all(const Fault& fault);
   /// Keeps what a check found.
   void record(Result& result, const Check& check) const;
@@ -86,7 +88,9 @@ class CaseRunner {
   const BoundBackend& backend(std::size_t entry) const {
     return *planned_->bindings[entry].backend;
   }
-  void survey();
+  void start_workers();
+  void learn_function();
+  Derivation derivation_from(const ModuleFile& file);
   void place_buffers();
   void require_room() const;
   void build_fixture();

@@ -43,7 +43,10 @@ Seconds check_fully(CaseRunner& runner, const Placement& placement, RaceSearch r
 Seconds check_before_timing(CaseRunner& runner, RaceSearch races) {
   if (runner.method().checked == Method::Checked::never || !runner.any_open()) return {};
   runner.refresh_workers();
-  return check_fully(runner, place_apart(runner.work().signature, runner.work().flags), races);
+  const Seconds one_check =
+      check_fully(runner, place_apart(runner.work().signature, runner.work().flags), races);
+  runner.close_untimed();
+  return one_check;
 }
 
 void check_after_timing(CaseRunner& runner) {
@@ -60,7 +63,8 @@ void check_without_timing(CaseRunner& runner, RaceSearch races) {
     case Method::Checked::never:
       return runner.fail_all({Status::skipped, "there is no GPU to check it on"});
     case Method::Checked::for_harm:
-      return runner.fail_all({Status::skipped, "the op has no reference"});
+      return runner.fail_all(
+          {Status::skipped, "it has no reference: " + runner.work().no_reference});
     case Method::Checked::fully: break;
   }
   if (!runner.any_open()) return;

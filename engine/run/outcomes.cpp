@@ -6,7 +6,7 @@
 
 namespace opbench::engine {
 
-/// Of a foreign op, the checker sees only that it harms nothing, which is no check of its results.
+/// With no oracle, the checker sees only that it harms nothing, which is no check of its results.
 void CaseRunner::record(Result& result, const Check& check) const {
   if (method_.checked != Method::Checked::fully) return;
   result.check = check;
@@ -23,6 +23,14 @@ void CaseRunner::close(std::size_t entry) {
   if (work_.tolerance) result.flags.insert(flag::relaxed);
 }
 
+void CaseRunner::close_untimed() {
+  for (std::size_t entry = 0; entry < results_.size(); ++entry) {
+    if (!open_[entry] || !planned_->bindings[entry].untimed) continue;
+    close(entry);
+    results_[entry].flags.insert(flag::untimed);
+  }
+}
+
 void CaseRunner::fail(std::size_t entry, const Fault& fault) {
   Result& result = results_[entry];
   const bool was_timed = !result.rounds.empty();
@@ -34,6 +42,7 @@ void CaseRunner::fail(std::size_t entry, const Fault& fault) {
   if (result.check) result.check->seed = settings_->seed;
   open_[entry] = false;
   result.flags.clear();
+  result.unchecked_because.clear();
   result.rounds.clear();
   result.timing.reset();
   result.ratio.reset();

@@ -140,7 +140,7 @@ class Sweep {
 
   void renew_workers(Renewal usually) {
     std::map<const BoundBackend*, Renewal> renewals;
-    for (const auto& [label, backend] : plan_->backends) renewals[&backend] = usually;
+    for (const auto& [key, backend] : plan_->backends) renewals[&backend] = usually;
     for (const std::size_t index : open_cases()) {
       const Renewal asked = renewal_for(results_of_[index], suspicion_->of_pairs);
       for (const Binding& binding : plan_->cases[index].bindings) {
@@ -197,7 +197,7 @@ class Sweep {
       conclude(results, plan_->comparisons, settings);
     } else {
       add_round(runner, index, start);
-      if (runner.method().has_limit() && rounds_of(results) > 0) {
+      if (runner.method().has_limit && rounds_of(results) > 0) {
         const auto& workload = workloads_[index] =
             limits_.workload_of(runner.work(), runner.planned_case().cache);
         limits_.probe(workload, results);

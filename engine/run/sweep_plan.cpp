@@ -11,7 +11,13 @@
 namespace opbench::engine {
 namespace {
 
-std::string own_backend(Device device) { return device == cpu ? "eigen" : "cuda"; }
+std::string own_backend(const Case& c) {
+  if (c.op->definer.is_python()) return "torch";
+  return c.device == cpu ? "eigen" : "cuda";
+}
+
+/// A kernel for `lib::flip` serves each of its overloads.
+std::string without_overload(const std::string& name) { return name.substr(0, name.find('.')); }
 
 /// What kernels for the case are registered as.
 std::string op_name(const Case& c) { return is_foreign(c.op) ? namespace_of(c.name) : c.op->name; }
@@ -28,7 +34,13 @@ std::string why_no_kernel(const BackendInfo& backend, const Case& c) {
     return std::ranges::count(backend.manifest.kernels, name, &KernelInfo::op) > 0;
   };
   if (is_foreign(c.op)) {
-    if (!knows(op_name(c))) return fmt::format("this back end runs no {} ops", op_name(c));
+    const auto is_in_namespace = [&](auto& kernel) { return kernel.op.starts_with(op_name(c)); };
+    if (std::ranges::none_of(backend.manifest.kernels, is_in_namespace)) {
+      return fmt::format("this back end runs no {} ops", op_name(c));
+    }
+    if (!knows(op_name(c)) && !knows(c.name) && !knows(without_overload(c.name))) {
+      return "no kernel for this op";
+    }
   } else if (!knows(c.op->name) && !knows(c.name)) {
     return "no kernel for this op";
   }
@@ -46,7 +58,7 @@ Values knobs_of(const BackendInfo& backend, const BackendChoice& choice) {
 class Binder {
  public:
   Binder(Catalogue& catalogue, std::span<const std::string> named)
-      : catalogue_(&catalogue), plugins_(catalogue.plugin_names()) {
+      : catalogue_(&catalogue), plugins_(catalogue.contender_names()) {
     const SpecContext context{.find_backend = [&](const std::string& name) {
       return known_backend(&catalogue.require(name), name);
     }};
@@ -66,10 +78,12 @@ class Binder {
     std::vector<Binding> bindings;
     std::size_t runnable = 0;
     for (const BackendChoice& choice : c.backends) {
-      const BackendInfo& backend = catalogue_->require(choice.name);
-      bindings.push_back({&bound(backend, choice), obstacle(c, backend),
-                          has_own_kernel(backend, c) ? c.name : ""});
-      if (bindings.back().obstacle.empty() && runnable++ > 0) ++plan.comparisons;
+      const BackendInfo& backend = catalogue_->serving(choice.name, *c.op);
+      Binding& binding = bindings.emplace_back(
+          Binding{&bound(backend, choice), obstacle(c, backend), own_kernel(backend, c)});
+      binding.untimed = backend.manifest.untimed;
+      if (binding.obstacle.empty() && c.op->is_function()) find_evaluator(c, backend, binding);
+      if (binding.obstacle.empty() && !binding.untimed && runnable++ > 0) ++plan.comparisons;
     }
     plan.cases.push_back({std::move(c), std::move(bindings)});
   }
@@ -77,14 +91,37 @@ class Binder {
   SweepPlan plan;
 
  private:
-  /// An entry may borrow another op's name, and that op's kernels do other work.
-  bool has_own_kernel(const BackendInfo& backend, const Case& c) const {
-    return !is_foreign(c.op) && !catalogue_->ops().contains(c.name) &&
-           has_kernel_named(c.name, backend, c);
+  /// The case's own name, if the back end has a kernel under that. An entry may borrow another op's
+  /// name, and that op's kernels do other work.
+  std::string own_kernel(const BackendInfo& backend, const Case& c) const {
+    if (catalogue_->ops().contains(c.name)) return "";
+    for (const std::string& name : {c.name, without_overload(c.name)}) {
+      if (has_kernel_named(name, backend, c)) return name;
+    }
+    return "";
   }
 
   bool has_kernel(const BackendInfo& backend, const Case& c) const {
-    return has_own_kernel(backend, c) || has_kernel_named(op_name(c), backend, c);
+    return !own_kernel(backend, c).empty() || has_kernel_named(op_name(c), backend, c);
+  }
+
+  /// A kernel for one op of a library is judged by the back end that serves them all.
+  void find_evaluator(const Case& c, const BackendInfo& backend, Binding& binding) {
+    const BackendInfo* owner = &backend;
+    if (!is_foreign(c.op)) {
+      owner = &catalogue_->definer_of(*c.op);
+    } else if (!has_kernel_named(op_name(c), backend, c)) {
+      owner = server_of(c.name, *catalogue_);
+    }
+    if (owner == nullptr) {
+      binding.obstacle = fmt::format("no back end says what {} ops mean", op_name(c));
+    } else if (const std::string& why = catalogue_->ready(owner->name).manifest.unavailable;
+               !why.empty()) {
+      binding.obstacle = fmt::format("its reference needs the back end {}: {}", owner->name, why);
+    } else {
+      binding.evaluator = owner->file;
+      record(*owner);
+    }
   }
 
   /// Why there is no GPU, or "". Only a sweep that has a case for one looks for it.
@@ -134,36 +171,43 @@ class Binder {
       chosen.push_back({catalogue_->require(choice.name).name, choice.knobs});
     }
     const auto serves = [&](const std::string& name) {
-      return has_kernel(catalogue_->require(name), c);
+      return has_kernel(catalogue_->serving(name, *c.op), c);
     };
     const BackendInfo* server =
         chosen.empty() && is_foreign(c.op) ? server_of(c.name, *catalogue_) : nullptr;
     if (server != nullptr) chosen.push_back({server->name});
     // A plugin's own op has no built-in kernel to miss.
-    if (chosen.empty() &&
-        (serves(own_backend(c.device)) || std::ranges::none_of(plugins_, serves))) {
-      chosen.push_back({own_backend(c.device)});
+    if (chosen.empty() && (serves(own_backend(c)) || std::ranges::none_of(plugins_, serves))) {
+      chosen.push_back({own_backend(c)});
     }
     std::ranges::for_each(plugins_, add_points);
     return chosen;
   }
 
-  const BoundBackend& bound(const BackendInfo& backend, const BackendChoice& choice) {
-    const auto [found, fresh] = plan.backends.try_emplace(label_of(choice));
-    BoundBackend& made = found->second;
-    if (!fresh) return made;
-    made = {found->first, backend.file, knobs_of(backend, choice), {}, {}};
-    if (backend.file.empty()) return made;
-    Values& details = plan.modules[backend.name];
+  /// Puts it among the modules that a context describes, and returns its hash.
+  std::string record(const BackendInfo& backend) {
+    const bool is_eager = backend.file != catalogue_->require(backend.name).file;
+    Values& details = plan.modules[is_eager ? backend.name + " in Python" : backend.name];
     if (details.empty()) {
       details = backend.manifest.details;
       details["version"] = backend.manifest.version;
-      details["hash"] = hash_of_file(backend.file);
+      details["hash"] = hash_of_file(backend.file.path);
       details.erase("plugin");
-      if (backend.plugin) details["plugin"] = backend.file.string();
+      if (backend.plugin && backend.torch_python.empty()) {
+        details["plugin"] = backend.file.path.string();
+      }
     }
-    made.hash = std::get<std::string>(details["hash"]);
-    made.written = std::filesystem::last_write_time(backend.file);
+    return std::get<std::string>(details["hash"]);
+  }
+
+  const BoundBackend& bound(const BackendInfo& backend, const BackendChoice& choice) {
+    const auto [found, fresh] = plan.backends.try_emplace({label_of(choice), backend.file});
+    BoundBackend& made = found->second;
+    if (!fresh) return made;
+    made = {label_of(choice), backend.file, knobs_of(backend, choice), {}, {}};
+    if (!std::filesystem::exists(backend.file.path)) return made;
+    made.hash = record(backend);
+    made.written = std::filesystem::last_write_time(backend.file.path);
     return made;
   }
 
@@ -217,7 +261,11 @@ std::vector<AdHoc> requests_for_kernels(Catalogue& catalogue,
                                         std::span<const std::string> backends) {
   std::vector<AdHoc> requests;
   for (const std::string& label : backends) {
-    for (const KernelInfo& kernel : catalogue.require(without_knobs(label)).manifest.kernels) {
+    const Manifest& manifest = catalogue.ready(without_knobs(label)).manifest;
+    for (const OpInfo& op : manifest.kernels.empty() ? manifest.functions : std::vector<OpInfo>()) {
+      requests.push_back({{op.name}, "", names_of(op.dtypes.contains(f32) ? f32 : op.dtypes)});
+    }
+    for (const KernelInfo& kernel : manifest.kernels) {
       const auto op = catalogue.ops().find(kernel.op);
       if (op == catalogue.ops().end()) continue;
       DTypes dtypes(kernel.dtypes.bits & op->second.dtypes.bits);

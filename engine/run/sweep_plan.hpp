@@ -15,6 +15,8 @@ struct Binding {
   const BoundBackend* backend = nullptr;
   std::string obstacle{};     ///< Why the case cannot run on it, or "".
   std::string kernel_name{};  ///< The case's own name, if it has a kernel under that.
+  ModuleFile evaluator{};     ///< The module that has the op, if that is only a function.
+  bool untimed = false;
 };
 
 struct PlannedCase {
@@ -25,9 +27,9 @@ struct PlannedCase {
 /// What a sweep is to do. Measuring does not change it.
 struct SweepPlan {
   std::vector<PlannedCase> cases;
-  std::map<std::string, BoundBackend> backends;  ///< By label.
-  std::map<std::string, Values> modules;         ///< By name, as a context describes them.
-  std::vector<std::string> named;                ///< The labels that `--backend` gave.
+  std::map<std::pair<std::string, ModuleFile>, BoundBackend> backends;  ///< By label and file.
+  std::map<std::string, Values> modules;  ///< By name, as a context describes them.
+  std::vector<std::string> named;         ///< The labels that `--backend` gave.
   std::size_t comparisons = 0;
   std::optional<Gpu> gpu;  ///< If a case needs one, and it is there.
 
@@ -43,7 +45,7 @@ Results blank_results(const SweepPlan& plan, Context context);
 /// What a spec may know of a back end, or of a name that is none here.
 KnownBackend known_backend(const BackendInfo* backend, const std::string& name);
 
-/// Each kernel's op, on its default inputs.
+/// Each kernel's op, on its default inputs; or the ops of a Python file that has no kernels.
 std::vector<AdHoc> requests_for_kernels(Catalogue& catalogue,
                                         std::span<const std::string> backends);
 

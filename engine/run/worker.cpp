@@ -26,6 +26,8 @@ namespace fs = std::filesystem;
 using Clock = std::chrono::steady_clock;
 
 constexpr std::chrono::milliseconds tick{50};
+/// The exit status of a worker that has printed why. python/serve.py uses it too.
+constexpr int could_not_start = 127;
 constexpr std::size_t kept_output = 2048;
 constexpr std::size_t output_limit = std::size_t{16} << 20;
 
@@ -39,7 +41,7 @@ std::string preloads(const fs::path& module_file) {
 }
 
 /// Runs in the child. `ends` become its descriptors 0 to 4.
-[[noreturn]] void become_worker(const fs::path& program, const fs::path& module_file, pid_t parent,
+[[noreturn]] void become_worker(const fs::path& module_folder, const ModuleFile& file, pid_t parent,
                                 std::span<const Descriptor> ends) {
   setpgid(0, 0);  // Ctrl-C is for opbench alone, and one kill reaches whatever a kernel starts.
   prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -48,12 +50,20 @@ std::string preloads(const fs::path& module_file) {
   setrlimit(RLIMIT_CORE, &no_core);
   pin(getpid(), allowed_cpus());  // Thread pools size themselves by the mask that they start with.
   for (std::size_t i = 0; i < ends.size(); ++i) dup2(ends[i].get(), static_cast<int>(i));
-  if (const std::string list = preloads(module_file); !list.empty()) {
+  if (file.is_python()) {
+    const fs::path script = module_folder / "python" / "serve.py";
+    execlp(file.python.c_str(), file.python.c_str(), "-u", script.c_str(), file.path.c_str(),
+           module_folder.c_str(), nullptr);
+    std::fputs(missing_interpreter(file.python, errno).c_str(), stderr);
+    _exit(could_not_start);
+  }
+  const fs::path program = module_folder / "internal" / "opbench-worker";
+  if (const std::string list = preloads(file.path); !list.empty()) {
     setenv("LD_PRELOAD", list.c_str(), 1);
   }
-  execl(program.c_str(), program.c_str(), module_file.c_str(), nullptr);
+  execl(program.c_str(), program.c_str(), file.path.c_str(), nullptr);
   std::perror(program.c_str());
-  _exit(127);
+  _exit(could_not_start);
 }
 
 }  // namespace
@@ -68,7 +78,11 @@ WorkerConfig::WorkerConfig(fs::path folder, Seconds limit)
   setrlimit(RLIMIT_NOFILE, &files);
 }
 
-Worker::Worker(const WorkerConfig& config, const fs::path& module_file) : config_(&config) {
+WorkerConfig::~WorkerConfig() = default;
+
+Worker::Worker(const WorkerConfig& config, const ModuleFile& file, const Descriptor* memory)
+    : config_(&config) {
+  if (file.is_python()) firsts_ = {Request::Kind::prepare, Request::Kind::call};
   std::array<int, 2> ends{};
   checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
   channel_ = Descriptor(ends[0]);
@@ -84,16 +98,13 @@ Worker::Worker(const WorkerConfig& config, const fs::path& module_file) : config
 
   // Copies above the numbers that they will take, so that none overwrites another.
   std::vector<Descriptor> passed;
-  for (const int end :
-       {nothing.get(), printed.get(), printed.get(), channel.get(), config.memory.get()}) {
+  for (const int end : {nothing.get(), printed.get(), printed.get(), channel.get(),
+                        (memory != nullptr ? *memory : config.memory).get()}) {
     passed.emplace_back(checked(fcntl(end, F_DUPFD_CLOEXEC, memory_descriptor + 1), "fcntl"));
   }
   const pid_t parent = getpid();
   process_ = checked(fork(), "fork");
-  if (process_ == 0) {
-    become_worker(config.module_folder / "internal" / "opbench-worker", module_file, parent,
-                  passed);
-  }
+  if (process_ == 0) become_worker(config.module_folder, file, parent, passed);
   setpgid(process_, process_);
 }
 
@@ -118,6 +129,13 @@ Survey Worker::survey(const Job& job) {
   if (memory_ != nullptr) release();  // A case that was skipped in a call has left it dangling.
   output_.clear();
   return ask({Request::Kind::survey, job}, "while reading the op's schema").survey;
+}
+
+Reply Worker::evaluate(const Job& job) {
+  if (!loaded_) inspect();
+  output_.clear();
+  output_bytes_ = 0;
+  return ask({Request::Kind::evaluate, job}, "in the op's function");
 }
 
 Worker::Prepared Worker::prepare(const Job& job, std::span<const int> cpus,
@@ -172,10 +190,12 @@ void Worker::release() {
 Reply Worker::ask(const Request& request, const char* doing) {
   config_->heed_stop();
   if (!std::exchange(running_, true)) kill(-process_, SIGCONT);
+  const Seconds asked = wall_time();
   if (!send(channel_.get(), request)) throw death(doing);
   await_reply(doing, std::min(config_->timeout, Seconds(request.calls.timeout_s)));
   std::optional<Reply> reply = receive_reply(channel_.get());
   if (!reply) throw death(doing);
+  if (firsts_.erase(request.kind) > 0) start_cost_ += wall_time() - asked;
   running_ = stays_running_ && reply->status == Status::ok;
   if (!running_) kill(-process_, SIGSTOP);
   if (reply->status != Status::ok) throw Fault(reply->status, reply->text);
@@ -268,25 +288,40 @@ Fault Worker::death(const char* doing) {
   config_->heed_stop();
   if (info.si_pid == 0)
     return {Status::crashed, fmt::format("broke its link to opbench {}", doing)};
+  if (info.si_code == CLD_EXITED && info.si_status == could_not_start && !loaded_ &&
+      !output_.empty()) {
+    output_.erase(output_.find_last_not_of('\n') + 1);
+    return {Status::failed, std::exchange(output_, {})};
+  }
   if (info.si_code == CLD_EXITED) {
     return {Status::crashed, fmt::format("called exit({}) {}", info.si_status, doing)};
   }
   return {Status::crashed, fmt::format("killed by {} {}", name_of_signal(info.si_status), doing)};
 }
 
-Manifest inspect(const fs::path& module_folder, const fs::path& file, Seconds timeout,
-                 int ordinal) {
-  const WorkerConfig config(module_folder, timeout);
-  Worker worker(config, file);
+Manifest inspect(const WorkerConfig& config, const ModuleFile& file, int ordinal) {
+  auto worker = std::make_unique<Worker>(config, file);
   try {
-    return worker.inspect(ordinal);
+    Manifest manifest = worker->inspect(ordinal);
+    // What it printed would be lost, so a new one must print that again.
+    if (worker->start_cost() > cheap_start && worker->output().empty() && manifest.gpus.empty()) {
+      config.spares[file] = std::move(worker);
+    }
+    return manifest;
   } catch (const Fault& fault) {
     const std::string_view reason = fault.what();
-    const std::string place = file.string() + ": ";
+    const std::string place = file.path.string() + ": ";
     throw InputError(fmt::format("{}{}{}{}", reason.starts_with(place) ? "" : place, reason,
-                                 worker.output().empty() ? "" : "; it printed:\n",
-                                 worker.output()));
+                                 worker->output().empty() ? "" : "; it printed:\n",
+                                 worker->output()));
   }
+}
+
+std::string missing_interpreter(const std::string& python, int error) {
+  return fmt::format(
+      "the interpreter {} cannot be run ({}); install Python 3.9 or later, or name one with "
+      "--python",
+      python, std::strerror(error));
 }
 
 }  // namespace opbench::engine

@@ -14,9 +14,17 @@ namespace opbench::engine {
 
 inline Seconds wall_time() { return std::chrono::steady_clock::now().time_since_epoch(); }
 
+/// A plain plugin starts in a few milliseconds, and a framework in hundreds.
+inline constexpr Seconds cheap_start{0.05};
+
+class Worker;
+
 /// What all of a sweep's workers share.
 struct WorkerConfig {
   WorkerConfig(std::filesystem::path folder, Seconds limit);
+  WorkerConfig(const WorkerConfig&) = delete;
+  WorkerConfig& operator=(const WorkerConfig&) = delete;
+  ~WorkerConfig();
 
   std::filesystem::path module_folder;
   Descriptor memory;
@@ -25,6 +33,8 @@ struct WorkerConfig {
   std::optional<Gpu> gpu;                             ///< If a case needs one, and it is there.
   const std::atomic<bool>* stop = nullptr;            ///< A signal handler sets it.
   std::function<void(std::string_view)> on_output{};  ///< Gets what kernels print.
+  /// Those that were dear to start, and have only been inspected.
+  mutable std::map<ModuleFile, std::unique_ptr<Worker>> spares;
 
   /// Sends a job to the GPU.
   void choose_gpu(Job& job) const {
@@ -45,7 +55,8 @@ class Worker final : public Caller {
     double elapsed_ns = 0;
   };
 
-  Worker(const WorkerConfig& config, const std::filesystem::path& module_file);
+  /// It starts loading at once. It maps `memory`, or else the configuration's.
+  Worker(const WorkerConfig& config, const ModuleFile& file, const Descriptor* memory = nullptr);
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
   ~Worker() override;
@@ -55,6 +66,7 @@ class Worker final : public Caller {
   /// Of the module's foreign ops.
   std::string schemas();
   Survey survey(const Job& job);
+  Reply evaluate(const Job& job);
   /// `memory` is this process's view of the job's buffers, and must last until `release`.
   Prepared prepare(const Job& job, std::span<const int> cpus, const std::byte* memory);
   double setup() override;
@@ -71,7 +83,9 @@ class Worker final : public Caller {
   const Usage& usage() const { return usage_; }
   /// Whether kernels that it has released have left memory of their own behind, as a cache does.
   bool keeps_memory() const { return keeps_memory_; }
-  /// What it took to start and to load its module.
+  /// Whether it failed to answer the last request.
+  bool is_busy() const { return running_; }
+  /// What it took to start and to load its module. Python may do most of that in its first case.
   Seconds start_cost() const { return start_cost_; }
   Seconds age() const { return wall_time() - born_; }
   /// Notes that it times this case. Returns whether it has before.
@@ -94,6 +108,7 @@ class Worker final : public Caller {
   Descriptor channel_;
   Descriptor printed_;
   bool loaded_ = false;
+  std::set<Request::Kind> firsts_;  ///< The requests whose first counts towards the start.
   bool mirrored_ = false;
   bool has_setup_ = false;
   bool running_ = false;
@@ -112,7 +127,9 @@ class Worker final : public Caller {
 };
 
 /// Loads the module in a worker, and says what it offers. Throws InputError.
-Manifest inspect(const std::filesystem::path& module_folder, const std::filesystem::path& file,
-                 Seconds timeout, int ordinal = 0);
+Manifest inspect(const WorkerConfig& config, const ModuleFile& file, int ordinal = 0);
+
+/// The message for an interpreter that could not be started, with this `errno`.
+std::string missing_interpreter(const std::string& python, int error);
 
 }  // namespace opbench::engine

@@ -11,13 +11,9 @@
 namespace opbench::engine {
 namespace {
 
-/// A plain plugin starts in a few milliseconds, and a framework in hundreds.
-constexpr Seconds cheap_start{0.05};
 constexpr int cycles_a_worker = 3;
 /// Starting dearer workers may take this share of a sweep.
 constexpr double start_share = 0.05;
-
-std::string twin_label(const BoundBackend& backend) { return backend.label + "\ntwin"; }
 
 }  // namespace
 
@@ -27,58 +23,69 @@ std::string hash_of_file(const std::filesystem::path& file) {
   return fmt::format("{:016x}", fixed_hash(bytes.view()));
 }
 
-Worker& WorkerPool::start(const std::string& label, const BoundBackend& backend) {
-  // What a kernel leaked must not count against a later case.
-  const auto old = workers_.find(label);
-  if (old != workers_.end() &&
-      old->second.worker.private_bytes() > std::min(config_->memory_limit / 4, 1e9)) {
-    workers_.erase(old);
-  }
+Worker& WorkerPool::start(const BoundBackend& backend, bool twin) {
   // The rounds would otherwise be of two builds.
+  const std::filesystem::path& path = backend.file.path;
   std::error_code missing;
-  if (std::filesystem::last_write_time(backend.file, missing) != backend.written &&
-      hash_of_file(backend.file) != backend.hash) {
+  if (std::filesystem::last_write_time(path, missing) != backend.written &&
+      hash_of_file(path) != backend.hash) {
     throw Fault(Status::failed,
-                fmt::format("{} changed during the sweep; run it again", backend.file.string()));
+                fmt::format("{} changed during the sweep; run it again", path.string()));
   }
-  return workers_.try_emplace(label, *config_, backend.file).first->second.worker;
+  const Key key = key_of(backend, twin);
+  if (const auto old = workers_.find(key); old != workers_.end()) {
+    // What a kernel leaked must not count against a later case.
+    Worker& worker = *old->second.worker;
+    if (worker.private_bytes() <= std::min(config_->memory_limit / 4, 1e9)) return worker;
+  }
+  auto spare = config_->spares.extract(backend.file);
+  Slot slot{spare ? std::move(spare.mapped()) : std::make_unique<Worker>(*config_, backend.file)};
+  return *workers_.insert_or_assign(key, std::move(slot)).first->second.worker;
 }
 
-Worker& WorkerPool::worker(const BoundBackend& backend) { return start(backend.label, backend); }
+Worker& WorkerPool::worker(const BoundBackend& backend) { return start(backend, false); }
 
-Worker& WorkerPool::twin(const BoundBackend& backend) {
-  return start(twin_label(backend), backend);
+Worker& WorkerPool::twin(const BoundBackend& backend) { return start(backend, true); }
+
+void WorkerPool::dismiss_twin(const BoundBackend& backend) {
+  workers_.erase(key_of(backend, true));
 }
-
-void WorkerPool::dismiss_twin(const BoundBackend& backend) { workers_.erase(twin_label(backend)); }
 
 Worker& WorkerPool::probe_worker() {
-  const auto file = level_folder(config_->module_folder) / "internal" / "probe.so";
-  return workers_.try_emplace("", *config_, file).first->second.worker;
+  const ModuleFile file{level_folder(config_->module_folder) / "internal" / "probe.so"};
+  Slot& slot = workers_[{"", file, false}];
+  if (!slot.worker) slot.worker = std::make_unique<Worker>(*config_, file);
+  return *slot.worker;
+}
+
+Evaluator& WorkerPool::evaluator(const ModuleFile& file) {
+  return evaluators_.try_emplace(file, *config_, file).first->second;
 }
 
 std::string WorkerPool::dismiss(const BoundBackend& backend) {
   std::string output;
-  for (const std::string& label : {backend.label, twin_label(backend)}) {
-    if (const auto node = workers_.extract(label)) output += node.mapped().worker.output();
+  for (const bool twin : {false, true}) {
+    if (const auto node = workers_.extract(key_of(backend, twin))) {
+      output += node.mapped().worker->output();
+    }
   }
   return output;
 }
 
 void WorkerPool::dismiss_if_it_keeps_memory(const BoundBackend& backend) {
-  const auto found = workers_.find(backend.label);
+  const auto found = workers_.find(key_of(backend));
   if (found == workers_.end()) return;
-  const Worker& worker = found->second.worker;
+  const Worker& worker = *found->second.worker;
   if (worker.keeps_memory() && worker.start_cost() < cheap_start) dismiss(backend);
 }
 
 void WorkerPool::renew(const BoundBackend& backend, Renewal renewal) {
-  const auto found = workers_.find(backend.label);
+  const auto found = workers_.find(key_of(backend));
   if (found == workers_.end()) return;
   auto& [worker, cycles] = found->second;
   const bool due = ++cycles >= cycles_a_worker || renewal != Renewal::now_and_then;
   const bool affordable = renewal == Renewal::each_cycle ||
-                          worker.start_cost() < std::max(cheap_start, start_share * worker.age());
+                          worker->start_cost() < std::max(cheap_start, start_share * worker->age());
   if (due && affordable) dismiss(backend);
 }
 

@@ -4,14 +4,14 @@
 
 #include <memory>
 
-#include "engine/run/worker.hpp"
+#include "engine/run/derive.hpp"
 
 namespace opbench::engine {
 
 /// A back end at one point of its knobs.
 struct BoundBackend {
   std::string label;
-  std::filesystem::path file;
+  ModuleFile file;
   Values knobs;  ///< All of them.
   std::string hash;
   std::filesystem::file_time_type written;
@@ -39,6 +39,8 @@ class WorkerPool {
   Worker& twin(const BoundBackend& backend);
   void dismiss_twin(const BoundBackend& backend);
   Worker& probe_worker();
+  /// One for each module, which lives as long as the pool.
+  Evaluator& evaluator(const ModuleFile& file);
   /// Ends the back end's worker and its twin, and returns the last of what they printed.
   std::string dismiss(const BoundBackend& backend);
   /// Does so if it is cheap, and memory kept from earlier cases would hide what the next one needs.
@@ -50,18 +52,26 @@ class WorkerPool {
   /// The memory that workers map when they prepare. It replaces what was handed out before.
   std::unique_ptr<SharedMemory> fresh_memory(const Job& job) const;
 
+  /// By evaluator and case id, since each round would find the same.
+  std::map<std::pair<ModuleFile, std::string>, Derivation> derivations;
+
  private:
   struct Slot {
-    Slot(const WorkerConfig& config, const std::filesystem::path& file) : worker(config, file) {}
-
-    Worker worker;
+    std::unique_ptr<Worker> worker;
     int cycles = 0;
   };
 
-  Worker& start(const std::string& label, const BoundBackend& backend);
+  /// A back end, which may have several modules, or its twin.
+  using Key = std::tuple<std::string, ModuleFile, bool>;
+
+  static Key key_of(const BoundBackend& backend, bool twin = false) {
+    return {backend.label, backend.file, twin};
+  }
+  Worker& start(const BoundBackend& backend, bool twin);
 
   const WorkerConfig* config_;
-  std::map<std::string, Slot> workers_;
+  std::map<Key, Slot> workers_;
+  std::map<ModuleFile, Evaluator> evaluators_;
 };
 
 }  // namespace opbench::engine

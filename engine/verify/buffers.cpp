@@ -121,6 +121,11 @@ Extent Buffers::range(std::size_t tensor) const {
 
 bool Buffers::is_copied(std::size_t input) const { return !is_large(*work_, input); }
 
+/// Whether it lies where the master copy is written before each call.
+bool Buffers::is_restored(std::size_t tensor) const {
+  return placement_.offsets[tensor] - placement_.offsets[0] < placement_.master_bytes;
+}
+
 /// Where an input is filled, and where the reference reads it.
 std::byte* Buffers::original(std::size_t set, std::size_t input) const {
   return (is_copied(input) ? private_.get() : shared_) + set + placement_.offsets[input];
@@ -273,8 +278,8 @@ void Buffers::publish(std::size_t set, std::size_t input) {
 void Buffers::poison() { poison_set(placement_.set_at(calls_)); }
 
 void Buffers::poison_set(std::size_t set) {
-  const std::size_t first = inputs_ + (placement_.master_bytes > 0 ? 1 : 0);
-  for (std::size_t i = first; i < placement_.offsets.size(); ++i) {
+  for (std::size_t i = inputs_; i < placement_.offsets.size(); ++i) {
+    if (is_restored(i)) continue;
     poison_tensor(shared_ + set + placement_.offsets[i], geometry(i));
     changed(set + placement_.offsets[i], geometry(i).span_bytes());
   }
@@ -284,7 +289,8 @@ void Buffers::change_inputs(std::uint64_t call, std::int64_t index, std::uint64_
                             std::vector<Poke>& pokes, Which which) {
   const std::size_t set = placement_.set_at(call);
   for (std::size_t i = 0; i < inputs_; ++i) {
-    const bool overwritten = i == 0 && placement_.in_place;
+    const bool overwritten =
+        (i == 0 && placement_.in_place) || work_->signature.inputs[i].has(written_input);
     if (geometry(i).elements() == 0 || work_->fills[i].kind >= Fill::Kind::values ||
         work_->holds(i) || (overwritten && placement_.master_bytes == 0)) {
       continue;
@@ -304,8 +310,8 @@ void Buffers::change_inputs(std::uint64_t call, std::int64_t index, std::uint64_
       fingerprints_.at({set, i}).expect(within - set, std::span(value).first(poke.size));
     }
     pokes.push_back(poke);
-    if (overwritten) {
-      poke.offset = within + placement_.master_offset;
+    if (is_restored(i)) {
+      poke.offset += placement_.master_offset - placement_.offsets[0];
       std::memcpy(&private_[poke.offset], &poke.bits, poke.size);
       pokes.push_back(poke);
     }
@@ -314,9 +320,8 @@ void Buffers::change_inputs(std::uint64_t call, std::int64_t index, std::uint64_
 
 void Buffers::poison_outputs(std::uint64_t call, std::int64_t index,
                              std::vector<Poke>& pokes) const {
-  const std::size_t first = inputs_ + (placement_.master_bytes > 0 ? 1 : 0);
-  for (std::size_t i = first; i < placement_.offsets.size(); ++i) {
-    if (geometry(i).elements() == 0) continue;
+  for (std::size_t i = inputs_; i < placement_.offsets.size(); ++i) {
+    if (geometry(i).elements() == 0 || is_restored(i)) continue;
     pokes.push_back({placement_.set_at(call) + placement_.offsets[i] + place_of(i, index),
                      size_of(geometry(i).dtype), poison_of(geometry(i).dtype), false});
   }
@@ -334,11 +339,11 @@ void Buffers::fetch_outputs() {
 
 const opbench_problem& Buffers::last_call() {
   fetch_outputs();
-  return describe_last_call();
+  return describe(calls_ - 1);
 }
 
 const opbench_problem& Buffers::last_call(std::span<const std::int64_t> indices) {
-  if (mirror_ == nullptr || fetched_) return describe_last_call();
+  if (mirror_ == nullptr || fetched_) return describe(calls_ - 1);
   std::vector<Extent> elements;
   for (std::size_t i = inputs_; i < placement_.offsets.size(); ++i) {
     if (geometry(i).elements() == 0) continue;
@@ -348,11 +353,11 @@ const opbench_problem& Buffers::last_call(std::span<const std::int64_t> indices)
     }
   }
   mirror_->download(elements);
-  return describe_last_call();
+  return describe(calls_ - 1);
 }
 
-const opbench_problem& Buffers::describe_last_call() {
-  const std::size_t set = placement_.set_at(calls_ - 1);
+const opbench_problem& Buffers::describe(std::uint64_t call) {
+  const std::size_t set = placement_.set_at(call);
   for (std::size_t i = 0; i < placement_.offsets.size(); ++i) {
     problem_.tensors()[i].dl.data =
         i < inputs_ ? original(set, i) : shared_ + set + placement_.offsets[i];

@@ -57,6 +57,8 @@ class Buffers {
   /// Pokes that poison one element of each output in the set of that call.
   void poison_outputs(std::uint64_t call, std::int64_t index, std::vector<Poke>& pokes) const;
 
+  /// The inputs of the call to come.
+  const opbench_problem& next_call() { return describe(calls_); }
   /// The last call: its outputs, and its inputs as they should have been.
   const opbench_problem& last_call();
   /// The same, for reading only these indices, modulo each output's size.
@@ -80,7 +82,8 @@ class Buffers {
   void poison_set(std::size_t set);
   void changed(std::size_t begin, std::size_t bytes, const Caller* except = nullptr);
   void fetch_outputs();
-  const opbench_problem& describe_last_call();
+  bool is_restored(std::size_t tensor) const;
+  const opbench_problem& describe(std::uint64_t call);
   [[noreturn]] void report_damage(std::size_t set, std::size_t at) const;
 
   const Work* work_;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "engine/verify/compare.hpp"
+#include "engine/verify/derived.hpp"
 #include "engine/verify/distribution.hpp"
 #include "engine/verify/rehearsal.hpp"
 
@@ -17,6 +18,8 @@ constexpr int changed_elements = 8;
 constexpr double most_probes = 64;
 constexpr double most_probed_elements = 1 << 27;
 constexpr double costliest_spot_check = 16 * reference_budget;
+/// A function computes every element, however few are wanted.
+constexpr double derived_spot_check_ns = 1e6;
 constexpr double ageing_ns = 5e6;
 constexpr double most_ageing_calls = 1e5;
 
@@ -29,6 +32,20 @@ Checker::Checker(const Work& work, Buffers& buffers, std::uint64_t seed, bool st
       elements_ = std::max(elements_, operand.geometry.elements());
     }
   }
+}
+
+bool Checker::is_weak() const {
+  return tally_.is_weak() || (work_->derived && work_->derived->is_weak());
+}
+
+/// A function may refuse some values, and a kernel then need not take them either.
+bool Checker::has_reference_for_next_call() {
+  return !work_->derived || work_->derived->takes(buffers_->next_call());
+}
+
+bool Checker::affords_spot_check() {
+  if (!work_->derived) return work_->least_reference <= costliest_spot_check;
+  return random_.unit() * work_->derived->cost_ns() < derived_spot_check_ns;
 }
 
 Checker::Changes Checker::change_inputs(std::uint64_t call, int count, Buffers::Which which) {
@@ -85,6 +102,7 @@ void Checker::require_unharmed() {
 }
 
 Check Checker::judge_outputs(CompareOptions options) {
+  if (oracle() == Oracle::none) return {};
   const opbench_problem& call = buffers_->last_call();
   if (oracle() != Oracle::reference) return validate_outputs(*work_, call);
   options.tally = &tally_;
@@ -98,12 +116,13 @@ Checker::Single Checker::first_call(Caller& caller) {
   if (oracle() == Oracle::distribution) return check_random(caller);
   call_ns_ = call_once(caller);
   require_unharmed();
-  if (work_->op->from_plugin) {
+  if (must_rehearse() && oracle() != Oracle::none) {
     const std::string end = rehearse([&] { judge_outputs({.screened = true}); }, patience_s);
     if (!end.empty()) throw ReferenceFault("the op's reference, not the kernel, " + end);
   }
   Check check = judge_outputs({.screened = true});
   largest_answer_ = tally_.largest;
+  if (work_->derived) work_->derived->assess();
   return {std::move(check), call_ns_};
 }
 
@@ -125,7 +144,7 @@ Check Checker::before_timing(Caller& caller) {
     call_once(caller);  // The first that may be a graph, and the last that may skip the case.
   }
   buffers_->rewind();
-  if (!work_->op->has_answers()) return check;
+  if (!work_->has_answers()) return check;
   const Patterns patterns(*work_, largest_answer_);
   if (work_->spike != 0 && patterns.admits(0, 0) && patterns.admits(0, 1.5 * work_->spike)) {
     during("on an input of zeros and a few large values", [&] { probe_spikes(caller); });
@@ -176,10 +195,13 @@ void Checker::probe_sums(Caller& caller) {
   const std::uint64_t seed = random_.next();
   for (std::uint64_t part = 0; part < parts; ++part) {
     buffers_->fill_signs(seed, part, parts);
+    if (!has_reference_for_next_call()) continue;
     buffers_->setup(caller);
     call_once(caller);
-    judge_outputs(
-        {.budget = reference_budget / 4 / static_cast<double>(parts), .exact_sums = true});
+    judge_outputs({.budget = reference_budget / 4 / static_cast<double>(parts),
+                   .exact_sums = true,
+                   .hard = work_->derived != nullptr,
+                   .excuses_edges = work_->derived && !strict_});
     buffers_->rewind();
   }
   buffers_->require_intact();
@@ -198,7 +220,7 @@ std::vector<double> Checker::spot(Caller& caller, std::vector<std::int64_t> batc
   const std::uint64_t last =
       buffers_->calls() + static_cast<std::uint64_t>(std::reduce(batches.begin(), batches.end())) -
       1;
-  const bool costly = work_->least_reference > costliest_spot_check;
+  const bool costly = !affords_spot_check();
   Changes changes = poison || costly ? Changes() : change_inputs(last, changed_elements);
   if (changes.pokes.empty()) changes = poison_outputs(last);
   if (changes.pokes.empty()) changes = change_inputs(last, changed_elements);

@@ -48,7 +48,7 @@ class Checker {
   /// What the first of the checks in `before_timing` took, reference and all.
   std::chrono::duration<double> first_check() const { return first_check_; }
   /// Whether some output's bound has admitted an error of an eighth in every call so far.
-  bool is_weak() const { return tally_.is_weak(); }
+  bool is_weak() const;
 
   /// Times batches of calls. Just before the last, which must be a single call, a few inputs
   /// change or a few outputs are poisoned; those are verified.
@@ -68,7 +68,11 @@ class Checker {
     std::vector<Poke> pokes;
   };
 
-  Oracle oracle() const { return work_->op->oracle; }
+  Oracle oracle() const { return work_->oracle; }
+  /// A plugin's reference in this process may crash it.
+  bool must_rehearse() const { return work_->op->from_plugin && !work_->derived; }
+  bool has_reference_for_next_call();
+  bool affords_spot_check();
   Changes change_inputs(std::uint64_t call, int count, Buffers::Which which = Buffers::Which::all);
   Changes poison_outputs(std::uint64_t call);
   std::vector<double> spot(Caller& caller, std::vector<std::int64_t> batches, bool poison);

@@ -5,6 +5,7 @@
 #include <cfloat>
 #include <opbench/element.hpp>
 
+#include "engine/verify/derived.hpp"
 #include "engine/verify/sensitivity.hpp"
 
 namespace opbench::engine {
@@ -69,7 +70,9 @@ Comparator::Comparator(const Work& work, const opbench_problem& call, const Comp
       tolerance_(work.tolerance.value_or(Tolerance())),
       check_{.bound = options.exact_sums ? work.sum_bound : work.bound, .unit = "ulp"},
       answers_(call.output_count),
-      gross_gaps_(call.output_count) {}
+      gross_gaps_(call.output_count) {
+  if (work.derived) work.derived->load(call);
+}
 
 void Comparator::add(std::size_t output, std::span<const std::int64_t> indices) {
   indices_ = indices;
@@ -140,6 +143,7 @@ void Comparator::look_closer(std::size_t output, std::size_t i, T element) {
     miss.error = miss.gap();
     // What the dtype cannot hold proves nothing.
     if (options_.hard && widen(narrow<T>(miss.expected)) != miss.expected) return;
+    if (derived_leeway(miss, 0) > 0) return;
   } else if (poisoned(Tensor(call_->outputs[output]), miss.index)) {
     miss.error = INFINITY;
   } else {
@@ -150,23 +154,43 @@ void Comparator::look_closer(std::size_t output, std::size_t i, T element) {
     const double ulp = ulp_of<T>(std::abs(static_cast<double>(miss.expected)), expected);
     miss.error = float_error(format, miss.actual, miss.expected, ulp);
     if (miss.error <= check_.bound) return;
+    if (const double leeway = derived_leeway(miss, ulp); leeway > 0) {
+      if (leeway == INFINITY) return;
+      miss.error = float_error(format, miss.actual, miss.expected, ulp + (leeway / check_.bound));
+    }
+    if (miss.error <= check_.bound) {
+      check_.max_error = std::max(check_.max_error, miss.error);
+      return;
+    }
   }
   const bool excused = is_excused(miss, i);
   if (!excused || !options_.hard) check_.max_error = std::max(check_.max_error, miss.error);
   if (!excused) note_miss(miss);
 }
 
+bool Comparator::is_tolerated(const Miss& miss) const {
+  return std::isfinite(miss.error) &&
+         (miss.error <= tolerance_.ulp ||
+          miss.gap() <= tolerance_.abs + (tolerance_.rel * std::abs(miss.expected)));
+}
+
+/// The unit of a derived bound is an ulp, widened until the bound holds this much more.
+double Comparator::derived_leeway(const Miss& miss, double ulp) const {
+  constexpr double rounding = 1 + 0x1p-30;
+  if (!work_->derived || is_tolerated(miss)) return 0;
+  const double units = std::max(check_.bound, tolerance_.ulp);
+  const double needed = (rounding * miss.gap() * check_.bound / units) - (check_.bound * ulp);
+  return work_->derived->leeway(miss.output, miss.index, std::isfinite(needed) ? needed : INFINITY,
+                                options_.hard);
+}
+
 bool Comparator::is_excused(const Miss& miss, std::size_t i) {
   const Tensor tensor(call_->outputs[miss.output]);
-  const bool finite = std::isfinite(miss.error);
-  if (finite && (miss.error <= tolerance_.ulp ||
-                 miss.gap() <= tolerance_.abs + (tolerance_.rel * std::abs(miss.expected)))) {
-    return true;
-  }
+  if (is_tolerated(miss)) return true;
   if (!options_.hard || !floats.contains(tensor.dtype()) || poisoned(tensor, miss.index)) {
     return false;
   }
-  if (finite && work_->op->from_plugin && check_.bound > 0) {
+  if (std::isfinite(miss.error) && work_->op->from_plugin && !work_->derived && check_.bound > 0) {
     if (leeway_.empty()) leeway_ = leeway_of(*work_, *call_, miss.output, indices_, expected_);
     if (miss.gap() <= leeway_[i]) return true;
   }
@@ -206,8 +230,10 @@ Fault Comparator::fault_of(const Miss& miss) const {
   if (poisoned(tensor, miss.index)) {
     why = "was not written, or was read first: outputs start as poison, not as zeros";
   } else if (floats.contains(tensor.dtype()) && std::isfinite(miss.error)) {
-    why = fmt::format("is off by {:.3g} ulp, and {:.3g} is allowed", miss.error,
-                      std::max(check_.bound, tolerance_.ulp));
+    const double allowed = std::max(check_.bound, tolerance_.ulp);
+    why = work_->derived
+              ? fmt::format("is off by {:.3g} times its derived bound", miss.error / allowed)
+              : fmt::format("is off by {:.3g} ulp, and {:.3g} is allowed", miss.error, allowed);
   }
   return {Status::wrong, fmt::format("an element of output {} {}", miss.output, why), check};
 }

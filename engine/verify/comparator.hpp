@@ -45,6 +45,8 @@ class Comparator {
   double error_of(T element, const opbench_expected& expected, Answers& answers) const;
   template <class T>
   void look_closer(std::size_t output, std::size_t i, T element);
+  bool is_tolerated(const Miss& miss) const;
+  double derived_leeway(const Miss& miss, double ulp) const;
   bool is_excused(const Miss& miss, std::size_t i);
   void note_miss(const Miss& miss);
   Fault fault_of(const Miss& miss) const;

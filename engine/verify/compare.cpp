@@ -8,6 +8,7 @@
 #include "engine/core/random.hpp"
 #include "engine/registry/floating_point.hpp"
 #include "engine/verify/comparator.hpp"
+#include "engine/verify/derived.hpp"
 #include "engine/verify/poison.hpp"
 
 namespace opbench::engine {
@@ -79,7 +80,7 @@ Indices suspects_in(const Work& work, const opbench_problem& call, std::size_t o
 
 double cost_of(const Work& work, const opbench_problem& call, std::size_t output) {
   const double elements = std::max(static_cast<double>(call.outputs[output].elements), 1.0);
-  if (work.has(OPBENCH_OP_ELEMENTWISE) && work.sum_terms == 0) return 1;
+  if (work.derived || (work.has(OPBENCH_OP_ELEMENTWISE) && work.sum_terms == 0)) return 1;
   const double terms = call.output_count == 1 ? static_cast<double>(work.sum_terms) : 0;
   return std::max({1.0, terms, work.flops / 2 / static_cast<double>(call.output_count) / elements});
 }
@@ -150,6 +151,12 @@ void evaluate_reference(const Work& work, const opbench_problem& call, std::size
                         std::vector<opbench_expected>& expected) {
   const opbench_op& op = work.op->raw();
   expected.assign(indices.size(), {});
+  if (work.derived) {
+    for (std::size_t i = 0; i < indices.size(); ++i) {
+      expected[i].value = work.derived->expected(output, indices[i]);
+    }
+    return;
+  }
   opbench_message message{};
   const FloatingPointGuard guard(work.op->from_plugin);
   if (op.reference(op.user, &call, output, indices.data(), indices.size(), expected.data(),

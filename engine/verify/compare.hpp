@@ -56,7 +56,7 @@ void require_written(const Work& work, const opbench_problem& call,
 /// For ops with several right answers.
 Check validate_outputs(const Work& work, const opbench_problem& call);
 
-/// The reference at ascending indices.
+/// The reference at ascending indices. A derived one must have loaded the call.
 void evaluate_reference(const Work& work, const opbench_problem& call, std::size_t output,
                         std::span<const std::int64_t> indices,
                         std::vector<opbench_expected>& expected);

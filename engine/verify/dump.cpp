@@ -8,6 +8,7 @@
 #include "engine/core/random.hpp"
 #include "engine/data/safetensors.hpp"
 #include "engine/verify/compare.hpp"
+#include "engine/verify/derived.hpp"
 
 namespace opbench::engine {
 namespace {
@@ -58,10 +59,11 @@ std::filesystem::path dump_call(const std::filesystem::path& folder, const Resul
   }
   const auto bad = result.check ? result.check->first_bad : std::nullopt;
   std::deque<std::vector<double>> expected;
+  if (work.derived) work.derived->load(call);
   for (std::size_t i = 0; i < call.output_count; ++i) {
     const Geometry& output = work.signature.outputs[i].geometry;
     add("actual", i, output, call.outputs[i].dl.data);
-    if (work.op->raw().reference == nullptr) continue;
+    if (work.oracle != Oracle::reference) continue;
     expected.push_back(expected_values(work, call, i, bad ? bad->index : 0));
     add("expected", i, {f64, output.shape, strides_for(output.shape, Layout::contiguous)},
         expected.back().data());

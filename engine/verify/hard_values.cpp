@@ -4,6 +4,7 @@
 #include <opbench/element.hpp>
 
 #include "engine/verify/checker.hpp"
+#include "engine/verify/derived.hpp"
 #include "engine/verify/rehearsal.hpp"
 
 namespace opbench::engine {
@@ -62,6 +63,7 @@ std::optional<Fault> Checker::try_pattern(Caller& caller, const Pattern& pattern
                                           double timeout_s) {
   try {
     buffers_->fill(pattern);
+    if (!has_reference_for_next_call()) return {};
     buffers_->setup(caller);
     call_once(caller, {}, timeout_s);
     require_unharmed();
@@ -76,7 +78,7 @@ std::optional<Fault> Checker::try_pattern(Caller& caller, const Pattern& pattern
   try {
     // A plugin's definition need not have been written for such values, and then they prove
     // nothing.
-    if (!work_->op->from_plugin || survives(*work_, pattern, [&] { judge_outputs(options); })) {
+    if (!must_rehearse() || survives(*work_, pattern, [&] { judge_outputs(options); })) {
       judge_outputs(options);
       ++patterns_;
     }
@@ -94,9 +96,10 @@ std::optional<Fault> Checker::first_miss(Caller& caller,
                                          std::span<const Patterns::Recipe* const> recipes,
                                          Range magnitudes, double timeout_s) {
   const Patterns patterns(*work_, largest_answer_);
+  const double cost = work_->derived ? work_->derived->cost_ns() : work_->least_reference;
   for (const Patterns::Recipe* recipe : recipes) {
     for (int call = 0; call < patterns.calls_of(*recipe); ++call) {
-      const double spent = static_cast<double>(patterns_) * work_->least_reference;
+      const double spent = static_cast<double>(patterns_) * cost;
       if (patterns_ >= fewest_patterns && spent > most_operations) return {};
       const auto pattern = patterns.make(*recipe, random_.next(), magnitudes);
       if (!pattern) break;
@@ -126,7 +129,7 @@ int Checker::last_right_exponent(Caller& caller, Extreme extreme, double timeout
 }
 
 bool Checker::try_extreme(Caller& caller, Extreme extreme, Check& check) {
-  if (!work_->op->has_answers()) return true;
+  if (!work_->has_answers()) return true;
   const Range magnitudes = magnitudes_of(extreme, format_of(f64).max_exponent);
   if (strict_) {
     try_patterns(caller, recipes_of(extreme), magnitudes);

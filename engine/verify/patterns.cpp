@@ -424,6 +424,13 @@ Patterns::Patterns(const Work& work, double largest_answer)
 
 bool Patterns::admits(std::size_t input, double value) const {
   const auto& range = work_->tolerance ? work_->tolerance->domain : std::nullopt;
+  // A function that sums may do much else, for which its inputs' own domains are meant.
+  for (std::size_t i = 0; i < domains_.size() && work_->derived; ++i) {
+    const Geometry& geometry = work_->signature.inputs[i].geometry;
+    if (!floats.contains(geometry.dtype) || geometry.elements() == 0) continue;
+    const auto& domain = work_->domains[i];
+    if (!domain || value < domain->low || value > domain->high + 0x1p-20) return false;
+  }
   return !range || !domains_[input] || (value >= range->low && value <= range->high);
 }
 

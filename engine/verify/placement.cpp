@@ -73,10 +73,11 @@ Placement one_set(const Signature& signature, std::uint32_t op_flags, Take take)
         take(input.geometry.span_bytes(), Role::input, input.geometry.dtype));
   }
   for (std::size_t i = 0; i < signature.outputs.size(); ++i) {
-    const Geometry& output = signature.outputs[i].geometry;
-    placement.offsets.push_back(placement.in_place && i == 0
-                                    ? placement.offsets[0]
-                                    : take(output.span_bytes(), Role::output, output.dtype));
+    const auto& [geometry, argument, flags] = signature.outputs[i];
+    const bool is_input = (flags & written_input) != 0 || (placement.in_place && i == 0);
+    placement.offsets.push_back(is_input
+                                    ? placement.offsets[static_cast<std::size_t>(argument)]
+                                    : take(geometry.span_bytes(), Role::output, geometry.dtype));
   }
   if (const std::size_t restored = restored_inputs(signature, op_flags); restored > 0) {
     placement.master_bytes = placement.offsets[restored - 1] - placement.offsets[0] +

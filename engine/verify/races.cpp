@@ -44,7 +44,7 @@ std::optional<std::vector<std::int64_t>> changes_in(const opbench_problem& call,
 
 void Checker::find_races(Caller& caller, int calls, std::chrono::duration<double> patience,
                          Check& check) {
-  if (!work_->op->has_answers() || work_->draws) return;
+  if (!work_->has_answers() || work_->draws) return;
   const auto deadline = std::chrono::steady_clock::now() + patience;
   // Two inputs alternate, or a partial result left over from the last call would be right.
   const Patterns patterns(*work_, largest_answer_);
@@ -54,6 +54,13 @@ void Checker::find_races(Caller& caller, int calls, std::chrono::duration<double
   }
   std::array<std::vector<Fingerprint>, 2> earlier;
   buffers_->fill(random_.next());
+  // A cycle may make a matrix singular.
+  for (const auto& input : inputs) {
+    if (!input || !work_->derived) continue;
+    buffers_->fill(*input, false);
+    if (!has_reference_for_next_call()) inputs = {};
+    buffers_->refill(random_.next());
+  }
   buffers_->setup(caller);
   for (int call = 0; call < calls && std::chrono::steady_clock::now() < deadline; ++call) {
     const std::size_t which = inputs[1] ? call % 2 : 0;
@@ -64,7 +71,8 @@ void Checker::find_races(Caller& caller, int calls, std::chrono::duration<double
       const auto changed = changes_in(last, earlier[which]);
       if (changed) {
         buffers_->require_intact();  // Damage would be the cause, and says more.
-        judge_outputs({.also = *changed, .screened = true});
+        judge_outputs(
+            {.also = *changed, .screened = true, .hard = work_->derived && inputs[which]});
       }
       if (changed || earlier[which].empty()) earlier[which] = fingerprints_of(*work_, last);
     });

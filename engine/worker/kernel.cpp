@@ -34,7 +34,7 @@ std::vector<opbench_kernel> candidates_for(const opbench_module& module, const J
       }
     }
   };
-  for (const std::string& name : {job.kernel_name, signature.op}) {
+  for (const std::string& name : {job.kernel_name, signature.op, std::string(every_op)}) {
     if (name.empty()) continue;
     if (job.compile) add(name, Pass::compile);
     add(name, signature.pass);

@@ -5,6 +5,7 @@
 #include <chrono>
 
 #include "engine/verify/caller.hpp"
+#include "engine/verify/derived.hpp"
 #include "engine/verify/placement.hpp"
 
 namespace opbench::engine {
@@ -22,8 +23,10 @@ struct Job {
   std::string device_module{};
   bool graph = false;
   bool profile = false;
-  bool probe = false;     ///< Measures a limit of the device, with the engine's own kernels.
-  bool checking = false;  ///< Nothing is timed, so the memory past the buffers is fenced off.
+  bool probe = false;        ///< Measures a limit of the device, with the engine's own kernels.
+  bool checking = false;     ///< Nothing is timed, so the memory past the buffers is fenced off.
+  std::string definition{};  ///< The file that defines the op, if that is a Python one.
+  Evaluation evaluation{};   ///< If the op's function is to run, and no kernel.
 };
 
 /// The least time between two readings of the clock, in nanoseconds.

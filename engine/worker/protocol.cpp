@@ -26,7 +26,10 @@ auto fields(T& x) {
                     x.copy_bytes, x.copy_step, x.copied);
   } else if constexpr (std::is_same_v<U, Job>) {
     return std::tie(x.signature, x.placement, x.knobs, x.seed, x.kernel_name, x.compile, x.ordinal,
-                    x.device_module, x.graph, x.profile, x.probe, x.checking);
+                    x.device_module, x.graph, x.profile, x.probe, x.checking, x.definition,
+                    x.evaluation);
+  } else if constexpr (std::is_same_v<U, Evaluation>) {
+    return std::tie(x.precision, x.seed, x.arbitrary_values, x.heap_fill);
   } else if constexpr (std::is_same_v<U, Poke>) {
     return std::tie(x.offset, x.size, x.bits, x.input, x.checked, x.was);
   } else if constexpr (std::is_same_v<U, Calls>) {
@@ -38,17 +41,22 @@ auto fields(T& x) {
   } else if constexpr (std::is_same_v<U, Phase>) {
     return std::tie(x.name, x.time_ns);
   } else if constexpr (std::is_same_v<U, InputUse>) {
-    return std::tie(x.written, x.low, x.high);
+    return std::tie(x.written, x.low, x.high, x.no_grad, x.masked_dim);
   } else if constexpr (std::is_same_v<U, Survey>) {
-    return std::tie(x.inputs, x.data_dependent);
+    return std::tie(x.inputs, x.data_dependent, x.elementwise, x.flops, x.sum_terms,
+                    x.no_reference);
   } else if constexpr (std::is_same_v<U, Gpu>) {
     return std::tie(x.name, x.ordinal, x.memory_bytes, x.cache_bytes, x.details);
   } else if constexpr (std::is_same_v<U, KernelInfo>) {
     return std::tie(x.op, x.device, x.pass, x.dtypes);
   } else if constexpr (std::is_same_v<U, Parameter>) {
     return std::tie(x.name, x.initial, x.summary, x.kind, x.dimension, x.flags);
+  } else if constexpr (std::is_same_v<U, OpInfo>) {
+    return std::tie(x.name, x.family, x.summary, x.default_inputs, x.default_axes, x.dtypes,
+                    x.attributes, x.flags);
   } else if constexpr (std::is_same_v<U, Manifest>) {
-    return std::tie(x.name, x.version, x.unavailable, x.kernels, x.ops, x.knobs, x.details, x.gpus);
+    return std::tie(x.name, x.version, x.unavailable, x.kernels, x.ops, x.functions, x.untimed,
+                    x.knobs, x.details, x.gpus);
   }
 }
 
@@ -95,7 +103,8 @@ namespace {
 constexpr std::uint32_t longest_message = std::uint32_t{1} << 28;
 
 bool has_job(const Request& request) {
-  return request.kind == Request::Kind::prepare || request.kind == Request::Kind::survey;
+  return request.kind == Request::Kind::prepare || request.kind == Request::Kind::survey ||
+         request.kind == Request::Kind::evaluate;
 }
 
 template <class Byte, class Transfer>
@@ -147,11 +156,11 @@ bool send(int socket, const Request& request) {
 
 bool send(int socket, const Reply& reply) {
   const Breakdown& breakdown = reply.breakdown;
-  return send_wire(
-      socket, Wire::array({reply.status, reply.text, reply.elapsed_ns,
-                           reply.manifest ? Wire(*reply.manifest) : Wire(),
-                           breakdown.host_ns ? Wire(*breakdown.host_ns) : Wire(), breakdown.unheld,
-                           breakdown.phases, reply.survey, reply.has_setup, reply.usage}));
+  return send_wire(socket, Wire::array({reply.status, reply.text, reply.elapsed_ns,
+                                        reply.manifest ? Wire(*reply.manifest) : Wire(),
+                                        breakdown.host_ns ? Wire(*breakdown.host_ns) : Wire(),
+                                        breakdown.unheld, breakdown.phases, reply.survey,
+                                        reply.has_setup, reply.usage, reply.results}));
 }
 
 std::optional<Request> receive_request(int socket) {
@@ -179,6 +188,7 @@ std::optional<Reply> receive_reply(int socket) {
     wire.at(7).get_to(reply.survey);
     wire.at(8).get_to(reply.has_setup);
     wire.at(9).get_to(reply.usage);
+    wire.at(10).get_to(reply.results);
   });
 }
 

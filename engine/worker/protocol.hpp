@@ -24,11 +24,12 @@ struct Request {
     download,
     release,
     schemas,
-    survey
+    survey,
+    evaluate
   };
 
   Kind kind = Kind::inspect;
-  Job job{};                      ///< With `prepare`; `survey` reads its signature.
+  Job job{};                      ///< With `prepare` and `evaluate`; `survey` reads its signature.
   Calls calls{};                  ///< With `call`; `compile` reads its batches.
   std::vector<Extent> extents{};  ///< With `upload` and `download`.
   /// With `inspect`: the GPU to describe, if the module has a device table. Negative for none.
@@ -51,7 +52,8 @@ struct Reply {
   std::optional<Manifest> manifest;
   Breakdown breakdown;
   Survey survey;
-  bool has_setup = false;  ///< Of the prepared kernel.
+  std::vector<Operand> results;  ///< Of an evaluation.
+  bool has_setup = false;        ///< Of the prepared kernel.
   Usage usage;
 };
 
@@ -60,8 +62,5 @@ bool send(int socket, const Request& request);
 bool send(int socket, const Reply& reply);
 std::optional<Request> receive_request(int socket);
 std::optional<Reply> receive_reply(int socket);
-
-/// A worker's whole life: answers requests for one module until the channel closes.
-void serve(const std::filesystem::path& module_file);
 
 }  // namespace opbench::engine

@@ -1,19 +1,19 @@
 // The worker's side of the protocol.
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <malloc.h>
 
 #include <cfenv>
 #include <cstdio>
+#include <cstring>
 #include <fstream>
 
 #include "engine/machine/system.hpp"
-#include "engine/registry/module.hpp"
 #include "engine/worker/cpu_kernel.hpp"
 #include "engine/worker/fences.hpp"
 #include "engine/worker/gpu_kernel.hpp"
 #include "engine/worker/gpu_probes.hpp"
 #include "engine/worker/heap.hpp"
+#include "engine/worker/loaded_module.hpp"
 #include "engine/worker/protocol.hpp"
 
 namespace opbench::engine {
@@ -21,14 +21,14 @@ namespace {
 
 class Server {
  public:
-  explicit Server(std::filesystem::path file) : file_(std::move(file)) {}
+  explicit Server(std::function<std::unique_ptr<LoadedModule>()> load) : load_(std::move(load)) {}
 
   Reply answer(const Request& request) {
     Reply reply;
     try {
-      if (!module_) module_ = load_module(file_);
+      if (!module_) module_ = load_();
       heap::allocations = 0;
-      act(request, *module_, reply);
+      act(request, reply);
     } catch (const Fault& fault) {
       reply.status = fault.status;
       reply.text = fault.what();
@@ -42,19 +42,11 @@ class Server {
   }
 
  private:
-  /// A bare `#pragma omp parallel` would crowd the case's CPUs with a thread for each of the
-  /// machine's.
-  void size_thread_pool(int threads) const {
-    void* library = dlopen(std::filesystem::absolute(file_).c_str(), RTLD_NOW | RTLD_NOLOAD);
-    if (void* set = dlsym(library, "omp_set_num_threads"))
-      reinterpret_cast<void (*)(int)>(set)(threads);
-  }
-
-  Manifest inspect(const opbench_module& module, int ordinal) const {
-    Manifest manifest = manifest_of(module);
+  Manifest inspect(int ordinal) const {
+    Manifest manifest = module_->manifest();
     if (ordinal < 0 || !manifest.unavailable.empty()) return manifest;
     try {
-      if (const opbench_device* table = device_table_of(file_)) {
+      if (const opbench_device* table = module_->device_table()) {
         manifest.gpus.push_back(find_gpu(*table, ordinal));
       }
     } catch (const Fault& absent) {
@@ -74,15 +66,45 @@ class Server {
                                        *device_);
   }
 
-  void act(const Request& request, const opbench_module& module, Reply& reply) {
+  /// The results go where the job has outputs of their shapes.
+  void evaluate(const Job& job, Reply& reply) {
+    const Placement& placement = job.placement;
+    if (std::exchange(mapped_bytes_, placement.bytes()) != placement.bytes() || !memory_) {
+      memory_.reset();
+      memory_ = std::make_unique<SharedMemory>(memory_descriptor, placement.bytes(), false);
+    }
+    const auto place = [&](std::size_t tensor) {
+      return memory_->data() + placement.set_at(0) + placement.offsets[tensor];
+    };
+    Signature signature = job.signature;
+    const std::vector<Operand> outputs = std::exchange(signature.outputs, {});
+    AbiProblem problem(signature, {}, job.evaluation.seed);
+    problem.raw().arbitrary_values = job.evaluation.arbitrary_values ? 1 : 0;
+    for (std::size_t i = 0; i < signature.inputs.size(); ++i)
+      problem.tensors()[i].dl.data = place(i);
+    std::fesetenv(FE_DFL_ENV);
+    mallopt(M_PERTURB, job.evaluation.heap_fill);
+    reply.survey = module_->evaluate(job, problem.raw(), [&](const opbench_tensor& raw) {
+      const Tensor result(raw);
+      const Shape shape(result.shape().begin(), result.shape().end());
+      const Geometry geometry{result.dtype(), shape, strides_for(shape, Layout::contiguous)};
+      const std::size_t i = reply.results.size();
+      reply.results.push_back({geometry, raw.argument});
+      if (i >= outputs.size() || outputs[i].geometry.shape != shape || raw.elements == 0) return;
+      std::memcpy(place(signature.inputs.size() + i), raw.dl.data, geometry.span_bytes());
+    });
+  }
+
+  void act(const Request& request, Reply& reply) {
     switch (request.kind) {
-      case Request::Kind::inspect: reply.manifest = inspect(module, request.ordinal); break;
-      case Request::Kind::schemas: reply.text = schemas_of(file_); break;
-      case Request::Kind::survey: reply.survey = survey_of(file_, request.job.signature); break;
+      case Request::Kind::inspect: reply.manifest = inspect(request.ordinal); break;
+      case Request::Kind::schemas: reply.text = module_->schemas(); break;
+      case Request::Kind::survey: reply.survey = module_->survey(request.job.signature); break;
+      case Request::Kind::evaluate: evaluate(request.job, reply); break;
       case Request::Kind::prepare:
         // An earlier kernel may have changed the rounding mode, or flushed denormals.
         std::fesetenv(FE_DFL_ENV);
-        size_thread_pool(request.job.signature.threads);
+        module_->begin(request.job);
         fences_.reset();
         memory_ = std::make_unique<SharedMemory>(memory_descriptor, request.job.placement.bytes(),
                                                  !request.job.checking);
@@ -91,7 +113,7 @@ class Server {
         }
         heap::held = heap::peak = 0;
         checking_ = request.job.checking;
-        kernel_ = bind(module, request.job);
+        kernel_ = bind(module_->raw(), request.job);
         reply.text = kernel_->note();
         reply.elapsed_ns = {kernel_->prepare_ns()};
         reply.has_setup = kernel_->has_setup();
@@ -101,6 +123,7 @@ class Server {
         const TheftWatch watch;
         kernel_->meter(checking_ || request.calls.metered);
         reply.elapsed_ns = kernel_->call(request.calls);
+        if (request.calls.collect && module_->collects_for_kernels()) reply.elapsed_ns.back() = 0;
         kernel_->meter(checking_);
         reply.usage.stolen_ns = watch.stolen_ns();
         break;
@@ -122,11 +145,12 @@ class Server {
     if (kernel_) reply.breakdown = kernel_->breakdown();
   }
 
-  std::filesystem::path file_;
-  std::optional<opbench_module> module_;
+  std::function<std::unique_ptr<LoadedModule>()> load_;
+  std::unique_ptr<LoadedModule> module_;
   std::optional<GpuDevice> device_;
   std::optional<GpuProbes> probes_;
   std::unique_ptr<SharedMemory> memory_;
+  std::size_t mapped_bytes_ = 0;  ///< For evaluations, whose worker runs no kernel.
   std::optional<Fences> fences_;
   std::unique_ptr<Kernel> kernel_;
   bool checking_ = false;
@@ -134,7 +158,7 @@ class Server {
 
 }  // namespace
 
-void serve(const std::filesystem::path& module_file) {
+void serve(const std::function<std::unique_ptr<LoadedModule>()>& load) {
   fcntl(channel_descriptor, F_SETFD, FD_CLOEXEC);
   fcntl(memory_descriptor, F_SETFD, FD_CLOEXEC);
   std::setvbuf(stdout, nullptr, _IONBF, 0);  // A kernel's last words survive its crash.
@@ -144,7 +168,7 @@ void serve(const std::filesystem::path& module_file) {
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
 
-  Server server(module_file);
+  Server server(load);
   while (const auto request = receive_request(channel_descriptor)) {
     if (!send(channel_descriptor, server.answer(*request))) return;
   }

@@ -1,7 +1,5 @@
-// Asks a module about its foreign ops: the worker's side of `foreign.h`.
+// What a module says of a case whose op has no definition in opbench's own process.
 #pragma once
-
-#include <filesystem>
 
 #include "engine/registry/problem.hpp"
 
@@ -12,15 +10,17 @@ struct InputUse {
   bool written = false;
   double low = 0;
   double high = 0;
+  bool no_grad = false;
+  int masked_dim = -1;  ///< Along which -inf hides elements, if it does.
 };
 
 struct Survey {
   std::vector<InputUse> inputs{};
   bool data_dependent = false;
+  bool elementwise = false;
+  double flops = 0;  ///< These two are as in `opbench_plan`, of the forward pass.
+  std::int64_t sum_terms = 0;
+  std::string no_reference{};  ///< Why its results cannot be checked, if they cannot.
 };
-
-/// These throw Fault. The module must be loaded.
-std::string schemas_of(const std::filesystem::path& module_file);
-Survey survey_of(const std::filesystem::path& module_file, const Signature& signature);
 
 }  // namespace opbench::engine
