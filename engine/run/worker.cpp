@@ -192,7 +192,10 @@ Reply Worker::ask(const Request& request, const char* doing) {
   if (!std::exchange(running_, true)) kill(-process_, SIGCONT);
   const Seconds asked = wall_time();
   if (!send(channel_.get(), request)) throw death(doing);
-  await_reply(doing, std::min(config_->timeout, Seconds(request.calls.timeout_s)));
+  // Python's first preparation may import a compiler, and have it precompile its headers.
+  const bool starts = request.kind == Request::Kind::prepare && firsts_.contains(request.kind);
+  await_reply(doing,
+              std::min(config_->timeout * (starts ? 10 : 1), Seconds(request.calls.timeout_s)));
   std::optional<Reply> reply = receive_reply(channel_.get());
   if (!reply) throw death(doing);
   if (firsts_.erase(request.kind) > 0) start_cost_ += wall_time() - asked;
