@@ -83,6 +83,7 @@ def manifest(file: str, registry: Registry) -> dict[str, Any]:
             details[name] = str(getattr(sys.modules[name], "__version__", ""))
     return {
         "name": Path(file).stem,
+        "version": registry.version,
         "unavailable": registry.unavailable,
         "untimed": interpreted and not registry.built_in,
         "details": details,

@@ -50,6 +50,7 @@ class Registry:
     built_in: bool = False
     #: Why it cannot run here, if it cannot.
     unavailable: str = ""
+    version: str = ""
 
 
 #: The last is that of the file being loaded. The first takes what an ordinary import registers.
@@ -154,11 +155,14 @@ def op(
     return define
 
 
-def serve_every_op(prepare: Callable[[Problem], Setup], unavailable: str = "") -> None:
+def serve_every_op(
+    prepare: Callable[[Problem], Setup], unavailable: str = "", version: str = ""
+) -> None:
     """Makes the file being loaded a built-in back end on PyTorch, which declines what it lacks."""
     registry = registries[-1]
     registry.built_in = True
     registry.unavailable = unavailable
+    registry.version = version
     for device in ("cpu", "cuda"):
         every = (*FLOATS, "i8", "u8", "i32", "i64", "bool")
         registry.kernels.append(Kernel("*", device, every, False, "torch", prepare, True))

@@ -1,0 +1,48 @@
+"""A case's op as a plain PyTorch function, and such a function as a kernel."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from opbench._counterparts import counterpart, namespace
+from opbench._expressions import lines_of
+from opbench._functions import serve_function
+from opbench._problem import Problem, Setup, TimedCall
+
+
+def _is_in_place(problem: Problem) -> bool:
+    return problem.op.endswith("_") and not problem.defined_in
+
+
+def source_of(problem: Problem) -> str:
+    """Defines a `function` of the problem's `arguments`."""
+    parameters, tensors, lines = [], [], []
+    for i, item in enumerate(problem.arguments([f"x{i}" for i in range(len(problem.inputs))])):
+        parameters.append(item if isinstance(item, str) else f"argument{i}")
+        tensors.append(f"[{', '.join(item)}]" if isinstance(item, list) else str(item))
+        if isinstance(item, list):
+            lines.append(f"{tensors[i]} = {parameters[i]}")
+    if problem.defined_in:
+        lines = [f"return definition({', '.join(parameters)})"]
+    elif problem.op == "fused":
+        lines += lines_of(problem)
+    else:
+        if _is_in_place(problem) and problem.backward:
+            tensors[0] += ".clone()"
+        lines += ["return " + counterpart(problem.op, tensors, problem.attributes, problem.dtype)]
+    return "\n    ".join([f"def function({', '.join(parameters)}):", *lines])
+
+
+def function_of(problem: Problem, source: str) -> Any:
+    """Each has a code object of its own, which is where dynamo keeps what it has compiled."""
+    scope = namespace()
+    if problem.defined_in:
+        scope["definition"] = problem.definition()
+    exec(compile(source, f"<{problem.op}>", "exec"), scope)
+    return scope["function"]
+
+
+def serve(function: Any, problem: Problem) -> Setup:
+    if _is_in_place(problem) and not problem.backward:
+        return lambda inputs, _: TimedCall(function, tuple(inputs), returns=False)
+    return serve_function(function, problem)
