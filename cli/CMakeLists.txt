@@ -11,7 +11,7 @@ opbench_product(opbench_worker "${OPBENCH_MODULE_DIR}/internal")
 opbench_sources(sources)
 list(FILTER sources EXCLUDE REGEX "/cli/worker[^/]*$")
 add_executable(opbench ${sources})
-target_link_libraries(opbench PRIVATE opbench_engine CLI11::CLI11 spdlog::spdlog)
+target_link_libraries(opbench PRIVATE opbench_engine CLI11::CLI11 opbench_spdlog)
 list(FILTER sources EXCLUDE REGEX "/cli/main\\.cpp$")  # CLI11 alone takes as long as the rest.
 opbench_optimise_lightly(opbench)
 opbench_unite(opbench ${sources})

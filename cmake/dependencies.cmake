@@ -30,3 +30,17 @@ endif()
 
 add_library(opbench_boost_math INTERFACE)
 target_include_directories(opbench_boost_math SYSTEM INTERFACE "${BOOST_MATH_INCLUDE_DIR}")
+
+# A wheel cannot bring conda-forge's libstdc++: a process has only one, and the user's Python or
+# plugin decides which. So each file has a private copy. libgcc.a has the helpers that an old
+# libgcc_s lacks, and leaves it the unwinder, which all must share.
+if(SKBUILD AND OPBENCH_CONDA_ENV)
+  add_link_options(-static-libstdc++ LINKER:--exclude-libs,libstdc++.a,--as-needed,--strip-debug)
+  link_libraries(gcc)
+  # The user's Python may hold another libfmt of the same name.
+  target_compile_definitions(fmt::fmt INTERFACE FMT_HEADER_ONLY)
+  # libspdlog needs a new libstdc++.
+  add_library(opbench_spdlog ALIAS spdlog::spdlog_header_only)
+else()
+  add_library(opbench_spdlog ALIAS spdlog::spdlog)
+endif()

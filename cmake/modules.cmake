@@ -16,7 +16,7 @@ endif()
 add_custom_target(product)
 
 # opbench_product(TARGET FOLDER) installs the target, which is built in FOLDER, in the same place
-# under the prefix. Only a .tar.gz has libraries in `bundled`.
+# under the prefix. Only a .tar.gz or a wheel has libraries in `bundled`.
 function(opbench_product target folder)
   add_dependencies(product ${target})
   file(RELATIVE_PATH place "${PROJECT_BINARY_DIR}" "${folder}")
@@ -78,8 +78,12 @@ function(opbench_optional name command)
   file(WRITE "${OPBENCH_MODULE_DIR}/${name}.missing"
     "not built; get it with `${command}`${needs}\n${arg_SERVES}")
   set(note "${CMAKE_CURRENT_BINARY_DIR}/${name}.missing")
+  set(install "cmake --install build")
+  if(SKBUILD)
+    set(install "pip install .")
+  endif()
   file(WRITE "${note}" "not in this installation; in a clone of opbench's source, run `${command}`"
-    "${needs}, then `cmake --install build`\n${arg_SERVES}")
+    "${needs}, then `${install}`\n${arg_SERVES}")
   install(FILES "${note}" DESTINATION lib/opbench)
   # Whatever is still built is installed after this.
   set(installed "\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/lib/opbench/${name}.so")

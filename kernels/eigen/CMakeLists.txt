@@ -11,6 +11,10 @@ function(add_eigen target folder)
   target_precompile_headers(${target} PRIVATE <opbench/kernel.hpp> <Eigen/Core>)
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)  # A precompiled header loses simd/packet.hpp's pragmas.
     target_compile_options(${target} PRIVATE -Wno-uninitialized -Wno-maybe-uninitialized)
+    if(-march=x86-64 IN_LIST ARGN)  # g++ 14 cannot see that a partial packet fits in a whole one.
+      target_compile_options(${target} PRIVATE
+        -Wno-array-bounds -Wno-stringop-overflow -Wno-stringop-overread)
+    endif()
   endif()
 
   set(flags ${ARGN} -fno-math-errno)
@@ -26,5 +30,11 @@ function(add_eigen target folder)
 endfunction()
 
 opbench_for_each_level(add_eigen opbench_eigen)
+# conda-forge's libhwy needs GCC 12's libgcc_s, which a wheel cannot count on. The levels do not
+# promise AES, without which Highway would otherwise fall back to SSSE3.
+if(SKBUILD AND OPBENCH_CONDA_ENV)
+  set_source_files_properties(ops/sort.cpp PROPERTIES
+    COMPILE_DEFINITIONS "VQSORT_ONLY_STATIC=1;HWY_DISABLE_PCLMUL_AES;HWY_COMPILE_ONLY_STATIC")
+endif()
 set_source_files_properties(module.cpp PROPERTIES COMPILE_DEFINITIONS
   "OPBENCH_VERSION=\"${PROJECT_VERSION}\";OPBENCH_FLAGS=\"$<TARGET_PROPERTY:OPBENCH_FLAGS>\";OPBENCH_HIGHWAY=\"${hwy_VERSION}\"")

@@ -36,7 +36,7 @@ class Groups {
   std::int64_t size() const { return size_; }
   bool reduces(std::size_t d) const { return reduced_[d]; }
   Groups swapped() const {
-    return {shape_, [this](std::size_t d) { return !reduced_[d]; }};
+    return {shape_, [this](std::size_t d) { return !reduced_.at(d); }};
   }
 
   Place place(std::int64_t index) const {

@@ -244,6 +244,59 @@ test_packages_have_a_portable_build_of_their_own() {
   lacks "$log" OPBENCH_PORTABLE
 }
 
+test_pip_builds_with_the_machines_libraries() {
+  machine apt-get micromamba g++ binutils "${libraries[@]}"
+  bootstrap 0 pip-settings
+  is "$log" ''
+  is "$out" $'-DOPBENCH_CUDA=OFF\n-DOPBENCH_JIT=ON'
+  "$FAKE" "$WORLD" nvcc nvidia-smi
+  bootstrap 0 pip-settings
+  has "$out" -DOPBENCH_CUDA_ARCH=90
+}
+
+test_pip_as_root_gets_libraries_from_apt() {
+  machine apt-get micromamba g++ binutils "${libraries[@]:1}"
+  bootstrap 0 pip-settings
+  has "$err" 'installing with apt: libyaml-cpp-dev'$'\n'
+  lacks "$log" micromamba
+  lacks "$out" CONDA
+}
+
+test_pip_never_runs_sudo() {
+  machine apt-get sudo g++ binutils "${libraries[@]:1}"
+  FAKE_UID=1000 bootstrap 1 pip-settings
+  is "$log$out" ''
+  has "$err" 'sudo apt-get install libyaml-cpp-dev'$'\n'
+  "$FAKE" "$WORLD" conda
+  FAKE_UID=1000 bootstrap 0 pip-settings
+  lacks "$log" apt-get
+  has "$out" "-DOPBENCH_CONDA_ENV=$deps/wheel"$'\n'
+  has "$out" "-DCMAKE_CXX_COMPILER=$deps/wheel/bin/g++"
+  lacks "$out" PORTABLE
+}
+
+test_pip_leaves_the_checkouts_own_environment_alone() {
+  machine mamba
+  bootstrap 0 list
+  bootstrap 0 pip-settings
+  has "$log" "create --yes --prefix $deps/wheel "
+  lacks "$out" "$deps/env"
+}
+
+test_the_wheel_is_built_for_an_old_glibc_whatever_the_machine_has() {
+  machine apt-get "${tools[@]}" "${libraries[@]}"
+  bootstrap 1 wheel
+  has "$err" micromamba
+  bootstrap 2 --with cuda wheel
+  "$FAKE" "$WORLD" micromamba
+  bootstrap 0 wheel
+  has "$log" '=2.28 yaml-cpp-static cli11'
+  has "$log" cmake.define.OPBENCH_PORTABLE=ON
+  has "$log" 'auditwheel repair --plat manylinux_2_28_'
+  FAKE_BROKEN='auditwheel repair' bootstrap 1 wheel
+  lacks "$log" micromamba
+}
+
 test_bad_usage_and_help_install_nothing() {
   machine apt-get
   bootstrap 2 --with troch list

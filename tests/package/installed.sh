@@ -103,6 +103,25 @@ test_installed() {
   check_back_ends
 }
 
+# In a wheel's layout, a script stands in for the program and says what it was given.
+test_launcher() {
+  local python program=opbench/_prefix/bin/opbench
+  python=$(python3 -c 'import sys; print(sys.executable)')
+  unset OPBENCH_PYTHON
+  cd "$scratch"
+  mkdir opbench && cp "$source/python/opbench/__main__.py" opbench && touch opbench/__init__.py
+  has "$(python3 -m opbench 2>&1 || echo "exit $?")" $'is missing; install opbench with pip\nexit 2'
+  mkdir -p "${program%/*}"
+  cat >"$program" <<'END'
+#!/bin/sh
+printf '[%s]' "$OPBENCH_PYTHON" "$@"
+kill -s PIPE $$
+END
+  chmod +x "$program"
+  is "$(python3 -m opbench 'a b' '' || echo " $?")" "[$python][a b][] 141"
+  is "$(OPBENCH_PYTHON=other python3 -m opbench)" "[other]"
+}
+
 test_plugin() {
   install
   cp "$prefix"/share/doc/opbench/kernels/example/{relu.cpp,neg.c} .

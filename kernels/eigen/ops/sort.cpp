@@ -1,11 +1,10 @@
 // Sorting, as Highway's vectorised quicksort on integer keys.
-#include <hwy/contrib/sort/vqsort.h>
-
 #include "kernels/common/ranks.hpp"
 #include "kernels/common/subproblem.hpp"
 #include "kernels/eigen/copy/gather_scatter.hpp"
 #include "kernels/eigen/ops/families.hpp"
 #include "kernels/eigen/ops/sort_argmax.hpp"
+#include "kernels/eigen/ops/vqsort.hpp"
 #include "kernels/eigen/runtime/parallel.hpp"
 #include "kernels/eigen/simd/packet.hpp"
 
@@ -105,7 +104,7 @@ class Sorter {
   std::int64_t count_;
   std::vector<Key> keys_;
   std::vector<Key> shares_;
-  std::vector<hwy::Sorter> sorters_;
+  std::vector<VectorSorter> sorters_;
   std::vector<Key> splitters_;
 };
 
