@@ -223,6 +223,7 @@ void Buffers::fill(const Pattern& pattern, bool held_too) {
 
 void Buffers::fill_signs(std::uint64_t seed, std::uint64_t part, std::uint64_t parts) {
   const std::size_t set = placement_.set_at(calls_);
+  if (work_->derived) problem_.raw().arbitrary_values = 1;  // It may do more than add them.
   for (std::size_t i = 0; i < inputs_; ++i) {
     if (!floats.contains(geometry(i).dtype)) continue;
     const bool summed = work_->signature.pass == Pass::backward

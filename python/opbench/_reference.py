@@ -129,10 +129,9 @@ class Jittered(Wide):
         if drift == 1 and not self._stored:
             return x.addcmul(x.nan_to_num(0, 0, 0), self._noise(x), value=self._computed)
         size = x.abs()
-        # A denormal number has fewer digits.
+        # A denormal number has fewer digits, and ±1 is stored exactly.
         stored = (self._least / size).nan_to_num_(1, 1).clamp_(1, 1024) * self._stored
-        # Sums of 0 and ±1 are exact, which lets the checker see one dropped term.
-        reach = torch.where(size == 1, self._computed, stored + self._computed * drift)
+        reach = stored * (size != 1) + self._computed * drift
         return x * (1 + reach * self._noise(x))
 
     def compute(self, step: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -146,15 +145,15 @@ class Jittered(Wide):
         terms = _steps.longest_sum(step, args, () if is_plain else step(*args, **kwargs))
         # Roundings cancel like a random walk, unless the values make them fall one way.
         drift = max(math.sqrt(terms), terms / 8 if self._biased else 0)
+        if self._biased and _steps.is_exact_sum(step, args):
+            drift = 1  # So that the checker's probes can see one dropped term.
         moved = list(tree_map(lambda x: self._operand(x, drift), args))
         if mutable:
             moved[0] = args[0].copy_(moved[0]) if _is_floating(args[0]) else args[0]
         results = step(*moved, **kwargs)
         if terms > 1:
             for x in filter(_is_floating, _steps.tensors_in(results)):
-                is_whole = (x - x.round()).abs() < 2.0**-10
-                reach = torch.where(is_whole & (not self._biased), 1, drift) * self._computed
-                x.mul_(1 + reach * self._noise(x))
+                x.mul_(1 + drift * self._computed * self._noise(x))
         return results
 
 

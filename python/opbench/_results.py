@@ -24,7 +24,7 @@ def _kind_of(result: object) -> str | None:
 
 
 def _in_order(problem: Problem, returned: object, own: Sequence[bool]) -> list[object]:
-    """A result for each output. Those that are not the kernel's `own` are inputs, changed in place."""
+    """A result for each output. Those that are not its `own` are inputs, changed in place."""
     results = list(returned) if isinstance(returned, (tuple, list)) else [returned]
     if len(results) == 1 and isinstance(results[0], list):
         results = results[0]

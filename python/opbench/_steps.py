@@ -22,6 +22,7 @@ EXACT = frozenset(
     """.split()  # noqa: SIM905
 )
 PRODUCTS = {"mm": 0, "bmm": 0, "mv": 0, "dot": 0, "addmm": 1, "baddbmm": 1, "addmv": 1}
+SUMS = (*PRODUCTS, "convolution", "convolution_backward", "sum", "mean", "cumsum")
 
 
 class Mode(TorchDispatchMode):  # type: ignore[misc]
@@ -47,6 +48,13 @@ def is_exact(step: Any) -> bool:
 
 def is_pointwise(step: Any) -> bool:
     return torch.Tag.pointwise in step.tags
+
+
+def is_exact_sum(step: Any, args: Sequence[Any]) -> bool:
+    """Whether it only adds up products of 0 and ±1, which is exact in any order."""
+    return name_of(step) in SUMS and all(
+        bool((x * x == x.abs()).all()) for x in tensors_in(args) if x.is_floating_point()
+    )
 
 
 def product_terms(step: Any, args: Sequence[Any]) -> int:
