@@ -91,6 +91,15 @@ if(EXISTS "${module}.preload")
 endif()
 set(torch_environment "OPBENCH_MODULE=${module};LD_PRELOAD=${preload};OMP_WAIT_POLICY=passive")
 
+# That of the tests of Python plugins. Their interpreter is the torch back end's own, if it has one.
+# .ci/run installs Triton beside it.
+set(python python3)
+if(OPBENCH_TORCH AND EXISTS "${OPBENCH_TORCH}/bin/python")
+  set(python "${OPBENCH_TORCH}/bin/python")
+endif()
+set(python_environment "OPBENCH=${PROJECT_BINARY_DIR}/bin/opbench" "OPBENCH_PYTHON=${python}"
+  "PYTHONPATH=${PROJECT_SOURCE_DIR}/.deps/triton")
+
 file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(file IN LISTS folders)
   cmake_path(GET file PARENT_PATH folder)

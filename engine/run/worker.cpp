@@ -308,7 +308,7 @@ Manifest inspect(const WorkerConfig& config, const ModuleFile& file, int ordinal
     Manifest manifest = worker->inspect(ordinal);
     // What it printed would be lost, so a new one must print that again.
     if (worker->start_cost() > cheap_start && worker->output().empty() && manifest.gpus.empty()) {
-      config.spares[file] = std::move(worker);
+      config.spares.emplace(file, std::move(worker));
     }
     return manifest;
   } catch (const Fault& fault) {

@@ -34,7 +34,7 @@ struct WorkerConfig {
   const std::atomic<bool>* stop = nullptr;            ///< A signal handler sets it.
   std::function<void(std::string_view)> on_output{};  ///< Gets what kernels print.
   /// Those that were dear to start, and have only been inspected.
-  mutable std::map<ModuleFile, std::unique_ptr<Worker>> spares;
+  mutable std::multimap<ModuleFile, std::unique_ptr<Worker>> spares;
 
   /// Sends a job to the GPU.
   void choose_gpu(Job& job) const {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <fstream>
 #include <sstream>
 
@@ -12,6 +13,8 @@ namespace opbench::engine {
 namespace {
 
 constexpr int cycles_a_worker = 3;
+/// A ratio near 1 asks for this many more workers, and Python takes a second or two for each.
+constexpr int started_together = 3;
 /// Starting dearer workers may take this share of a sweep.
 constexpr double start_share = 0.05;
 
@@ -86,7 +89,25 @@ void WorkerPool::renew(const BoundBackend& backend, Renewal renewal) {
   const bool due = ++cycles >= cycles_a_worker || renewal != Renewal::now_and_then;
   const bool affordable = renewal == Renewal::each_cycle ||
                           worker->start_cost() < std::max(cheap_start, start_share * worker->age());
-  if (due && affordable) dismiss(backend);
+  if (!due || !affordable) return;
+  const bool starts_ahead = renewal == Renewal::each_cycle && backend.file.is_python() &&
+                            usable_cpus() > 1 && !config_->spares.contains(backend.file) &&
+                            worker->private_bytes() * started_together < config_->memory_limit / 4;
+  dismiss(backend);
+  if (starts_ahead) start_spares(backend);
+}
+
+/// They load side by side, and are all waited for, so that none is busy while a kernel is timed.
+void WorkerPool::start_spares(const BoundBackend& backend) {
+  std::array<std::unique_ptr<Worker>, started_together> workers;
+  for (auto& worker : workers) worker = std::make_unique<Worker>(*config_, backend.file);
+  for (auto& worker : workers) {
+    try {
+      worker->inspect();
+      config_->spares.emplace(backend.file, std::move(worker));
+    } catch (const Fault&) {  // NOLINT(bugprone-empty-catch): a case will meet it, and say so.
+    }
+  }
 }
 
 /// Where copies of weights lie matters to no cache, and clearing new pages for them takes long.

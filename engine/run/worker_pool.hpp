@@ -68,6 +68,7 @@ class WorkerPool {
     return {backend.label, backend.file, twin};
   }
   Worker& start(const BoundBackend& backend, bool twin);
+  void start_spares(const BoundBackend& backend);
 
   const WorkerConfig* config_;
   std::map<Key, Slot> workers_;

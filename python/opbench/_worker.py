@@ -100,6 +100,7 @@ class Bridge:
     def __init__(self, file: str) -> None:
         self._file = file
         self._error: BaseException | None = None
+        gc.disable()  # Importing PyTorch makes no garbage, and looking for it takes long.
         # Before the engine's library: PyTorch may need a newer C++ library than the system's.
         try:
             self._registry = _plugins.load(file)
@@ -107,6 +108,7 @@ class Bridge:
         except (Exception, SystemExit) as error:
             self._error = error
         gc.freeze()  # Or a collection in a timed call would go through all that was imported.
+        gc.enable()
 
     def manifest(self) -> bytes:
         if self._error is not None:

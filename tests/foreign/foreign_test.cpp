@@ -61,9 +61,49 @@ TEST_CASE("every input that a foreign op writes is fresh in every call") {
     CHECK(results[i]["status"] == "ok");
     CHECK(results[i]["check"].is_null());
     CHECK_THAT(results[i]["flags"].dump(), ContainsSubstring("unchecked"));
+    CHECK(results[i]["unchecked_because"] == "it only spoils");
   }
   CHECK_THAT(folder.opbench("describe lib::sneak" + plugin).out,
              ContainsSubstring("lib::sneak(...)"));
+}
+
+json results_of(const std::string& arguments) {
+  const Finished run = Folder().opbench("run " + arguments + plugin + quickly + "--format json");
+  INFO(run.err);
+  return json::parse(run.out).at("results");
+}
+
+TEST_CASE("a library that evaluates its ops gives every kernel for them a reference") {
+  const std::string rivals = " --backend library,rival,rival:fault=true --plugin " +
+                             word(binary_folder / "tests/plugins/rival.so");
+  const std::string op = GENERATE("lib::total --inputs 300", "lib::scale_ --inputs 70,70");
+  const json results = results_of("--op " + op + rivals);
+  INFO(results.dump(1));
+  for (const json& honest : {results.at(0), results.at(1)}) {
+    CHECK(honest["status"] == "ok");
+    CHECK(honest["check"]["patterns"] > 10);
+    CHECK_THAT(honest["flags"].dump(), !ContainsSubstring("unchecked"));
+  }
+  CHECK(results.at(2)["status"] == "wrong");
+}
+
+TEST_CASE("a function's own loss does not excuse it") {
+  const json result = results_of("--op lib::lossy --inputs 300").at(0);
+  CHECK(result["status"] == "wrong");
+  CHECK_THAT(result["reason"].get<std::string>(), ContainsSubstring("derived bound"));
+}
+
+TEST_CASE("a kernel for a foreign op is skipped where nothing says what the op means") {
+  const Finished run = Folder().opbench("run --op lib::total --inputs 8 --plugin " +
+                                        word(binary_folder / "tests/plugins/rival.so"));
+  CHECK(run.status == 1);
+  CHECK_THAT(run.out, ContainsSubstring("no back end says what lib:: ops mean"));
+}
+
+TEST_CASE("a result that nothing wrote is unchecked", "[unsanitized]") {
+  const json result = results_of("--op lib::empty --inputs 4000").at(0);
+  CHECK(result["status"] == "ok");
+  CHECK_THAT(result["unchecked_because"].get<std::string>(), ContainsSubstring("uninitialised"));
 }
 
 }  // namespace

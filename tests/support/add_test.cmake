@@ -1,6 +1,6 @@
 # CTest starts these first, so that no core is idle while the last one ends. Longest first.
 set(long_tests cuda_conformance kernels torch_conformance torch_conformance_scalar
-  torch_conformance_avx2 sweep galleries jit_conformance check gate slurm bootstrap)
+  torch_conformance_avx2 sweep python_ops python_kernels galleries jit_conformance check gate slurm bootstrap)
 
 # opbench_add_test(NAME [NEEDS NEED...] COMMAND ...) registers a test, which is skipped where one of
 # its needs is not met. A need is a variable has_NEED, or else something that `needs` looks for.

@@ -1,0 +1,30 @@
+#!/usr/bin/env python3
+"""The Triton example, under Triton's interpreter."""
+
+import unittest
+
+from program import EXAMPLES, Finished, Test
+
+EXAMPLE = EXAMPLES / "with_triton.py"
+
+
+class Interpreted(Test):
+    def interpreted(self, *words: object) -> Finished:
+        case = ("--op", "softmax", "--inputs", "2x37", "--spread", "0", "--rounds", "2")
+        return self.opbench("run", *case, *words, "--format", "json", TRITON_INTERPRET="1")
+
+    def test_a_result_is_checked_and_has_no_time(self) -> None:
+        self.write("faulty.py", EXAMPLE.read_text().replace(" - tl.max(row, axis=0)", ""))
+        _, honest, faulty = self.interpreted("--plugin", EXAMPLE, "--plugin", "faulty.py").results
+        self.assert_all_ok([honest], 1)
+        self.assertEqual((honest["flags"], honest["time_ns"]), (["untimed"], None))
+        self.assert_outcome(faulty, "wrong")
+
+    def test_no_gate_passes_it(self) -> None:
+        run = self.interpreted("--plugin", EXAMPLE, "--max-slowdown", "2%")
+        self.assertEqual(run.status, 1)
+        self.assertIn("has no time on with_triton", run.err)
+
+
+if __name__ == "__main__":
+    unittest.main()
