@@ -29,6 +29,7 @@ OLDEST = (2, 7)  # Earlier wheels use another ABI of the C++ library.
 LANGUAGE = ["-std=c++20"]
 FLAGS = ["-O1", "-DNDEBUG", "-fPIC", "-fvisibility=hidden", "-fvisibility-inlines-hidden", "-w"]
 FLAGS += ["-ffp-contract=off"]
+ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 PROBE = """#include <version>
 #if !defined(__cpp_using_enum) || !defined(__cpp_lib_ranges) || !defined(__cpp_lib_to_chars)
 #error
@@ -96,7 +97,7 @@ def files_in(folder: Path) -> list[Path]:
 
 def stamp(file: Path) -> tuple[str, int, int]:
     status = file.stat()
-    return str(file.resolve()), status.st_size, int(status.st_mtime)
+    return str(file.resolve()), status.st_size, status.st_mtime_ns
 
 
 def digest(*parts: object) -> str:
@@ -150,6 +151,7 @@ def run_all(commands: Sequence[Sequence[str | Path]], log: IO[str], scratch: Pat
     """Runs them side by side. Each has a process group, so that its own children end with it."""
     jobs: list[subprocess.Popen[bytes]] = []
     try:
+        signal.pthread_sigmask(signal.SIG_BLOCK, ENDINGS)  # Or a job might start, and be unlisted.
         for command in commands:
             print(shlex.join(map(str, command)), file=log, flush=True)
             jobs.append(
@@ -162,6 +164,7 @@ def run_all(commands: Sequence[Sequence[str | Path]], log: IO[str], scratch: Pat
                     start_new_session=True,
                 )
             )
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, ENDINGS)
         return all(job.wait() == 0 for job in jobs)
     finally:
         for job in jobs:
@@ -243,7 +246,7 @@ def module_for(torch: Torch, may_build: bool) -> Path:
 
 
 def main() -> int:
-    for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for ending in ENDINGS:
         if signal.getsignal(ending) != signal.SIG_IGN:  # As under nohup.
             signal.signal(ending, lambda number, _: sys.exit(128 + number))
     try:

@@ -7,6 +7,7 @@
 
 #include "kernels/torch/by_name.hpp"
 #include "kernels/torch/by_row.hpp"
+#include "kernels/torch/evaluate.hpp"
 #include "kernels/torch/survey.hpp"
 
 namespace opbench::torch {
@@ -52,6 +53,6 @@ OPBENCH_BACKEND(torch, backend) { opbench::torch::describe(backend); }
 
 extern "C" const opbench_foreign* opbench_foreign_entry() {
   static constexpr opbench_foreign table{sizeof(opbench_foreign), opbench::torch::all_schemas,
-                                         opbench::torch::survey, nullptr};
+                                         opbench::torch::survey, opbench::torch::evaluate};
   return &table;
 }

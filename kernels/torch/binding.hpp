@@ -20,6 +20,11 @@ inline bool has_out(const c10::OperatorHandle& handle) {
   return std::ranges::any_of(handle.schema().arguments(), &c10::Argument::is_out);
 }
 
+inline bool holds_tensors(const c10::Argument& argument) {
+  const c10::TypePtr item = item_type(argument);
+  return (item ? without_optional(item)->kind() : kind_of(argument)) == c10::TensorType::Kind;
+}
+
 /// The tensors among a call's results, with lists flattened.
 inline std::vector<at::Tensor> tensors_in(const c10::Stack& results) {
   std::vector<at::Tensor> tensors;
@@ -51,14 +56,13 @@ class Binding {
       } else if (!given_[i] && !is_optional(argument.type())) {
         throw Misfit(c10::str("needs '", argument.name(), "'"));
       }
-      if (values_[i].isDevice() &&
-          values_[i].toDevice().type() != device_of(problem.output(0)).type()) {
+      if (values_[i].isDevice() && values_[i].toDevice().is_cpu() != (problem.device() == cpu)) {
         throw Misfit("would work on another device than the one that is timed");
       }
       // A factory has no tensor to take these from.
-      if (problem.input_count() > 0 || (given_[i] && !values_[i].isNone())) continue;
+      if (problem.forward_input_count() > 0 || (given_[i] && !values_[i].isNone())) continue;
       if (argument.name() == "dtype") values_[i] = scalar_type(problem.dtype());
-      if (argument.name() == "device") values_[i] = device_of(problem.output(0));
+      if (argument.name() == "device") values_[i] = device_of(problem);
     }
   }
 
@@ -75,6 +79,14 @@ class Binding {
   c10::IValue value_of(const std::string& name) const {
     const auto index = handle_.schema().argumentIndexWithName(name);
     return index ? values_[*index] : c10::IValue();
+  }
+
+  /// Lets `change(argument, value)` replace each value that is not a tensor.
+  template <class Change>
+  void revise(const Change& change) {
+    for (std::size_t i = 0; i < values_.size(); ++i) {
+      if (!holds_tensors(arguments()[i])) change(arguments()[i], values_[i]);
+    }
   }
 
   /// Batch norm's schemas don't admit to updating their statistics.
@@ -112,11 +124,16 @@ class Binding {
     return stack;
   }
 
-  /// Calls the operator, and returns the tensors that it gives.
-  std::vector<at::Tensor> operator()(Tensors inputs, Tensors outputs) const {
+  /// Calls the operator, and returns all that it gives.
+  c10::Stack call(Tensors inputs, Tensors outputs) const {
     c10::Stack stack = bind(inputs, outputs);
     handle_.callBoxed(stack);
-    return tensors_in(stack);
+    return stack;
+  }
+
+  /// The same, for its tensors.
+  std::vector<at::Tensor> operator()(Tensors inputs, Tensors outputs) const {
+    return tensors_in(call(inputs, outputs));
   }
 
   /// With a copy of each input that the call writes, since autograd lets nothing write to a leaf.
@@ -149,18 +166,13 @@ class Binding {
     return argument.is_out() && input.elements() == 0 ? Role::resized : Role::argument;
   }
 
-  static bool holds_tensors(const c10::Argument& argument) {
-    const c10::TypePtr item = item_type(argument);
-    return (item ? without_optional(item)->kind() : kind_of(argument)) == c10::TensorType::Kind;
-  }
-
   /// Inputs beyond the schema's number go to its first list, so that one can hold nulls.
   void place_inputs(const Problem& problem) {
     std::vector<std::size_t> slots;
     for (std::size_t i = 0; i < values_.size(); ++i) {
       if (holds_tensors(arguments()[i])) slots.push_back(i);
     }
-    const std::size_t count = problem.input_count();
+    const std::size_t count = problem.forward_input_count();
     const std::size_t stated = count == 0 ? 0 : problem.input(count - 1).argument() + 1;
     if (stated > slots.size()) {
       const auto list = std::ranges::find_if(

@@ -1,7 +1,10 @@
-// Prepares `aten::NAME` cases. PyTorch allocates their results, and opbench never sees them.
+// Prepares `aten::NAME` cases. PyTorch allocates their results, which are copied out untimed if
+// the case has a reference.
 #pragma once
 
-#include "kernels/torch/runners.hpp"
+#include <ATen/ops/empty_like.h>
+
+#include "kernels/torch/results.hpp"
 
 namespace opbench::torch {
 
@@ -46,29 +49,58 @@ inline void require_meaning(const Binding& binding, Tensors inputs, Tensors resu
   require_numbers(binding, inputs, {results.begin(), results.end()});
 }
 
-inline Boxed forward_by_name(const Problem& problem) {
-  // Refuses a first call whose time would mislead.
-  const auto inspect = [inspected = false](const Binding& binding, const Call& call,
-                                           Tensors results) mutable {
-    if (!std::exchange(inspected, true)) require_meaning(binding, inputs_of(call), results);
-  };
-  return {problem, best_binding(problem), inspect};
+inline bool is_checked(const Call& call) { return !call.output_tensor(0).absent(); }
+
+inline void copy_results_out(const std::vector<Result>& results, Tensors outputs) {
+  if (results.size() != outputs.size()) {
+    throw std::runtime_error(
+        c10::str("PyTorch gave ", results.size(), " results, not ", outputs.size()));
+  }
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const auto& [tensor, input] = results[i];
+    if (input >= 0) continue;
+    // The outputs are the CPU's, and a GPU keeps some statistics in f32 where that does not.
+    const bool converts = !tensor.is_cpu() && tensor.is_floating_point();
+    copy_out(converts ? tensor.to(outputs[i].scalar_type()) : tensor, outputs[i]);
+  }
 }
 
-inline Tape record_by_name(const Binding& binding, const Call& call) {
-  Tape tape;
-  const std::vector<at::Tensor> inputs = inputs_of(call);
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (inputs[i].defined() && inputs[i].is_floating_point() &&
-        (call.input_tensor(i).raw().flags & OPBENCH_TENSOR_NO_GRAD) == 0 &&
-        !binding.argument_of(i).name().starts_with("running_")) {
-      tape.leaves.push_back(inputs[i].requires_grad_());
-    }
+inline Boxed forward_by_name(const Problem& problem) {
+  const auto collect = [inspected = false](const Binding& binding, const Call& call,
+                                           const c10::Stack& returned) mutable {
+    const std::vector<at::Tensor> inputs = inputs_of(call);
+    // Refuses a first call whose time would mislead. Later ones may have hard values.
+    if (!std::exchange(inspected, true)) require_meaning(binding, inputs, tensors_in(returned));
+    if (is_checked(call)) copy_results_out(results_of(binding, inputs, returned), outputs_of(call));
+  };
+  return {problem, best_binding(problem), collect};
+}
+
+/// In a model, a gradient comes in its result's layout, which opbench's outputs do not keep.
+inline void match_layouts(Tape& tape) {
+  for (std::size_t i = 0; i < tape.roots.size(); ++i) {
+    const at::Tensor copy = at::empty_like(tape.roots[i]);
+    if (copy.is_contiguous()) continue;
+    tape.copies.emplace_back(tape.upstream[i], copy.copy_(tape.upstream[i]));
+    tape.upstream[i] = copy;
   }
-  const std::vector<at::Tensor> operands = binding.with_copies(inputs);
-  const std::vector<at::Tensor> results = binding(operands, {});
-  require_meaning(binding, operands, results);
-  for (const at::Tensor& result : results) {
+}
+
+inline Tape record_by_name(const Binding& binding, std::size_t forward_inputs, const Call& call,
+                           bool inspect) {
+  const std::vector<at::Tensor> inputs = inputs_of(call);
+  const Tensors forward = Tensors(inputs).first(forward_inputs);
+  Tape tape{.leaves = make_leaves(binding, call.raw().inputs, forward), .by_name = true};
+  const std::vector<at::Tensor> operands = binding.with_copies(forward);
+  const c10::Stack returned = binding.call(operands, {});
+  if (inspect) require_meaning(binding, operands, tensors_in(returned));
+  if (is_checked(call)) {
+    tape.outputs = outputs_of(call);
+    add_roots(tape, results_of(binding, operands, returned), call.raw().inputs, inputs);
+    match_layouts(tape);
+    return tape;
+  }
+  for (const at::Tensor& result : tensors_in(returned)) {
     if (!result.defined() || !result.requires_grad()) continue;
     tape.roots.push_back(result);
     tape.upstream.push_back(result.detach().clone().uniform_(-1, 1));
@@ -77,9 +109,12 @@ inline Tape record_by_name(const Binding& binding, const Call& call) {
 }
 
 inline Differentiated backward_by_name(const Problem& problem) {
-  Binding binding = best_binding(problem);
+  const Binding binding = best_binding(problem);
   problem.note("torch.autograd.grad of " + binding.name());
-  return {problem, std::bind_front(record_by_name, std::move(binding))};
+  return {problem, [binding, count = problem.forward_input_count(),
+                    inspected = false](const Call& call) mutable {
+            return record_by_name(binding, count, call, !std::exchange(inspected, true));
+          }};
 }
 
 }  // namespace opbench::torch

@@ -6,13 +6,13 @@
 
 namespace opbench::torch {
 
-inline void copy_results(const Binding& binding, const Call& call, Tensors results) {
-  if (!binding.handle().schema().is_mutable()) copy_all_out(results, outputs_of(call));
+inline void copy_results(const Binding& binding, const Call& call, const c10::Stack& returned) {
+  if (!binding.handle().schema().is_mutable()) copy_all_out(tensors_in(returned), outputs_of(call));
 }
 
 /// See `Counterpart::counted`.
-inline void copy_counted(const Binding& /*binding*/, const Call& call, Tensors results) {
-  const at::Tensor& values = results.front();
+inline void copy_counted(const Binding& /*binding*/, const Call& call, const c10::Stack& returned) {
+  const at::Tensor& values = returned.front().toTensor();
   copy_out(values, wrap(call.output_tensor(0)).narrow(0, 0, values.numel()));
   wrap(call.output_tensor(1)).fill_(values.numel());
 }

@@ -16,7 +16,7 @@ inline void copy_all_out(Tensors results, Tensors outputs) {
 class Boxed {
  public:
   /// Sees the results of a call, untimed, and may refuse the case.
-  using Collect = std::function<void(const Binding&, const Call&, Tensors results)>;
+  using Collect = std::function<void(const Binding&, const Call&, const c10::Stack& returned)>;
 
   Boxed(const Problem& problem, Binding binding, Collect collect)
       : binding_(std::move(binding)), collect_(std::move(collect)) {
@@ -40,7 +40,7 @@ class Boxed {
 
   void collect(const Call& call, const c10::Stack& /*arguments*/) const {
     const c10::InferenceMode inference;
-    collect_(binding_, call, tensors_in(stack_));
+    collect_(binding_, call, stack_);
   }
 
  private:
@@ -90,6 +90,10 @@ struct Tape {
   std::vector<at::Tensor> upstream{};  ///< One for each root.
   /// One for each leaf, or none if opbench never sees the gradients.
   std::vector<at::Tensor> outputs{};
+  /// Pairs of opbench's upstream gradient and the copy, in another layout, that stands for it.
+  std::vector<std::pair<at::Tensor, at::Tensor>> copies{};
+  /// For an `aten::` op: a leaf may be unused, and the timed call never writes to the outputs.
+  bool by_name = false;
 };
 
 /// `setup` runs the forward pass, and the timed call is `torch.autograd.grad` on its graph.
@@ -109,23 +113,34 @@ class Differentiated {
   }
 
   void operator()(const Call& /*call*/, const Tape& tape) {
-    const bool unseen = tape.outputs.empty();
     results_.clear();
     results_ = without_backtrace([&] {
       return ::torch::autograd::grad(tape.roots, tape.leaves, tape.upstream, /*retain_graph=*/true,
-                                     /*create_graph=*/false, /*allow_unused=*/unseen);
+                                     /*create_graph=*/false, /*allow_unused=*/tape.by_name);
     });
     for (std::size_t i = 0; i < results_.size(); ++i) {
       at::Tensor& result = results_[i];
       if (!result.defined() || is_own(result, tape.upstream)) continue;
-      at::Tensor own = unseen ? result.new_empty(result.sizes()) : tape.outputs[i];
+      at::Tensor own = tape.by_name ? result.new_empty(result.sizes()) : tape.outputs[i];
       copy_out(result, own);
       result = std::move(own);
     }
   }
 
-  void collect(const Call& /*call*/, const Tape& tape) const {
-    copy_all_out(results_, tape.outputs);
+  void collect(const Call& call, const Tape& tape) {
+    // The checker may change an upstream gradient with no new `setup`.
+    const auto is_stale = [](const auto& pair) { return !pair.first.equal(pair.second); };
+    if (std::ranges::any_of(tape.copies, is_stale)) {
+      for (const auto& [given, copy] : tape.copies) copy.copy_(given);
+      (*this)(call, tape);
+    }
+    for (std::size_t i = 0; i < tape.outputs.size(); ++i) {
+      if (results_.at(i).defined()) {
+        copy_out(results_[i], tape.outputs[i]);
+      } else {
+        tape.outputs[i].zero_();
+      }
+    }
   }
 
  private:

@@ -31,7 +31,7 @@ inline void configure(const Problem& problem) {
   at::globalContext().setAllowTF32CuBLAS(tf32);
   at::globalContext().setAllowFP16ReductionCuBLAS(false);
   at::globalContext().setAllowBF16ReductionCuBLAS(false);
-  at::Generator generator = at::globalContext().defaultGenerator(device_of(problem.output(0)));
+  at::Generator generator = at::globalContext().defaultGenerator(device_of(problem));
   generator.set_current_seed(problem.seed());
 }
 

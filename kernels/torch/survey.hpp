@@ -4,13 +4,10 @@
 
 #include <opbench/foreign.h>
 
-#include "kernels/torch/overload.hpp"
+#include "kernels/torch/results.hpp"
+#include "kernels/torch/traits.hpp"
 
 namespace opbench::torch {
-
-inline bool mentions(const std::string& text, std::initializer_list<const char*> parts) {
-  return std::ranges::any_of(parts, [&](const char* part) { return text.find(part) != text.npos; });
-}
 
 /// The number of places that this index tensor may point to, or 0 if that is not known.
 inline std::int64_t index_range(const Binding& binding, const Problem& problem, std::size_t input) {
@@ -20,8 +17,8 @@ inline std::int64_t index_range(const Binding& binding, const Problem& problem, 
     const std::string& name = binding.argument_of(i).name();
     return name == "self" || name == "input" || name == "weight";
   };
-  while (table < problem.input_count() && !is_table(table)) ++table;
-  if (table == problem.input_count() || problem.input(table).rank() == 0) return 0;
+  while (table < problem.forward_input_count() && !is_table(table)) ++table;
+  if (table == problem.forward_input_count() || problem.input(table).rank() == 0) return 0;
 
   const auto shape = problem.input(table).shape();
   const std::string& op = binding.handle().schema().name();
@@ -76,9 +73,11 @@ inline opbench_status survey(const opbench_problem* raw, opbench_survey* found) 
       found->reason = "it touches no element, so there is no work to time";
       return OPBENCH_UNSUPPORTED;
     }
-    for (std::size_t i = 0; i < problem.input_count(); ++i) {
+    for (std::size_t i = 0; i < problem.forward_input_count(); ++i) {
       found->inputs[i] = use_of(binding, problem, i);
+      if (i < 64 && !may_have_gradient(binding, i)) found->no_grad |= std::uint64_t{1} << i;
     }
+    found->elementwise = is_pointwise(binding);
     // opbench finds others by timing them.
     found->data_dependent =
         handle.hasTag(at::Tag::dynamic_output_shape) ||

@@ -9,16 +9,24 @@
 
 namespace opbench::torch {
 
+/// In the order of DType.
+inline constexpr std::array scalar_types{at::kHalf,   at::kBFloat16, at::kFloat,
+                                         at::kDouble, at::kChar,     at::kByte,
+                                         at::kInt,    at::kLong,     at::kBool};
+
 inline at::ScalarType scalar_type(DType dtype) {
-  constexpr std::array types{at::kHalf, at::kBFloat16, at::kFloat, at::kDouble, at::kChar,
-                             at::kByte, at::kInt,      at::kLong,  at::kBool};
-  return types.at(static_cast<std::size_t>(dtype));
+  return scalar_types.at(static_cast<std::size_t>(dtype));
 }
 
 inline at::Device device_of(const Tensor& tensor) {
   const DLDevice device = tensor.raw().dl.device;
   if (device.device_type == kDLCPU) return at::kCPU;
   return {at::kCUDA, static_cast<at::DeviceIndex>(device.device_id)};
+}
+
+/// Only a problem that is to be evaluated has no outputs.
+inline at::Device device_of(const Problem& problem) {
+  return problem.output_count() == 0 ? at::Device(at::kCPU) : device_of(problem.output(0));
 }
 
 inline at::Tensor wrap(const Tensor& tensor) {

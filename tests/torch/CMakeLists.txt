@@ -1,5 +1,7 @@
 opbench_test(torch torch_test.cpp NEEDS torch)
 add_dependencies(test_torch product)
+opbench_add_test(build_torch NEEDS python3
+  COMMAND python3 "${CMAKE_CURRENT_SOURCE_DIR}/build_torch_test.py" "${PROJECT_BINARY_DIR}")
 
 # PyTorch shares no code with our references, so this tests them as much as the back end.
 function(add_torch_conformance name)
