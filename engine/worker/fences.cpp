@@ -47,11 +47,17 @@ Fences::Fences(const Job& job, std::span<std::byte> memory)
   if (placement.fenced) {
     for (const Occupant& tensor : tensors_) open.push_back(tensor.extent);
     const std::size_t master = placement.set_at(0) + placement.master_offset;
-    if (placement.master_bytes > 0) open.push_back({master, master + placement.master_bytes});
+    if (placement.master_bytes > 0) {
+      open.push_back({master, master + placement.master_bytes});
+      // Several inputs are restored by one copy, which crosses the gaps between them.
+      const std::size_t restored = tensors_.front().extent.begin;
+      open.push_back({restored, restored + placement.master_bytes});
+    }
   }
   open.push_back({memory.size(), memory.size()});
   std::ranges::sort(open);
   for (std::size_t i = 1; i < open.size(); ++i) {
+    open[i].end = std::max(open[i].end, open[i - 1].end);
     const std::size_t begin = (open[i - 1].end + page_size - 1) / page_size * page_size;
     const std::size_t end = open[i].begin / page_size * page_size;
     if (begin < end) mprotect(&memory[begin], end - begin, PROT_NONE);
