@@ -47,6 +47,7 @@ class SharedLibrary final : public LoadedModule {
                                       : reason);
     }
     Survey survey{.data_dependent = raw.data_dependent != 0, .elementwise = raw.elementwise != 0};
+    survey.no_reference = read_text(raw.reason);
     if (table().evaluate == nullptr) survey.no_reference = "its library gives no reference";
     for (std::size_t i = 0; i < uses.size(); ++i) {
       const bool no_grad = i < 64 && ((raw.no_grad >> i) & 1) != 0;

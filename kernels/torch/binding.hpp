@@ -56,7 +56,8 @@ class Binding {
       } else if (!given_[i] && !is_optional(argument.type())) {
         throw Misfit(c10::str("needs '", argument.name(), "'"));
       }
-      if (values_[i].isDevice() && values_[i].toDevice().is_cpu() != (problem.device() == cpu)) {
+      if (values_[i].isDevice() && problem.output_count() > 0 &&
+          values_[i].toDevice().type() != device_of(problem).type()) {
         throw Misfit("would work on another device than the one that is timed");
       }
       // A factory has no tensor to take these from.

@@ -1,6 +1,7 @@
 // The reference for an `aten::` case: the operator itself, on the CPU, as foreign.h describes.
 #pragma once
 
+#include <ATen/ops/full_like.h>
 #include <ATen/ops/zeros_like.h>
 #include <c10/core/DefaultDtype.h>
 #include <c10/util/strides.h>
@@ -66,18 +67,26 @@ class Evaluation {
     jitter_.emplace(binding_, problem_, given_);
     widen();
     if (leaves_ties_open(binding_) && !backward()) return with_ties_open();
-    if (jitter_->rounds_numbers() && !given_.empty()) round_numbers();
+    if (!given_.empty()) disturb_numbers();
     // An exact op's gradient may still be a sum of upstream ones.
     const std::size_t first = is_exact(binding_) ? problem_.forward_input_count() : 0;
     for (std::size_t i = first; i < inputs_.size(); ++i) {
-      if (is_floating(inputs_[i])) jitter_->scale(inputs_[i], given_[i].scalar_type());
+      if (!is_floating(inputs_[i])) continue;
+      jitter_->scale(inputs_[i], given_[i].scalar_type());
+      // A grid's coordinates are rounded once 1 is added to them.
+      if (i < problem_.forward_input_count() && binding_.argument_of(i).name() == "grid") {
+        jitter_->shift(inputs_[i]);
+      }
     }
     if (leaves_ties_open(binding_)) jitter_->break_ties(inputs_[0]);
     std::vector<Result> results = run();
-    if (!given_.empty()) return results;
+    at::Tensor& result = results.front().tensor;
+    if (!is_floating(result)) return results;
     // A factory has no input to disturb, and its terms may cancel, as in the middle of `linspace`.
-    for (Result& result : results) {
-      if (is_floating(result.tensor)) jitter_->shift(result.tensor);
+    if (given_.empty()) jitter_->shift(result);
+    if (is_among(binding_, "gelu gelu_backward special_ndtr")) result = with_tail_lost(result);
+    if (is_among(binding_, "prod cumprod") && is_floating(given_[0]) && !backward()) {
+      result = without_overflows(result);
     }
     return results;
   }
@@ -114,39 +123,66 @@ class Evaluation {
     return {};
   }
 
-  /// So `x > 0.1` may go either way for the bf16 that is nearest 0.1.
-  void round_numbers() {
-    const at::ScalarType type = jitter_->narrowest();
+  /// A kernel may round a number to the tensors' dtype, or not. So `x > 0.1` may go either way for
+  /// the bf16 that is nearest 0.1. A number that the dtype holds stays, as a whole power must.
+  void disturb_numbers() {
+    const auto disturbed = [&](double number) {
+      const double near = rounded(number, jitter_->narrowest());
+      if (jitter_->rounds_numbers() || near == number) return near;
+      return is_exact(binding_) ? number : jitter_->scaled(number);
+    };
     binding_.revise([&](const c10::Argument& argument, c10::IValue& value) {
-      if (kind_of(argument) == c10::NumberType::Kind && value.isInt() && is_floating(given_[0])) {
+      // Other reals may decide a size, as an upsampling's scale does.
+      const bool is_number = kind_of(argument) == c10::NumberType::Kind;
+      if (value.isDouble() && (is_number || argument.name() == "eps" || argument.name() == "q")) {
+        value = disturbed(value.toDouble());
+      } else if (value.isInt() && is_number && is_floating(given_[0])) {
         const auto whole = static_cast<double>(value.toInt());
-        if (rounded(whole, type) != whole) value = whole;
+        if (const double other = disturbed(whole); other != whole) value = other;
       }
-      // Others, such as an upsampling's scale, may decide a size.
-      const bool is_operand =
-          kind_of(argument) == c10::NumberType::Kind || argument.name() == "eps";
-      if (is_operand && value.isDouble()) value = rounded(value.toDouble(), type);
     });
     for (const at::Tensor& input : inputs_) {
-      if (is_floating(input) && input.dim() == 0) input.fill_(rounded(input.item<double>(), type));
+      if (is_floating(input) && input.dim() == 0) input.fill_(disturbed(input.item<double>()));
     }
   }
 
-  /// Any of the tied indices is right, so one that the order of ties can change goes out of range.
+  /// PyTorch takes 1 + erf(x), which loses the left tail in f64 too. A kernel may do better.
+  at::Tensor with_tail_lost(const at::Tensor& result) const {
+    const c10::InferenceMode inference;
+    at::Tensor error = at::full_like(result, 4 * epsilon_of(at::kDouble));
+    for (std::size_t i = 0; i < inputs_.size(); ++i) {
+      const bool is_out = i < problem_.forward_input_count() && binding_.argument_of(i).is_out();
+      if (!is_out) error = error.mul(inputs_[i].abs());
+    }
+    return result.add(error);
+  }
+
+  /// NaN leaves out a product whose factors, in another order, overflow or vanish on the way.
+  at::Tensor without_overflows(const at::Tensor& result) {
+    const at::ScalarType working = jitter_->narrowest() == at::kDouble ? at::kDouble : at::kFloat;
+    const at::Tensor sizes = inputs_[0].abs();
+    inputs_[0] = sizes.clamp_min(1);
+    const at::Tensor growth = run().front().tensor;
+    inputs_[0] = sizes.masked_fill(sizes.eq(0), 1).clamp_max(1);
+    const at::Tensor vanishes = run().front().tensor.lt(4 / largest_of(working));
+    const at::Tensor open =
+        growth.gt(largest_of(working)).logical_or(vanishes.logical_and(growth.gt(1)));
+    return result.masked_fill(open, NAN);
+  }
+
+  /// The values stay, and the indices are those of another order of ties.
   std::vector<Result> with_ties_open() {
     std::vector<Result> results = run();
-    inputs_[0] = copy_as(inputs_[0], at::kDouble);
-    const bool by_position =
-        is_among(binding_, "mode");  // Breaking its ties would change the mode.
-    if (!by_position) jitter_->break_ties(inputs_[0]);
-    // With `out`, the values go to a tensor of the input's own dtype.
-    const std::vector<Result> others =
-        has_out(binding_.handle()) && !is_floating(given_[0]) ? results : run();
-    const bool has_indices = results.size() > 1 || is_among(binding_, "argsort");
-    if (!has_indices) return results;
+    if (results.size() == 1 && !is_among(binding_, "argsort")) return results;
     at::Tensor& indices = results.back().tensor;
-    const at::Tensor open = by_position ? indices.ge(0) : indices.ne(others.back().tensor);
-    indices = indices.add(open, /*alpha=*/inputs_[0].numel());
+    // A mode is made of ties, and an `out` for integers cannot take f64.
+    if (is_among(binding_, "mode") || (has_out(binding_.handle()) && !is_floating(given_[0]))) {
+      indices = indices.add(1);
+      return results;
+    }
+    inputs_[0] = copy_as(inputs_[0], at::kDouble);
+    jitter_->break_ties(inputs_[0]);
+    indices = run().back().tensor;
     return results;
   }
 

@@ -112,6 +112,8 @@ class Jitter {
   /// In half of the runs, the call's numbers are rounded to that dtype, as some kernels do.
   bool rounds_numbers() const { return seed_ / 2 % 2 == 1; }
 
+  double scaled(double number) { return number * (1 + fine_ * signed_unit(next_stream())); }
+
   /// Changes each element in proportion to its size. The tensor is dense, and in f64; it stands
   /// for one of this dtype.
   void scale(const at::Tensor& tensor, at::ScalarType type) {

@@ -77,6 +77,9 @@ inline opbench_status survey(const opbench_problem* raw, opbench_survey* found) 
       found->inputs[i] = use_of(binding, problem, i);
       if (i < 64 && !may_have_gradient(binding, i)) found->no_grad |= std::uint64_t{1} << i;
     }
+    if (problem.device() != cpu && differs_by_device(binding)) {
+      found->reason = "what it keeps for the backward pass differs from the CPU's";
+    }
     found->elementwise = is_pointwise(binding);
     // opbench finds others by timing them.
     found->data_dependent =

@@ -144,10 +144,13 @@ inline void require_one_answer(const Binding& binding, const Problem& problem) {
       !is_among(binding, "item _local_scalar_dense equal allclose is_nonzero")) {
     throw Unsupported("it gives no tensor");
   }
-  if (problem.device() != cpu && returns.size() > 1 &&
-      mentions(stem, {"log_sigmoid", "embedding_bag", "batch_norm", "fused_rms_norm"})) {
-    throw Unsupported("what it keeps for the backward pass differs between devices");
-  }
+}
+
+/// Some results are only for the backward pass, and have other sizes or meanings on a GPU.
+inline bool differs_by_device(const Binding& binding) {
+  return binding.handle().schema().returns().size() > 1 &&
+         !mentions(binding.name(), {"backward"}) &&
+         mentions(binding.name(), {"log_sigmoid", "embedding_bag", "batch_norm", "fused_rms_norm"});
 }
 
 }  // namespace opbench::torch

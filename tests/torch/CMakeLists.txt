@@ -1,5 +1,6 @@
 opbench_test(torch torch_test.cpp NEEDS torch)
-add_dependencies(test_torch product)
+test_plugin(rivals rivals.cpp)
+add_dependencies(test_torch product plugin_rivals)
 opbench_add_test(build_torch NEEDS python3
   COMMAND python3 "${CMAKE_CURRENT_SOURCE_DIR}/build_torch_test.py" "${PROJECT_BINARY_DIR}")
 

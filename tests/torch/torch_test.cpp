@@ -20,7 +20,7 @@ TEST_CASE("out= is used only where it is native, and the overload is recorded") 
                        {"add", "aten::add.out"}});
 }
 
-TEST_CASE("aten:: ops run by name, unchecked, and again from their results") {
+TEST_CASE("aten:: ops run by name, checked if they can be, and again from their results") {
   const Folder folder;
   const Finished run = folder.opbench("run " + word(source_folder / "tests/torch/by_name.yaml") +
                                       quickly + "--iterations 20 -o a.json");
@@ -29,14 +29,17 @@ TEST_CASE("aten:: ops run by name, unchecked, and again from their results") {
   for (const auto& result : results) {
     INFO(result["id"] << ": " << result["reason"]);
     CHECK(result["backend"] == "torch");
-    CHECK(result["check"].is_null());
     const auto& expected = result["params"];
     const std::string status = result["status"];
     CHECK(expected.contains(status == "ok" ? "overload" : status));
     if (status == "ok" && expected.contains("overload")) {
       const std::string note = result["note"];
       CHECK(note.substr(note.find("aten::")) == expected["overload"].get<std::string>());
+      CHECK(result["check"].is_null() == expected.contains("unchecked"));
+      if (!expected.contains("unchecked")) continue;
       CHECK_THAT(result["flags"].dump(), ContainsSubstring("unchecked"));
+      CHECK_THAT(result["unchecked_because"].get<std::string>(),
+                 ContainsSubstring(expected["unchecked"].get<std::string>()));
     } else if (expected.contains(status)) {
       CHECK_THAT(result["reason"].get<std::string>(),
                  ContainsSubstring(expected[status].get<std::string>()));
@@ -46,6 +49,19 @@ TEST_CASE("aten:: ops run by name, unchecked, and again from their results") {
         folder.opbench("list " + word(source_folder / "tests/torch/by_name.yaml")).out);
   CHECK_THAT(folder.opbench("describe aten::cumprod").out,
              ContainsSubstring("aten::cumprod(Tensor self, int dim"));
+}
+
+TEST_CASE("a plugin's kernel for an aten:: op passes in another order, and not with a fault") {
+  const Finished run =
+      Folder().opbench("check " + word(source_folder / "tests/torch/rivals.yaml") + " --plugin " +
+                       word(binary_folder / "tests/plugins/rivals.so") +
+                       " --backend rivals,rivals:faulty=true --draws 0 --format json");
+  const auto results = nlohmann::json::parse(run.out).at("results");
+  CHECK(results.size() == 30);
+  for (const auto& result : results) {
+    INFO(result["id"] << " on " << result["backend"] << ": " << result["reason"]);
+    CHECK(result["status"] == (result["backend"] == "rivals" ? "ok" : "wrong"));
+  }
 }
 
 }  // namespace

@@ -30,7 +30,9 @@ typedef struct opbench_survey {
   size_t struct_size;
   opbench_input_use* inputs; /* one for each of the problem's */
   int32_t data_dependent;    /* its speed depends on the values, so inputs rotate */
-  const char* reason;        /* for UNSUPPORTED or FAILED; valid until the next survey */
+  /* For UNSUPPORTED or FAILED; with OK, why `evaluate` cannot stand for this problem's device. It
+   * is valid until the next survey. */
+  const char* reason;
   uint64_t no_grad;    /* bit i: floating input i has no gradient, as a running mean has not */
   int32_t elementwise; /* no result's element sums over its inputs' elements */
 } opbench_survey;
