@@ -186,7 +186,10 @@ void take_results(Work& work, std::vector<Operand> results) {
   for (std::size_t i = 0; i < results.size(); ++i) {
     Operand& result = results[i];
     const auto input = static_cast<std::size_t>(result.argument);
-    if (result.argument < 0 || signature.pass == Pass::backward) {
+    if (signature.pass == Pass::backward) {
+      result = make_operand(result.geometry, i);
+    } else if (result.argument < 0) {
+      result.geometry.strides = strides_for(result.geometry.shape, Layout::contiguous);
       result = make_operand(result.geometry, i);
     } else if (input < signature.inputs.size() && signature.inputs[input].has(written_input) &&
                result.geometry.shape == signature.inputs[input].geometry.shape) {

@@ -87,11 +87,14 @@ class Server {
     reply.survey = module_->evaluate(job, problem.raw(), [&](const opbench_tensor& raw) {
       const Tensor result(raw);
       const Shape shape(result.shape().begin(), result.shape().end());
-      const Geometry geometry{result.dtype(), shape, strides_for(shape, Layout::contiguous)};
+      Geometry geometry{result.dtype(), shape, strides_for(shape, Layout::contiguous)};
+      if (!result.contiguous() && raw.dl.strides != nullptr) {
+        geometry.strides.assign(result.strides().begin(), result.strides().end());
+      }
       const std::size_t i = reply.results.size();
       reply.results.push_back({geometry, raw.argument});
       if (i >= outputs.size() || outputs[i].geometry.shape != shape || raw.elements == 0) return;
-      std::memcpy(place(signature.inputs.size() + i), raw.dl.data, geometry.span_bytes());
+      std::memcpy(place(signature.inputs.size() + i), raw.dl.data, geometry.bytes());
     });
   }
 

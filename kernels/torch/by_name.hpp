@@ -2,8 +2,6 @@
 // the case has a reference.
 #pragma once
 
-#include <ATen/ops/empty_like.h>
-
 #include "kernels/torch/results.hpp"
 
 namespace opbench::torch {
@@ -76,16 +74,6 @@ inline Boxed forward_by_name(const Problem& problem) {
   return {problem, best_binding(problem), collect};
 }
 
-/// In a model, a gradient comes in its result's layout, which opbench's outputs do not keep.
-inline void match_layouts(Tape& tape) {
-  for (std::size_t i = 0; i < tape.roots.size(); ++i) {
-    const at::Tensor copy = at::empty_like(tape.roots[i]);
-    if (copy.is_contiguous()) continue;
-    tape.copies.emplace_back(tape.upstream[i], copy.copy_(tape.upstream[i]));
-    tape.upstream[i] = copy;
-  }
-}
-
 inline Tape record_by_name(const Binding& binding, std::size_t forward_inputs, const Call& call,
                            bool inspect) {
   const std::vector<at::Tensor> inputs = inputs_of(call);
@@ -97,7 +85,6 @@ inline Tape record_by_name(const Binding& binding, std::size_t forward_inputs, c
   if (is_checked(call)) {
     tape.outputs = outputs_of(call);
     add_roots(tape, results_of(binding, operands, returned), call.raw().inputs, inputs);
-    match_layouts(tape);
     return tape;
   }
   for (const at::Tensor& result : tensors_in(returned)) {

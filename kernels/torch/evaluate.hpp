@@ -1,10 +1,10 @@
 // The reference for an `aten::` case: the operator itself, on the CPU, as foreign.h describes.
 #pragma once
 
+#include <ATen/ops/empty_like.h>
 #include <ATen/ops/full_like.h>
 #include <ATen/ops/zeros_like.h>
 #include <c10/core/DefaultDtype.h>
-#include <c10/util/strides.h>
 #include <opbench/foreign.h>
 
 #include "kernels/torch/jitter.hpp"
@@ -258,7 +258,7 @@ inline void hand_over(const Result& result, opbench_results& results) {
       result.tensor.is_contiguous() && !result.tensor._is_zerotensor() && !result.tensor.is_neg();
   const at::Tensor dense = is_plain ? result.tensor : copy_as(result.tensor, *dtype);
   std::vector<std::int64_t> shape = dense.sizes().vec();
-  auto strides = c10::contiguous_strides(shape);
+  std::vector<std::int64_t> strides = at::empty_like(result.tensor).strides().vec();
   opbench_tensor raw{};
   raw.dl.data = dense.data_ptr();
   raw.dl.device = {kDLCPU, 0};
@@ -268,7 +268,7 @@ inline void hand_over(const Result& result, opbench_results& results) {
   raw.elements = dense.numel();
   raw.dtype = static_cast<std::int32_t>(dtype - scalar_types.begin());
   raw.argument = result.input;
-  raw.flags = OPBENCH_TENSOR_CONTIGUOUS;
+  raw.flags = result.tensor.is_contiguous() ? OPBENCH_TENSOR_CONTIGUOUS : 0;
   results.add(&results, &raw);
 }
 

@@ -90,8 +90,6 @@ struct Tape {
   std::vector<at::Tensor> upstream{};  ///< One for each root.
   /// One for each leaf, or none if opbench never sees the gradients.
   std::vector<at::Tensor> outputs{};
-  /// Pairs of opbench's upstream gradient and the copy, in another layout, that stands for it.
-  std::vector<std::pair<at::Tensor, at::Tensor>> copies{};
   /// For an `aten::` op: a leaf may be unused, and the timed call never writes to the outputs.
   bool by_name = false;
 };
@@ -127,13 +125,7 @@ class Differentiated {
     }
   }
 
-  void collect(const Call& call, const Tape& tape) {
-    // The checker may change an upstream gradient with no new `setup`.
-    const auto is_stale = [](const auto& pair) { return !pair.first.equal(pair.second); };
-    if (std::ranges::any_of(tape.copies, is_stale)) {
-      for (const auto& [given, copy] : tape.copies) copy.copy_(given);
-      (*this)(call, tape);
-    }
+  void collect(const Call& /*call*/, const Tape& tape) const {
     for (std::size_t i = 0; i < tape.outputs.size(); ++i) {
       if (results_.at(i).defined()) {
         copy_out(results_[i], tape.outputs[i]);

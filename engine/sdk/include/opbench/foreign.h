@@ -50,9 +50,11 @@ enum {
 typedef struct opbench_results {
   size_t struct_size;
   void* engine;
-  /* Copies the next result, which is contiguous, in host memory and of any dtype. In the forward
-   * pass, every written input must be one result, with that input's index as its `argument`; other
-   * results have -1. The backward pass's results are its outputs. */
+  /* Copies the next result, whose data is row-major, in host memory and of any dtype. Unless it
+   * is flagged CONTIGUOUS, its strides are the dense layout that the op gave it, which its upstream
+   * gradient then has. In the forward pass, every written input must be one result, with that
+   * input's index as its `argument`; other results have -1. The backward pass's results are its
+   * outputs. */
   void (*add)(struct opbench_results* results, const opbench_tensor* result);
   const char* reason; /* for UNSUPPORTED or FAILED; valid until the next call */
 } opbench_results;
