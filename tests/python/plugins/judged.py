@@ -5,6 +5,7 @@ The knob `faulty` chooses between them.
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy
@@ -85,7 +86,7 @@ pair(
     lambda x: x * torch.rsqrt((x * x).float().mean(-1, keepdim=True) + 1e-6).half(),
 )
 pair("gated", "f32 bf16", lambda a, b: a * cdf(a) * b, lambda a, b: a * (1.5 * a).sigmoid() * b)
-pair("gated", "f32 bf16", gated_gradients, lambda *x: gated_gradients(*x, 1.25), backward=True)  # type: ignore[misc]
+pair("gated", "f32 bf16", gated_gradients, partial(gated_gradients, factor=1.25), backward=True)
 pair("product", "f32", product, lambda a, b: tf32(a) @ tf32(b))
 pair("product", "bf16", in_f32(product), lambda a, b: a[:, 1:] @ b[1:])
 pair("total", "bf16", in_f32(in_order), lambda x: x[:, :-1].sum(-1))

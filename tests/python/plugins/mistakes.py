@@ -67,4 +67,4 @@ for name, function in KERNELS.items():
 opbench.kernel("stale", prepared=True)(stale)
 opbench.kernel("through_dlpack", arrays="dlpack")(through_dlpack)
 opbench.kernel("with_settings", knobs={"sign": -1})(with_settings)
-opbench.kernel("with_numpy", arrays="numpy")(lambda x: numpy.negative(x))
+opbench.kernel("with_numpy", arrays="numpy")(lambda x: x * numpy.float32(-1))

@@ -8,7 +8,7 @@ import opbench
 
 opbench.kernel("exp_")(lambda x: x.exp_())
 opbench.kernel("cat")(lambda tensors, *, dim: torch.cat(tensors, dim))
-opbench.kernel("sort")(lambda x, **attributes: torch.sort(x, **attributes))
+opbench.kernel("sort")(lambda x, **attributes: x.sort(**attributes))
 opbench.kernel("linear")(lambda x, w, b=None: torch.nn.functional.linear(x, w, b))
 opbench.kernel("mul", backward=True)(lambda a, b, grad: (grad * b, grad * a))
 
