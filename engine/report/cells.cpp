@@ -92,6 +92,9 @@ Span error_cell(const Result& r) {
   if (r.status != Status::ok && check.max_error <= check.bound) return {};
   if (check.unit == "valid") return {r.status == Status::ok ? "valid" : ""};
   if (check.max_error == 0) return {"exact"};
+  // Such a bound is widened only until it holds the error, so their ratio says nothing.
+  if (check.unit == "derived" && r.status == Status::ok) return {"in bound"};
+  if (check.unit == "derived") return {with_digits(check.max_error / check.bound, 2) + " × bound"};
   const bool is_slight = check.unit == "ulp" && check.max_error < 1;
   return {fmt::format(
       "{} {}", is_slight ? fmt::format("{:.2f}", check.max_error) : with_digits(check.max_error, 2),

@@ -112,7 +112,9 @@ struct BadElement {
 struct Check {
   double max_error = 0;  ///< May be infinite.
   double bound = 0;
-  std::string unit;  ///< "ulp"; "ks" for a distribution's distance; "valid" for a validity test.
+  /// "ulp"; "derived" for an ulp that jitter has widened; "ks" for a distribution's distance;
+  /// "valid" for a validity test.
+  std::string unit;
   std::int64_t elements = 0;
   std::uint64_t seed = 0;  ///< Below 2^53.
   std::optional<BadElement> first_bad{};

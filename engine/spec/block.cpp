@@ -298,6 +298,10 @@ void BlockReader::bind(Subject& subject, const Block& block, const Node* args) {
   if (!subject.inputs) {
     block.node->refuse("{} has no default inputs; give `inputs`", subject.op->name);
   }
+  if (block.outputs && subject.op->is_function()) {
+    block.node->refuse("the outputs of {} are known only once it runs; remove `outputs`",
+                       subject.name);
+  }
   subject.uses = subject.inputs->uses;
   if (block.outputs) subject.uses.insert(block.outputs->uses.begin(), block.outputs->uses.end());
   for (const Parameter& attribute : subject.op->attributes) {
@@ -323,9 +327,6 @@ void BlockReader::bind(Subject& subject, const Block& block, const Node* args) {
 }
 
 void BlockReader::bind_foreign(Subject& subject, const Block& block, const Node* args) {
-  if (block.outputs) {
-    block.node->refuse("opbench does not know the outputs of {}; remove `outputs`", subject.name);
-  }
   subject.attributes = std::make_shared<std::deque<Parameter>>();
   const auto add = [&](Parameter attribute) {
     const Parameter& kept = subject.attributes->emplace_back(std::move(attribute));

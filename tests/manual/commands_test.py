@@ -16,6 +16,8 @@ from pages import ROOT, Block, blocks_of
 
 HERE = Path(__file__).resolve().parent
 SLOWED = "gelu/512x512/f32/cpu"
+# The README's blocks that need PyTorch: a plugin, a command and its output.
+PYTHON_WALK = ("import opbench", "--plugin mine.py", "geglu/64x256")
 # What a sample of output may show, and another machine or moment need not.
 VARIES = re.compile(r"\d[\d\W]*|[nµm]?s|faster|slower|same|inconclusive|noisy|\(\w+\)")
 
@@ -113,8 +115,8 @@ class Page(unittest.TestCase):
 class Readme(Page):
     page = ROOT / "README.md"
     excluded = (
-        "./bootstrap test",  # These two install packages, and build.
-        "./bootstrap --with torch",
+        "./bootstrap test",  # It installs packages, and builds.
+        *PYTHON_WALK,
         "torch.profiler",  # It needs the reader's model, so trace.json stands for what it writes.
     )
 
@@ -129,6 +131,17 @@ class Readme(Page):
 
         self.slow_one_case()
         self.assert_blames_slowed_case(self.block("--baseline").text.splitlines()[1])
+
+
+class ReadmeInPython(Page):
+    page = ROOT / "README.md"
+
+    def test_commands(self) -> None:
+        plugin, command, sample = map(self.block, PYTHON_WALK)
+        (self.folder / "mine.py").write_text(plugin.text, encoding="utf-8")
+        output = self.shell(command.text)
+        self.assert_like(sample.text, output)
+        self.assertIn("3 results: 3 ok", output)
 
 
 class Nightly(Page):

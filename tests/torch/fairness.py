@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""Compares opbench's times for the torch back end with PyTorch's own, for the Python call.
+"""Compares opbench's times with PyTorch's own for the Python call: the torch back end's, or
+those of Python kernels that make that very call.
 
 Run it on a quiet machine, with the Python of the PyTorch that the back end was built against.
 It prints a Markdown table, and exits with 1 if opbench makes PyTorch look slower than it is.
@@ -10,6 +11,7 @@ import json
 import math
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import torch
@@ -34,8 +36,17 @@ CALLS: dict[str, tuple[str, float, float]] = {
 }
 
 
-def opbench_seconds(program: Path, threads: int) -> dict[str, float]:
-    command = [str(program), "run", "--op", ",".join(CALLS), "--backend", "torch"]
+def as_kernels(folder: str) -> list[str]:
+    """The options that time each call as a Python kernel."""
+    lines = ["import opbench, torch"]
+    lines += [f'opbench.kernel("{op}")(lambda x, y=None: {call[0]})' for op, call in CALLS.items()]
+    plugin = Path(folder, "calls.py")
+    plugin.write_text("\n".join(lines), encoding="utf-8")
+    return ["--plugin", str(plugin), "--python", sys.executable, "--backend", "calls"]
+
+
+def opbench_seconds(program: Path, backend: list[str], threads: int) -> dict[str, float]:
+    command = [str(program), "run", "--op", ",".join(CALLS), *backend]
     command += [f"--set={axis}={SIZE}" for axis in "MNK"]
     command += ["--threads", str(threads), "--spread", "0", "--rounds", "3", "--format", "json"]
     output = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
@@ -55,13 +66,16 @@ def main() -> int:
     built = Path(__file__).resolve().parents[2] / "build/bin/opbench"
     parser.add_argument("--opbench", type=Path, default=built)
     parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--python-kernels", action="store_true")
     arguments = parser.parse_args()
+    scratch = tempfile.TemporaryDirectory()
+    backend = as_kernels(scratch.name) if arguments.python_kernels else ["--backend", "torch"]
 
     # A machine's speed drifts, so the two take turns and each keeps its best.
     ours = dict.fromkeys(CALLS, math.inf)
     theirs = dict.fromkeys(CALLS, math.inf)
     for _ in range(TURNS):
-        for op, seconds in opbench_seconds(arguments.opbench, arguments.threads).items():
+        for op, seconds in opbench_seconds(arguments.opbench, backend, arguments.threads).items():
             ours[op] = min(ours[op], seconds)
             theirs[op] = min(theirs[op], python_seconds(op, arguments.threads))
 

@@ -129,6 +129,7 @@ void put_timing(Json& json, const Timing& timing) {
 std::string check_text(const Check& check) {
   const std::string elements = counted(static_cast<std::size_t>(check.elements), "element");
   if (check.unit == "valid") return "tested for validity, over " + elements;
+  if (check.unit == "derived") return "held to a derived bound, over " + elements;
   return fmt::format("the largest error is {} {} over {}; the bound is {}",
                      with_digits(check.max_error, 2), check.unit, elements,
                      with_digits(check.bound, 2));
