@@ -45,24 +45,26 @@ stage_venv() {
 
 stage_glibc() {
   local conda=(micromamba create --quiet --yes --override-channels --channel conda-forge --prefix)
-  local parts=$work/glibc-parts prefix
+  local parts=$work/glibc-parts
   [[ -d $parts ]] || "${conda[@]}" "$parts" --no-deps sysroot_linux-64=2.28 lib{stdcxx,gcc}-ng=7
   root=$work/glibc
   rm -rf "$root" && mkdir -p "$root"/{dev,proc,sys,tmp,usr/bin} "$root$work"
   cp -a "$parts"/*/sysroot/lib64 "$root"
   cp -L "$parts"/lib/lib{stdc++.so.6,gcc_s.so.1} "$root/lib64"
-  "${conda[@]}" "$work/glibc-python" python=3.9 pip coreutils
+  "${conda[@]}" "$work/glibc-python" python=3.9 pip numpy coreutils
   cp -a "$work"/{glibc-python,wheel} "$root$work"
   rm -rf "$work/glibc-python"
   ln -s "$work/glibc-python/bin/env" "$root/usr/bin"
   inside "$work/glibc-python/bin/python" -c 'import os; assert os.confstr("CS_GNU_LIBC_VERSION") == "glibc 2.28"'
-  inside "$work/glibc-python/bin/python" -m venv /usr/local
+  inside "$work/glibc-python/bin/python" -m venv --system-site-packages /usr/local
   inside pip install --quiet --no-index "$work"/wheel/*.whl
 
   inside opbench "${main_job[@]}" --db /tmp/history.db | tail -n 1
   all_ok "$root/tmp/result.json"
   grep -q libsleef "$root/tmp/result.json" || fail "no kernel took a function from SLEEF"
-  cp "$source/tests/package/small.yaml" "$root/tmp"
+  cp "$source"/{tests/package/small.yaml,kernels/example/with_numpy.py} "$root/tmp"
+  inside opbench run --op exp --plugin /tmp/with_numpy.py "${quickly[@]}" -o /tmp/result.json
+  all_ok "$root/tmp/result.json"
   inside opbench run /tmp/small.yaml "${quickly[@]}" -o /tmp/result.json &>"$work/small.log" ||
     fail "a checked run failed: see $work/small.log"
   all_ok "$root/tmp/result.json"
