@@ -42,6 +42,7 @@ read -ra pythons <<<"${TORCH_PYTHONS:-}"
 for python in "${pythons[@]}"; do
   has "$(opbench run --op geglu --python "$python" "${quickly[@]}" \
     --plugin "$package/_prefix/share/doc/opbench/kernels/example/with_torch.py" --backend with_torch)" '1 case: 1 ok'
+  has "$(opbench run --op relu --inputs 64 --python "$python" --backend torch "${quickly[@]}")" '1 case: 1 ok'
 done
 
 if command -v cmake >/dev/null; then
