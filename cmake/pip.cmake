@@ -5,12 +5,9 @@ if(OPBENCH_CONDA_ENV)  # The choice is made.
 endif()
 
 execute_process(COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/bootstrap" pip-settings
-  OUTPUT_VARIABLE lines RESULT_VARIABLE failed ERROR_VARIABLE said ECHO_ERROR_VARIABLE)
+  OUTPUT_VARIABLE lines RESULT_VARIABLE failed)
 if(failed)
-  # pip's users read only the end of the log. CMake does not reflow indented lines.
-  string(REGEX REPLACE "^.*bootstrap: " "" reason "${said}")
-  string(REPLACE "\n" "\n " reason "${reason}")
-  message(FATAL_ERROR " opbench cannot be built here: ${reason}")
+  message(FATAL_ERROR "opbench cannot be built here yet; the lines above say what to do.")
 endif()
 
 # What the user has set stays as it is.
