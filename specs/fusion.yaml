@@ -36,7 +36,7 @@ benchmarks:
       - {<<: [*cuda, *gates_short]}
       - {<<: [*cuda, *gates_long]}
 
-  # Not elementwise, so only the eager back ends run it: a baseline for a hand-fused plugin.
+  # Not elementwise, so `jit` and `nvrtc` skip it: a baseline for a hand-fused plugin.
   - ops: [{name: add_rms_norm, op: fused, args: {expr: "s = x + y; rms_norm(s, z), s"}}]
     inputs: [[M, N], [M, N], [N]]
     devices: [cpu, cuda]
