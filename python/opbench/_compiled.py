@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import contextlib
+import ctypes
 import dataclasses
 import functools
 import gc
 import os
 import re
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import torch
 from torch._dynamo import config as dynamo_config
@@ -18,6 +21,7 @@ from torch._dynamo.exc import Unsupported as GraphBreak
 from torch._functorch import config as autograd_config
 from torch._inductor import config as inductor_config
 from torch._inductor.compile_fx import compile_fx
+from torch._inductor.cpu_vec_isa import pick_vec_isa
 from torch._inductor.graph import GraphLowering
 from torch._inductor.utils import fresh_inductor_cache
 
@@ -42,6 +46,18 @@ _sources: dict[str, str] = {}
 _compiled: dict[str, Compiled] = {}
 
 
+def _probe_cpu() -> None:
+    """conda-forge keeps SLEEF out of libtorch, and inductor does not link it.
+
+    Its trial of vector code would then not load, and it would write scalar code without a word.
+    """
+    sleef = re.findall(r"/.*/libsleef\.so.*", Path("/proc/self/maps").read_text())[:1]
+    for library in sleef:
+        ctypes.CDLL(library, ctypes.RTLD_GLOBAL)
+    with mock.patch.dict(os.environ, LD_PRELOAD=":".join([*sleef, os.getenv("LD_PRELOAD", "")])):
+        pick_vec_isa()
+
+
 @functools.cache
 def _start(device: str) -> None:
     """Pays now, in a worker's first preparation, for probing the CPU and precompiling headers."""
@@ -51,6 +67,7 @@ def _start(device: str) -> None:
     inductor_config.compile_threads = 1  # No pool of processes outlives the compilation.
     os.environ["CCACHE_DISABLE"] = "1"
     with contextlib.suppress(RuntimeError):  # The case's own compilation will say what is wrong.
+        _probe_cpu()
         torch.compile(lambda x: x + x)(torch.zeros(64, device=device))
 
 
@@ -64,10 +81,12 @@ def _refusal(error: Exception) -> Unsupported:
     return Unsupported(f"torch.compile failed: {headline(cause)}")
 
 
-def _note(code: str) -> str:
+def _note(code: str, device: str) -> str:
     """Of the module that inductor wrote."""
     count = len(KERNEL.findall(code))
     kernels = f"{count or 'no'} generated kernel{'s' * (count > 1)}"
+    if count and device == "cpu" and not pick_vec_isa():
+        kernels += ", scalar since inductor could use no vector instructions"
     calls = ", ".join(dict.fromkeys(LIBRARY_CALL.findall(code)))
     return f"{kernels}; calls ATen's {calls}" if calls else kernels
 
@@ -98,7 +117,7 @@ def _compile(problem: Problem, source: str) -> Compiled:
         call = setup(blanks, [])
         if not call.returns:  # Any other has been called by now, to find its views.
             call.function(*call.arguments)
-    except TorchDynamoException as error:
+    except (TorchDynamoException, NotImplementedError) as error:
         raise _refusal(error) from None
     except (RuntimeError, ArithmeticError) as error:
         if not finished:
@@ -108,7 +127,7 @@ def _compile(problem: Problem, source: str) -> Compiled:
     if not modules:
         raise Unsupported("inductor was given nothing to compile, so the op would run eagerly")
     is_whole = len(modules) > 1 or not problem.backward
-    return Compiled(setup, _note(modules[-1] if is_whole else ""))
+    return Compiled(setup, _note(modules[-1] if is_whole else "", problem.device))
 
 
 def _key(problem: Problem) -> str:
