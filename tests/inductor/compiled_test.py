@@ -44,6 +44,7 @@ class Compiled(unittest.TestCase):
         self.assert_skipped(found.pop(("branching", "forward")), "would run part of it eagerly")
         self.assert_skipped(found.pop(("nothing", "forward")), "nothing to compile")
         self.assertEqual(faults_in(found.values()), [])
+        # A note would also say if the code were scalar.
         self.assertEqual(
             {key: r["note"] for key, r in found.items()},
             {
