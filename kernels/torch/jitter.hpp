@@ -59,8 +59,7 @@ inline double longest_sum(const Binding& binding, const Problem& problem, Tensor
   if (const c10::IValue window = binding.value_of("kernel_size"); window.isIntList()) {
     return product(window);
   }
-  if (mentions(stem, {"attention"}) || is_among(binding, "mm bmm addmm baddbmm mv addmv") ||
-      is_among(binding, "matmul linear")) {
+  if (mentions(stem, {"attention"}) || is_matrix_product(binding)) {
     const double longest = largest([](auto& x) { return std::ranges::max(x.sizes()); });
     const bool sums_batches = backward && is_among(binding, "matmul linear");
     return std::max(longest,

@@ -80,6 +80,10 @@ inline opbench_status survey(const opbench_problem* raw, opbench_survey* found) 
     if (problem.device() != cpu && differs_by_device(binding)) {
       found->reason = "what it keeps for the backward pass differs from the CPU's";
     }
+    // That is about a second in f64, and a check takes dozens of evaluations.
+    if (constexpr double most_products = 0x1p34; products_in(binding, problem) > most_products) {
+      found->reason = "its reference would take minutes on the CPU";
+    }
     found->elementwise = is_pointwise(binding);
     // opbench finds others by timing them.
     found->data_dependent =

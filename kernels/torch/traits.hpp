@@ -54,6 +54,38 @@ inline bool is_pointwise(const Binding& binding) {
   });
 }
 
+inline bool is_matrix_product(const Binding& binding) {
+  return is_among(binding, "mm bmm addmm baddbmm mv addmv matmul linear");
+}
+
+/// Roughly how many multiplications a matrix product, a convolution or attention makes; else 0.
+inline double products_in(const Binding& binding, const Problem& problem) {
+  std::vector<Tensor> matrices;
+  for (std::size_t i = 0; i < problem.forward_input_count(); ++i) {
+    const c10::Argument& argument = binding.argument_of(i);
+    const bool is_addend = i == 0 && mentions(stem_of(binding), {"add"});
+    if (problem.input(i).rank() < 2 || problem.input(i).elements() == 0 || argument.is_out() ||
+        is_addend || argument.name().starts_with("grad")) {
+      continue;
+    }
+    matrices.push_back(problem.input(i));
+  }
+  if (matrices.size() < 2) return 0;
+  const Tensor& first = matrices[0];
+  const Tensor& second = matrices[1];
+  const auto times = [](const Tensor& tensor, std::int64_t uses) {
+    return static_cast<double>(tensor.elements()) * static_cast<double>(uses);
+  };
+  const auto rows = [](const Tensor& tensor) { return tensor.shape()[tensor.rank() - 2]; };
+  if (mentions(stem_of(binding), {"conv"})) {
+    return times(first, second.elements()) / static_cast<double>(first.shape()[1]);
+  }
+  if (mentions(stem_of(binding), {"attention"}) || is_among(binding, "linear"))
+    return times(first, rows(second));
+  if (!is_matrix_product(binding)) return 0;
+  return std::max(times(first, second.shape().back()), times(second, rows(first)));
+}
+
 /// It picks or orders elements, and PyTorch does not say which of several equal ones.
 inline bool leaves_ties_open(const Binding& binding) {
   return is_among(binding, "sort argsort msort topk kthvalue median nanmedian mode") &&

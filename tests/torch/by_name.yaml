@@ -40,6 +40,7 @@ benchmarks:
   - {ops: [aten::avg_pool2d], inputs: [{shape: [2, 3, 4, 4], layout: channels_last}], args: {kernel_size: 2}, passes: [backward], params: {overload: "aten::avg_pool2d"}}
   - {ops: [aten::nextafter], inputs: [[8], [8]], params: {overload: "aten::nextafter", unchecked: dtype}}
   - {ops: [aten::native_dropout], inputs: [[64]], args: {p: 0.5, train: true}, passes: [forward, backward], params: {overload: "aten::native_dropout", unchecked: random}}
+  - {ops: [aten::topk], inputs: [[64]], args: {k: 3, sorted: false}, params: {overload: "aten::topk", unchecked: several answers}}
   - {ops: [aten::fft_rfft], inputs: [[8]], params: {overload: "aten::fft_rfft", unchecked: Complex}}
 
   - {ops: [aten::reshape], inputs: [[4, 6]], args: {shape: [24]}, params: {skipped: view}}

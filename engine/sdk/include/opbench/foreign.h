@@ -30,7 +30,7 @@ typedef struct opbench_survey {
   size_t struct_size;
   opbench_input_use* inputs; /* one for each of the problem's */
   int32_t data_dependent;    /* its speed depends on the values, so inputs rotate */
-  /* For UNSUPPORTED or FAILED; with OK, why `evaluate` cannot stand for this problem's device. It
+  /* For UNSUPPORTED or FAILED; with OK, why `evaluate` is not to be asked. It
    * is valid until the next survey. */
   const char* reason;
   uint64_t no_grad;    /* bit i: floating input i has no gradient, as a running mean has not */
