@@ -1,6 +1,7 @@
 #include "engine/run/derive.hpp"
 
 #include "engine/core/error.hpp"
+#include "engine/core/quantity.hpp"
 #include "engine/core/random.hpp"
 #include "engine/registry/foreign.hpp"
 #include "engine/verify/fill.hpp"
@@ -67,6 +68,16 @@ bool find_outputs(Work& work, const Case& c, Evaluator& evaluator) {
 
 Derivation derive_or_throw(Work work, const Case& c, Evaluator& evaluator) {
   if (!find_outputs(work, c, evaluator) || !work.no_reference.empty()) return {std::move(work)};
+  // Each element is held in f64 some eight times: as computed and handed over, and for its bound.
+  double bytes = 0;
+  for (const Operand& output : work.signature.outputs) {
+    bytes += 8 * sizeof(double) * static_cast<double>(output.geometry.elements());
+  }
+  if (bytes > evaluator.memory_limit()) {
+    work.no_reference =
+        "its reference needs " + format_bytes(bytes) + " of memory (--memory-limit)";
+    return {std::move(work)};
+  }
   EvaluatedFunction function(evaluator, work);
   fill_inputs(function, work, 3);
   std::vector<bool> meaningful = find_meaningful(function);

@@ -17,6 +17,7 @@ class Evaluator {
   Reply evaluate(const Job& job);
   /// Its contents are lost when a job of another size asks for it.
   std::byte* memory(const Job& job);
+  double memory_limit() const { return config_->memory_limit; }
   /// The end of what the last worker to fail had printed.
   const std::string& output() const { return output_; }
 

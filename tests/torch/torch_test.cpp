@@ -51,6 +51,15 @@ TEST_CASE("aten:: ops run by name, checked if they can be, and again from their 
              ContainsSubstring("aten::cumprod(Tensor self, int dim"));
 }
 
+TEST_CASE("a case whose reference would not fit in memory runs unchecked") {
+  const Finished run =
+      Folder().opbench(std::string("run --op aten::outer --inputs 1024,1024") + quickly +
+                       "--iterations 1 --memory-limit 48MiB --format json");
+  const auto result = nlohmann::json::parse(run.out).at("results").at(0);
+  CHECK(result["status"] == "ok");
+  CHECK_THAT(result["unchecked_because"].get<std::string>(), ContainsSubstring("--memory-limit"));
+}
+
 TEST_CASE("a plugin's kernel for an aten:: op passes in another order, and not with a fault") {
   const Finished run =
       Folder().opbench("check " + word(source_folder / "tests/torch/rivals.yaml") + " --plugin " +
