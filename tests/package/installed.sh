@@ -188,6 +188,7 @@ check_listing() {
   for file in bin/opbench lib/opbench/{ops.so,eigen.so,torch.missing,internal/{probe.so,opbench-worker}} \
     include/opbench/{kernel.hpp,vendor/dlpack/dlpack.h} lib/cmake/opbench/opbench-config.cmake \
     share/opbench/{specs/unary.yaml,schemas/spec.schema.json} share/doc/opbench/{LICENSE,docs/install.md} \
+    share/opbench/source/kernels/{torch/flags.sh,fusion/graph.cpp} lib/opbench/python/build_torch.py \
     share/bash-completion/completions/opbench _opbench share/man/man1/opbench.1; do
     has "$1"$'\n' "/$file"$'\n'
   done
