@@ -248,12 +248,16 @@ def module_for(torch: Torch, may_build: bool) -> Path:
 def main() -> int:
     for ending in ENDINGS:
         if signal.getsignal(ending) != signal.SIG_IGN:  # As under nohup.
-            signal.signal(ending, lambda number, _: sys.exit(128 + number))
+            signal.signal(ending, lambda number, _: sys.exit(number))
     try:
         print(module_for(find_torch(), may_build="--cached" not in sys.argv[1:]))
     except (Refusal, OSError, subprocess.CalledProcessError) as error:
         print(error)
         return 1
+    except SystemExit as ended:  # The draft is gone. Whoever waits must still see the signal.
+        number = signal.Signals(int(ended.code or 0))
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
     return 0
 
 

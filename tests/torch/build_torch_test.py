@@ -135,7 +135,7 @@ class BuildTorch(unittest.TestCase):
         job = self.start()
         self.wait_for_compiler()
         job.send_signal(signal.SIGTERM)
-        self.finish(job, 128 + signal.SIGTERM)
+        self.finish(job, -signal.SIGTERM)
         self.assertEqual([file.name for file in self.root.glob("cache/opbench/*/*")], ["lock"])
         for compiler in set((self.root / "started").read_text().split()):
             self.assertRaises(ProcessLookupError, os.kill, int(compiler), 0)

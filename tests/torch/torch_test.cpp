@@ -38,7 +38,7 @@ TEST_CASE("aten:: ops run by name, checked if they can be, and again from their 
       CHECK(result["check"].is_null() == expected.contains("unchecked"));
       if (!expected.contains("unchecked")) continue;
       CHECK_THAT(result["flags"].dump(), ContainsSubstring("unchecked"));
-      CHECK_THAT(result["unchecked_because"].get<std::string>(),
+      CHECK_THAT(result.at("unchecked_because").get<std::string>(),
                  ContainsSubstring(expected["unchecked"].get<std::string>()));
     } else if (expected.contains(status)) {
       CHECK_THAT(result["reason"].get<std::string>(),
@@ -53,11 +53,12 @@ TEST_CASE("aten:: ops run by name, checked if they can be, and again from their 
 
 TEST_CASE("a case whose reference would not fit in memory runs unchecked") {
   const Finished run =
-      Folder().opbench(std::string("run --op aten::outer --inputs 1024,1024") + quickly +
-                       "--iterations 1 --memory-limit 48MiB --format json");
+      Folder().opbench(std::string("run --op aten::outer --inputs 8192,4096") + quickly +
+                       "--iterations 1 --memory-limit 1500MiB --format json");
   const auto result = nlohmann::json::parse(run.out).at("results").at(0);
   CHECK(result["status"] == "ok");
-  CHECK_THAT(result["unchecked_because"].get<std::string>(), ContainsSubstring("--memory-limit"));
+  CHECK_THAT(result.at("unchecked_because").get<std::string>(),
+             ContainsSubstring("--memory-limit"));
 }
 
 TEST_CASE("a plugin's kernel for an aten:: op passes in another order, and not with a fault") {
