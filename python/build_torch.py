@@ -51,7 +51,8 @@ def find_torch() -> Torch:
     spec = importlib.util.find_spec("torch")
     if spec is None or spec.origin is None:
         raise Refusal(
-            f"{sys.executable} has no PyTorch; `pip install torch`, or name another with --python"
+            f"{sys.executable} has no PyTorch; `pip install torch`, name another with --python, "
+            "or in opbench's source run `./bootstrap --with torch`"
         )
     folder = Path(spec.origin).resolve().parent
     for needed in ("version.py", "lib/libtorch_cpu.so"):

@@ -66,10 +66,12 @@ Values defaults_of(const Op& op) {
   return values;
 }
 
-/// A plugin's op may depend on a spec's fill, as on indices below some size.
+/// A plugin's op may depend on a spec's fill, as on indices below some size. A function refuses
+/// those that it cannot take.
 bool needs_its_shapes(const Case& c) {
-  return c.op->from_plugin && std::ranges::any_of(c.inputs, [](const Input& input) {
-           return input.fill && input.fill->kind > Fill::Kind::normal;
+  const Fill::Kind safe = c.op->is_function() ? Fill::Kind::randint : Fill::Kind::normal;
+  return c.op->from_plugin && std::ranges::any_of(c.inputs, [&](const Input& input) {
+           return input.fill && input.fill->kind > safe;
          });
 }
 
@@ -166,6 +168,17 @@ Family::Shapes Family::shapes_for(std::span<const std::int64_t> sizes) const {
   return shapes;
 }
 
+/// An op's own fills may name its axes, as the range of an index does.
+void Family::follow_default_fills(Case& c, const Member& member) const {
+  if (axes_.empty() || std::ranges::none_of(c.inputs, [](auto& in) { return in.fill.has_value(); }))
+    return;
+  const Case usual = default_case(own_.sizes);
+  const Case drawn = default_case(member.sizes);
+  for (std::size_t i = 0; i < std::min(c.inputs.size(), usual.inputs.size()); ++i) {
+    if (c.inputs[i].fill == usual.inputs[i].fill) c.inputs[i].fill = drawn.inputs[i].fill;
+  }
+}
+
 std::optional<Case> Family::build(const Member& member) const {
   constexpr unsigned patience_s = 10;
   Case c = base_;
@@ -185,6 +198,7 @@ std::optional<Case> Family::build(const Member& member) const {
       if (!c.op->from_plugin) input.fill.reset();
       if (!input.unresolved.empty() || !arrange(input, member.arrangements[i])) return {};
     }
+    if (c.op->is_function()) follow_default_fills(c, member);
     for (const Parameter& attribute : c.op->attributes) {
       if (!spec::make_canonical(c.args[attribute.name], attribute, c.inputs)) return {};
     }

@@ -65,6 +65,7 @@ class Family {
   using Shapes = std::vector<std::vector<Shape>>;  ///< By input.
 
   Case default_case(std::span<const std::int64_t> sizes) const;
+  void follow_default_fills(Case& c, const Member& member) const;
   bool take_default_axes();
   void take_distinct_sizes();
   Shapes shapes_for(std::span<const std::int64_t> sizes) const;

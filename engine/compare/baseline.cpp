@@ -223,7 +223,7 @@ void judge(Results& sweep, const Baseline& baseline) {
     if (now.timing) {
       pairs[now.context][now.backend].push_back({&now, was, contrast_of(*was, now)});
     } else {
-      now.baseline = loss_of(*was, now.status, baseline);
+      now.baseline = loss_of(*was, timed_status(now), baseline);
     }
   }
   for (std::size_t i = 0; i < sweep.contexts.size(); ++i) {

@@ -121,7 +121,7 @@ class Adder {
       const auto found = entries.find(stored.getColumn(0).getInt64());
       if (found == entries.end()) continue;
       const double time = time_of(*found->second);
-      if (text_in(stored, 1) != name_of(found->second->status) ||
+      if (text_in(stored, 1) != name_of(timed_status(*found->second)) ||
           std::abs(stored.getColumn(2).getDouble() - time) > rounding * std::abs(time)) {
         ++unequal;
       } else if (found->second->timing) {
@@ -148,7 +148,7 @@ class Adder {
     }
     // With no interval the baseline's gate has judged nothing, and so clears nothing.
     if (r.baseline && r.baseline->interval) trips = r.baseline->trips ? 1 : 0;
-    with(insert_, part, series, name_of(r.status), time, low, high, pace_of(r),
+    with(insert_, part, series, name_of(timed_status(r)), time, low, high, pace_of(r),
          unless_empty(fmt::format("{}", fmt::join(r.flags, " "))), unless_empty(r.reason), trips)
         .executeStep();
     ++added_.entries;

@@ -92,8 +92,7 @@ void Catalogue::add_built_ins() {
       } else if (file.extension() == ".missing" && !found.contains(name)) {
         found[name].name = name;
         std::ifstream lines(file);
-        std::getline(lines, found[name].how_to_build);
-        found[name].manifest.unavailable = found[name].how_to_build;
+        std::getline(lines, found[name].manifest.unavailable);
         for (std::string space; lines >> space;) found[name].manifest.ops.push_back(space);
       }
     }
@@ -153,9 +152,6 @@ void Catalogue::inspect(BackendInfo& backend, bool may_build) {
   } catch (const InputError& error) {
     backend.manifest.name = backend.name;
     backend.manifest.unavailable = error.what();
-    if (backend.file.path.empty() && !backend.how_to_build.empty()) {
-      backend.manifest.unavailable += " (" + backend.how_to_build + ")";
-    }
   }
 }
 

@@ -19,7 +19,6 @@ struct BackendInfo {
   /// If it is PyTorch: the interpreter for ops that are defined in Python, and whose PyTorch an
   /// absent module is built for.
   std::string torch_python{};
-  std::string how_to_build{};  ///< The note that stands for a module that was not built.
 };
 
 /// What the command line adds to the built-in modules.

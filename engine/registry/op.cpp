@@ -208,6 +208,9 @@ void take_results(Work& work, std::vector<Operand> results) {
   if (signature.pass == Pass::backward) {
     reverse(work);
     work.flops = 0;
+  } else if (!work.has(OPBENCH_OP_ELEMENTWISE) && !signature.inputs.empty() &&
+             floats.contains(signature.inputs[0].geometry.dtype)) {
+    work.spike = 0.5;  // It may be a reduction, and most domains hold this.
   }
   // A library's op may read a small part of its inputs.
   if (!is_foreign(work.op)) work.bytes = bytes_of(signature.inputs) + bytes_of(signature.outputs);

@@ -30,7 +30,7 @@ void count_remarks(std::map<std::string, std::size_t>& remarks, const Result& r)
     }
   }
   for (const char* word :
-       {flag::unchecked, flag::relaxed, flag::beyond_limit, flag::weak, flag::limited_range}) {
+       {flag::unchecked, flag::untimed, flag::relaxed, flag::beyond_limit, flag::weak, flag::limited_range}) {
     if (r.status == Status::ok && r.flags.contains(word)) ++remarks[word];
   }
   if (!ran(r)) ++remarks[name_of(r.status)];
@@ -42,7 +42,7 @@ std::string headline_of(const Results& results) {
     return "failed: " + findings_text(results.findings);
   std::map<std::string, std::size_t> remarks;
   for (const Result& r : results.results) count_remarks(remarks, r);
-  const auto passed = std::ranges::count(results.results, Status::ok, &Result::status);
+  const auto passed = std::ranges::count(results.results, Status::ok, timed_status);
   const char* done = std::ranges::all_of(results.contexts, &Context::timed) ? "timed" : "checked";
   if (passed == 0 && results.findings.empty()) return fmt::format("{} nothing", done);
   return fmt::format("{}: {} {}{}{}", results.findings.empty() ? "passed" : "failed to finish",

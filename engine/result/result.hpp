@@ -208,6 +208,11 @@ inline bool is_unfinished(const Result& result) { return result.flags.contains(f
 
 inline bool ran(const Result& result) { return result.status != Status::skipped; }
 
+/// For what keeps only times, an entry that was checked but not timed was skipped.
+inline Status timed_status(const Result& result) {
+  return result.flags.contains(flag::untimed) ? Status::skipped : result.status;
+}
+
 inline bool is_baseline_only(const Result& result) {
   return result.baseline && result.baseline->baseline_only;
 }

@@ -163,7 +163,7 @@ void add_paired(Weigher& weigher, CaseResults c, const Result& r, const Result& 
 
 // ---- Totals ----
 
-bool has_failed(const Result& r) { return !r.timing && r.status != Status::skipped; }
+bool has_failed(const Result& r) { return !r.timing && timed_status(r) != Status::skipped; }
 
 /// The entry that speaks for this back end: its own, unless it skipped the case.
 const Result& entry_for(CaseResults c, const std::string& backend) {
@@ -210,7 +210,7 @@ BackendTotal total_of(const Cases& cases, const std::string& backend, const std:
   for (const CaseResults c : cases) {
     const Result& r = entry_for(c, backend);
     if (!r.timing) {
-      ++total.lacking[r.status];
+      ++total.lacking[timed_status(r)];
       total.failures += has_failed(r) && r.backend == backend ? 1 : 0;
       continue;
     }

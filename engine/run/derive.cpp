@@ -46,6 +46,21 @@ std::vector<bool> find_meaningful(Function& function) {
   return meaningful;
 }
 
+/// On a small case, random indices could stay in range by luck, and leave it in a later check.
+void try_ends_of_ranges(EvaluatedFunction& function, Work work) {
+  const std::vector<Fill> ranges = work.fills;
+  for (const bool highest : {false, true}) {
+    for (std::size_t i = 0; i < ranges.size(); ++i) {
+      if (ranges[i].kind != Fill::Kind::randint) continue;
+      const std::vector<double>& ends = ranges[i].numbers;
+      work.fills[i] = {Fill::Kind::values, {highest ? ends.back() - 1 : ends.front()}};
+    }
+    if (work.fills == ranges) return;
+    fill_inputs(function, work, 2);
+    function.describe({});
+  }
+}
+
 /// Returns false, with the reason in the work, if they have no fixed shapes.
 bool find_outputs(Work& work, const Case& c, Evaluator& evaluator) {
   Work forward = work;
@@ -60,6 +75,7 @@ bool find_outputs(Work& work, const Case& c, Evaluator& evaluator) {
   } else if (!have_same_shapes(first.results, function.describe({}).results)) {
     work.no_reference = "the size of its result depends on the inputs' values";
   } else {
+    if (!is_foreign(c.op)) try_ends_of_ranges(function, work);
     take_results(work, std::move(first.results));
     return true;
   }

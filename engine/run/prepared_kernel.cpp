@@ -35,6 +35,11 @@ class CalledKernel final : public PreparedKernel {
   std::vector<double> request(const Batches& batches, bool verify) override {
     Batches with_single = batches;
     if (batches.back() != 1 || method_.cache == Cache::weights) with_single.push_back(1);
+    // Another process has just filled the caches, with the reference of the last spot check.
+    constexpr Seconds evicting{200e-6};
+    if (checker().time_aside() - std::exchange(aside_, checker().time_aside()) > evicting) {
+      buffers().call(worker(), {.batches = {1}, .timed = true});
+    }
     std::vector<double> elapsed =
         verify ? checker().spot(worker(), std::move(with_single))
                : buffers().call(worker(), {.batches = batches, .timed = true});
@@ -44,6 +49,7 @@ class CalledKernel final : public PreparedKernel {
   }
 
   Method method_;
+  Seconds aside_{};
 };
 
 /// The compile pass. The kernel is called only to check it, and not at all where that cannot be.

@@ -54,7 +54,7 @@ class PreparedKernel : public Subject {
   double prepare_ns() const { return parts_.prepare_ns; }
 
   std::vector<double> time(const Batches& batches, bool verify) final;
-  Seconds now() final { return wall_time(); }
+  Seconds now() final { return wall_time() - checker().time_aside(); }
   Breakdown breakdown() const final { return breakdown_; }
   double stolen_ns() const final { return stolen_ns_; }
 

@@ -49,6 +49,16 @@ bool may_hold_indices(const Work& work, std::size_t input) {
          (!domain || domain->low >= 0);
 }
 
+/// A derived bound covers sums of one sign, so a spec's independent draws are like the usual ones.
+bool has_arbitrary_fills(const Work& work) {
+  if (!work.derived) return work.stated_fills;
+  for (std::size_t i = 0; i < work.fills.size(); ++i) {
+    const bool floating = floats.contains(work.signature.inputs[i].geometry.dtype);
+    if (floating && work.fills[i].kind > Fill::Kind::normal) return true;
+  }
+  return false;
+}
+
 TensorFile::Bytes load(const TensorFile& file) {
   try {
     return file.elements();
@@ -198,7 +208,7 @@ void Buffers::fill(std::uint64_t seed) { fill_set(placement_.set_at(calls_), see
 void Buffers::refill(std::uint64_t seed) { fill_set(placement_.set_at(calls_), seed, false); }
 
 void Buffers::fill_set(std::size_t set, std::uint64_t seed, bool held_too) {
-  problem_.raw().arbitrary_values = work_->stated_fills ? 1 : 0;
+  problem_.raw().arbitrary_values = has_arbitrary_fills(*work_) ? 1 : 0;
   for (std::size_t i = 0; i < inputs_; ++i) {
     if (!held_too && work_->holds(i)) continue;
     fill_tensor(original(set, i), geometry(i), work_->fills[i], mix(seed, i));

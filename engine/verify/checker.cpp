@@ -174,13 +174,21 @@ void Checker::require_new_draws(Caller& caller) {
               Check{.max_error = 1, .unit = "valid"});
 }
 
+/// An op asks for the probes that suit it. To a function they are hard values like any others.
+CompareOptions Checker::on_a_probe(CompareOptions options) const {
+  options.hard = work_->derived != nullptr;
+  options.excuses_edges = options.hard && !strict_;
+  return options;
+}
+
 /// Among many like values, a reduction can skip hundreds and stay within its bound.
 void Checker::probe_spikes(Caller& caller) {
   buffers_->fill_spikes(random_.next(), work_->spike);
+  if (!has_reference_for_next_call()) return;
   buffers_->setup(caller);
   call_once(caller);
   require_unharmed();
-  judge_outputs({});
+  judge_outputs(on_a_probe({}));
   buffers_->rewind();
 }
 
@@ -198,10 +206,7 @@ void Checker::probe_sums(Caller& caller) {
     if (!has_reference_for_next_call()) continue;
     buffers_->setup(caller);
     call_once(caller);
-    judge_outputs({.budget = reference_budget / 4 / static_cast<double>(parts),
-                   .exact_sums = true,
-                   .hard = work_->derived != nullptr,
-                   .excuses_edges = work_->derived && !strict_});
+    judge_outputs(on_a_probe({.budget = reference_budget / 4 / static_cast<double>(parts), .exact_sums = true}));
     buffers_->rewind();
   }
   buffers_->require_intact();
@@ -229,6 +234,7 @@ std::vector<double> Checker::spot(Caller& caller, std::vector<std::int64_t> batc
                                                         .collect = true,
                                                         .timed = true});
   elapsed.pop_back();
+  const auto judged_from = std::chrono::steady_clock::now();
   during("in a spot check", [&] {
     const bool reads_all = oracle() == Oracle::validity && !costly;
     const opbench_problem& call =
@@ -248,6 +254,7 @@ std::vector<double> Checker::spot(Caller& caller, std::vector<std::int64_t> batc
       throw;
     }
   });
+  if (work_->derived) time_aside_ += std::chrono::steady_clock::now() - judged_from;
   return elapsed;
 }
 

@@ -47,6 +47,8 @@ class Checker {
 
   /// What the first of the checks in `before_timing` took, reference and all.
   std::chrono::duration<double> first_check() const { return first_check_; }
+  /// What spot checks have spent in a derived reference. It must not shorten the timer's runs.
+  std::chrono::duration<double> time_aside() const { return time_aside_; }
   /// Whether some output's bound has admitted an error of an eighth in every call so far.
   bool is_weak() const;
 
@@ -87,6 +89,7 @@ class Checker {
   void try_patterns(Caller& caller, std::span<const Patterns::Recipe* const> recipes,
                     Range magnitudes);
   int last_right_exponent(Caller& caller, Extreme extreme, double timeout_s);
+  CompareOptions on_a_probe(CompareOptions options) const;
   void probe_sums(Caller& caller);
   void probe_spikes(Caller& caller);
   void require_new_draws(Caller& caller);
@@ -101,6 +104,7 @@ class Checker {
   Random random_;
   Tally tally_;
   std::chrono::duration<double> first_check_{};
+  std::chrono::duration<double> time_aside_{};
   double call_ns_ = 0;         ///< Of the first call.
   double largest_answer_ = 0;  ///< Likewise.
   std::int64_t patterns_ = 0;

@@ -215,7 +215,8 @@ void DerivedReference::assess() {
     const DType dtype = signature_.outputs[k].geometry.dtype;
     for (std::size_t i = 0; i < output.wide.size() && meaningful_[k]; ++i) {
       const double size = std::abs(output.wide[i]);
-      if (!(size > 0)) continue;
+      // What is 0 but for the rounding of f64, as a bias's gradient before a norm, has no digits.
+      if (!(size > 0) || (output.moves[i] < INFINITY && size < 0x1p-20 * output.moves[i])) continue;
       const double least = floats.contains(dtype) ? bound_ * format_of(dtype).ulp(size) : 0;
       const double more = allowed(k, static_cast<std::int64_t>(i), false);
       ++output.answers;

@@ -125,7 +125,9 @@ int Checker::last_right_exponent(Caller& caller, Extreme extreme, double timeout
     if (missed) buffers_->rewind();
     (missed ? wrong : right) = middle;
   }
-  return right;
+  // A miss that is rare may not come again, even at the end of the dtype's range.
+  const int last = format_of(work_->signature.dtype).max_exponent - 2;
+  return std::min(right, std::max(last, core_exponent));
 }
 
 bool Checker::try_extreme(Caller& caller, Extreme extreme, Check& check) {

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "engine/verify/checker.hpp"
+#include "engine/verify/derived.hpp"
 
 namespace opbench::engine {
 namespace {
@@ -49,7 +50,9 @@ void Checker::find_races(Caller& caller, int calls, std::chrono::duration<double
   // Two inputs alternate, or a partial result left over from the last call would be right.
   const Patterns patterns(*work_, largest_answer_);
   std::array<std::optional<Pattern>, 2> inputs;
-  if (!work_->has(OPBENCH_OP_ELEMENTWISE) || work_->sum_terms > 0) {
+  constexpr double slow_function_ns = 2e8;  // Each cycle would need its reference.
+  const bool affordable = !work_->derived || work_->derived->cost_ns() < slow_function_ns;
+  if (affordable && (!work_->has(OPBENCH_OP_ELEMENTWISE) || work_->sum_terms > 0)) {
     for (auto& input : inputs) input = patterns.make(Patterns::cycled(), random_.next());
   }
   std::array<std::vector<Fingerprint>, 2> earlier;

@@ -70,6 +70,10 @@ class Server {
   void evaluate(const Job& job, Reply& reply) {
     const Placement& placement = job.placement;
     if (std::exchange(mapped_bytes_, placement.bytes()) != placement.bytes() || !memory_) {
+      // Each step's large temporaries would otherwise be mapped, and cleared, afresh.
+      mallopt(M_MMAP_MAX, 0);
+      mallopt(M_TRIM_THRESHOLD, -1);
+      malloc_trim(0);
       memory_.reset();
       memory_ = std::make_unique<SharedMemory>(memory_descriptor, placement.bytes(), false);
     }

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import builtins
 import contextlib
 import os
 import sys
 from collections.abc import Iterator
+from typing import Any
 
 from opbench._arrays import stream
 from opbench._errors import Unsupported
@@ -49,6 +51,34 @@ def use_stream(problem: Problem) -> None:
         torch.cuda.set_stream(torch.cuda.ExternalStream(stream.address, problem.ordinal))
     if (cupy := sys.modules.get("cupy")) and stream.address:
         cupy.cuda.ExternalStream(stream.address, problem.ordinal).use()
+
+
+@contextlib.contextmanager
+def same_random_numbers() -> Iterator[None]:
+    """Several processes import a plugin, and the weights that it draws must be the same in each.
+
+    A library is seeded as soon as it has been imported, which is the plugin's to do.
+    """
+    unseeded = {"random": "seed", "numpy.random": "seed", "torch": "manual_seed"}
+    ordinary = builtins.__import__
+
+    def seed() -> None:
+        for name in [name for name in unseeded if name in sys.modules]:
+            module = sys.modules[name]
+            if not getattr(module.__spec__, "_initializing", False):
+                getattr(module, unseeded.pop(name))(0)
+
+    def seeding(*arguments: Any, **keywords: Any) -> Any:
+        module = ordinary(*arguments, **keywords)
+        seed()
+        return module
+
+    seed()
+    builtins.__import__ = seeding
+    try:
+        yield
+    finally:
+        builtins.__import__ = ordinary
 
 
 @contextlib.contextmanager

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from opbench._errors import Misuse
+from opbench._libraries import same_random_numbers
 from opbench._registry import Registry, registries
 
 #: Their versions go in the result, if the plugin has imported them.
@@ -48,7 +49,8 @@ def load(file: str, *, afresh: bool = False) -> Registry:
     before = set(sys.modules)
     registries.append(Registry())
     try:
-        _execute(path)
+        with same_random_numbers():
+            _execute(path)
     finally:
         registry = registries.pop()
     for name in set(sys.modules) - before:

@@ -13,7 +13,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils._pytree import tree_map
 
 from opbench import _steps
-from opbench._arrays import DTYPES
+from opbench._arrays import DTYPES, torch_dtype
 from opbench._errors import Misuse, Unsupported, headline
 from opbench._functions import flat_results, record
 from opbench._problem import Problem
@@ -52,20 +52,48 @@ FORMULAS: dict[str, Any] = {
     "gelu_backward": _gelu_backward,
     "_log_softmax": _log_softmax,
 }
+#: Each with the position of its weight.
+NORMS = {"native_layer_norm": 2, "native_group_norm": 1, "native_batch_norm": 1}
 
 
 def _is_floating(value: object) -> bool:
     return isinstance(value, torch.Tensor) and value.is_floating_point()
 
 
+def _widened_tensor(value: Any) -> Any:
+    return value.double() if _is_floating(value) else value
+
+
 def _widened(value: Any) -> Any:
     if isinstance(value, torch.dtype) and value.is_floating_point:
         return torch.float64
-    return value.double() if _is_floating(value) else value
+    return _widened_tensor(value)
+
+
+class WideConstants(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
+    """Some functions compare their operands' dtypes before `Wide` sees them."""
+
+    def __torch_function__(self, call: Any, _: object, args: Any = (), kwargs: Any = None) -> Any:
+        kwargs = kwargs or {}
+        name = getattr(call, "__name__", "")
+        if not name.endswith("_") and "out" not in kwargs:
+            args, kwargs = tree_map(_widened_tensor, (args, kwargs))
+        return call(*args, **kwargs)
 
 
 class Wide(_steps.Mode):
     """Computes in f64, whatever the function's constants and casts, but for casts below f32."""
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__()
+        own = torch_dtype(problem.dtype)
+        wide = torch.finfo(torch.float64)
+        ends = torch.finfo(own) if own.is_floating_point else wide
+        # What `finfo(x.dtype)` gives in the case's own dtype.
+        self._limits = {wide.max: ends.max, wide.min: ends.min, wide.tiny: ends.tiny}
+
+    def _adapted(self, value: Any) -> Any:
+        return self._limits.get(value, value) if isinstance(value, float) else _widened(value)
 
     def __torch_dispatch__(self, step: Any, _: object, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
@@ -78,7 +106,7 @@ class Wide(_steps.Mode):
             return step(*args, **kwargs)
         # What is written in place must stay the same tensor.
         kept = 1 if step._schema.is_mutable else 0
-        rest, kwargs = tree_map(_widened, (tuple(args[kept:]), kwargs))
+        rest, kwargs = tree_map(self._adapted, (tuple(args[kept:]), kwargs))
         return self.compute(step, (*args[:kept], *rest), kwargs)
 
     def narrow_to(self, dtype: Any) -> None:
@@ -95,17 +123,17 @@ class Jittered(Wide):
     #: a 16-bit value is only rounded, by half of one at most.
     COMPUTED = 4
     STORED = 1.25
+    #: No order of adding is excused a larger share than this.
+    MOST_DRIFT = 2.0**-8
 
     def __init__(self, problem: Problem, dtypes: list[Any]) -> None:
-        super().__init__()
+        super().__init__(problem)
         self._random = random.Random(problem.seed)
         self._generator = torch.Generator().manual_seed(problem.seed)
         self._biased = problem.arbitrary_values
         self._by_value = problem.arbitrary_values and problem.seed % 2 == 1
         is_wide = bool(dtypes) and all(dtype == torch.float64 for dtype in dtypes)
-        self._computed = (
-            self.COMPUTED * torch.finfo(torch.float64 if is_wide else torch.float32).eps
-        )
+        self._epsilon = torch.finfo(torch.float64 if is_wide else torch.float32).eps
         self._stored = 0.0
         self._least = 0.0
         for dtype in dtypes:
@@ -123,18 +151,47 @@ class Jittered(Wide):
             return (bits * (self._random.getrandbits(63) | 1)).double() * 2.0**-63
         return torch.empty(x.shape).uniform_(-1, 1, generator=self._generator).double()
 
-    def _operand(self, x: Any, drift: float) -> Any:
+    def _operand(self, x: Any, computed: float) -> Any:
         if not _is_floating(x):
             return x
-        if drift == 1 and not self._stored:
-            return x.addcmul(x.nan_to_num(0, 0, 0), self._noise(x), value=self._computed)
+        if not self._stored:
+            return x.addcmul(x.nan_to_num(0, 0, 0), self._noise(x), value=computed)
         size = x.abs()
         # A denormal number has fewer digits, and ±1 is stored exactly.
         stored = (self._least / size).nan_to_num_(1, 1).clamp_(1, 1024) * self._stored
-        reach = stored * (size != 1) + self._computed * drift
+        reach = stored * (size != 1) + computed
         return x * (1 + reach * self._noise(x))
 
+    def _threshold(self, value: Any) -> Any:
+        """A kernel may round a number such as 0.1 to the dtype before it compares, or may not."""
+        if not isinstance(value, float) or (math.frexp(value)[0] * 256).is_integer():
+            return value
+        return value * (1 + (self._stored + self._epsilon) * self._random.uniform(-1, 1))
+
+    def _may_tie(self, logits: Any, dim: int, computed: float) -> Any:
+        """Rounding can make large logits equal, which jitter never does: it is left out."""
+        peak = logits.amax(dim, keepdim=True)
+        margin = 4 * (self._stored + computed) * peak.abs()
+        return (margin > 1) & ((logits >= peak - margin).sum(dim, keepdim=True) > 1)
+
+    def _shift_mean(self, name: str, args: tuple[Any, ...], results: Any, reach: float) -> None:
+        """An error in a norm's mean moves a whole group one way, as jitter of inputs does not."""
+        if name not in NORMS or not all(x.numel() for x in results):
+            return
+        output, mean, inverse_deviation = results
+        shift = (1 + mean.abs() * inverse_deviation) * reach * self._noise(mean)
+        weight = args[NORMS[name]]
+        if name == "native_group_norm":
+            shift = shift.repeat_interleave(output.shape[1] // shift.shape[1], 1)
+        if weight is not None:
+            shift = shift * weight
+        if name != "native_layer_norm":
+            shift = shift.reshape(*shift.shape, *[1] * (output.dim() - 2))
+        output.add_(shift)
+
     def compute(self, step: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        if _steps.name_of(step) in _steps.COMPARISONS:
+            args = tuple(map(self._threshold, args))
         if _steps.is_exact(step):
             return step(*args, **kwargs)
         mutable = step._schema.is_mutable
@@ -144,16 +201,24 @@ class Jittered(Wide):
         is_plain = mutable or _steps.is_pointwise(step) or _steps.product_terms(step, args)
         terms = _steps.longest_sum(step, args, () if is_plain else step(*args, **kwargs))
         # Roundings cancel like a random walk, unless the values make them fall one way.
-        drift = max(math.sqrt(terms), terms / 8 if self._biased else 0)
+        drift = max(math.sqrt(terms), terms / 4 if self._biased else 0) if terms > 1 else 0
         if self._biased and _steps.is_exact_sum(step, args):
-            drift = 1  # So that the checker's probes can see one dropped term.
-        moved = list(tree_map(lambda x: self._operand(x, drift), args))
+            drift = 0  # So that the checker's probes can see one dropped term.
+        computed = min((self.COMPUTED + drift) * self._epsilon, self.MOST_DRIFT)
+        moved = list(tree_map(lambda x: self._operand(x, computed), args))
+        if _steps.name_of(step) in _steps.SORTS and _is_floating(moved[0]):
+            # Ties may come in any order, and zeros too.
+            apart = torch.empty(moved[0].shape).uniform_(-1, 1, generator=self._generator)
+            moved[0] = moved[0] + apart * 2.0**-1000
         if mutable:
             moved[0] = args[0].copy_(moved[0]) if _is_floating(args[0]) else args[0]
         results = step(*moved, **kwargs)
         if terms > 1:
             for x in filter(_is_floating, _steps.tensors_in(results)):
-                x.mul_(1 + drift * self._computed * self._noise(x))
+                x.mul_(self._noise(x).mul_(computed).add_(1))
+            self._shift_mean(_steps.name_of(step), args, results, computed)
+        if _steps.name_of(step) in ("_softmax", "_safe_softmax") and results.numel():
+            results.masked_fill_(self._may_tie(args[0], args[1], computed), math.nan)
         return results
 
 
@@ -196,7 +261,7 @@ def _in_f64(mode: Wide) -> Iterator[None]:
     before = torch.get_default_dtype()
     torch.set_default_dtype(torch.float64)
     try:
-        with sdpa_kernel(SDPBackend.MATH), mode:
+        with sdpa_kernel(SDPBackend.MATH), WideConstants(), mode:
             yield
     finally:
         torch.set_default_dtype(before)
@@ -239,7 +304,7 @@ def evaluate(problem: Problem, inputs: list[Any], precision: int) -> tuple[Any, 
         else:
             dtypes = [x.dtype for x in inputs if x.is_floating_point()]
             wide = [_widened(x).contiguous() for x in inputs]
-            with _in_f64(Wide() if precision == WIDE else Jittered(problem, dtypes)):
+            with _in_f64(Wide(problem) if precision == WIDE else Jittered(problem, dtypes)):
                 results = _run(problem, wide)
     except REFUSALS as error:
         raise Unsupported(f"the op's function refuses it: {headline(error)}") from None

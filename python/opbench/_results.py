@@ -23,11 +23,17 @@ def _kind_of(result: object) -> str | None:
     return None
 
 
+def _flat(returned: object) -> list[object]:
+    if isinstance(returned, (tuple, list)):
+        # A subclass's own iterator could do the work, untimed.
+        items = tuple.__iter__(returned) if isinstance(returned, tuple) else list.__iter__(returned)
+        return [result for item in items for result in _flat(item)]
+    return [returned]
+
+
 def _in_order(problem: Problem, returned: object, own: Sequence[bool]) -> list[object]:
     """A result for each output. Those that are not its `own` are inputs, changed in place."""
-    results = list(returned) if isinstance(returned, (tuple, list)) else [returned]
-    if len(results) == 1 and isinstance(results[0], list):
-        results = results[0]
+    results = _flat(returned)
     count = len(problem.outputs)
     if len(results) == count:
         return results

@@ -21,6 +21,17 @@ EXACT = frozenset(
     argmin max_pool2d_with_indices max_pool3d_with_indices eq ne lt le gt ge isnan isinf
     """.split()  # noqa: SIM905
 )
+COMPARISONS = (
+    "lt",
+    "le",
+    "gt",
+    "ge",
+    "threshold",
+    "threshold_backward",
+    "hardtanh_backward",
+    "hardshrink",
+)
+SORTS = ("sort", "topk", "kthvalue", "median")
 PRODUCTS = {"mm": 0, "bmm": 0, "mv": 0, "dot": 0, "addmm": 1, "baddbmm": 1, "addmv": 1}
 SUMS = (*PRODUCTS, "convolution", "convolution_backward", "sum", "mean", "cumsum")
 
@@ -71,7 +82,7 @@ def product_terms(step: Any, args: Sequence[Any]) -> int:
 
 def longest_sum(step: Any, args: Sequence[Any], results: object) -> int:
     """The most terms that one element of a result may add up."""
-    if is_pointwise(step) or name_of(step) in ("sort", "topk"):
+    if is_pointwise(step) or name_of(step) in SORTS:
         return 1
     if terms := product_terms(step, args):
         return terms

@@ -10,7 +10,7 @@ import unittest
 from pathlib import Path
 from typing import Any
 
-from program import HERE, check, faults_in, opbench
+from results import HERE, check, faults_in, opbench
 
 INDUCTOR = ("--backend", "inductor")
 RELU = [{"ops": ["relu"], "inputs": [[5, 19]]}]

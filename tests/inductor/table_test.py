@@ -5,7 +5,7 @@ import os
 import unittest
 from typing import Any
 
-from program import HERE, check, faults_in, opbench
+from results import HERE, check, faults_in, opbench
 
 TABLE = ("--plugin", HERE / "table.py", "--backend", "table")
 OPS = {op["name"]: op for op in opbench("list")["ops"]}

@@ -60,7 +60,9 @@ check_back_ends() {
   local modules=$prefix/lib/opbench
   has "$(opbench run unary --op relu --tag short "${quickly[@]}")" "relu/"
   rm -f "$modules/torch.so"
-  has "$(opbench list --backends)" "in a clone of opbench's source, run \`./bootstrap --with torch\`"
+  has "$(opbench list --backends --format json --python no/python)" "name one with --python"
+  rm -f "$modules/jit.so"
+  has "$(opbench list --backends --format json)" "in a clone of opbench's source, run \`./bootstrap"
 }
 
 test_torch() {

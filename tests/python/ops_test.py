@@ -12,12 +12,12 @@ ODD = ("--plugin", PLUGINS / "odd_ops.py")
 class Bounds(Test):
     def test_honest_kernels_pass(self) -> None:
         results = self.checked(*JUDGED).results
-        self.assert_all_ok(results, 17)
+        self.assert_all_ok(results, 20)
         self.assertEqual([result["id"] for result in results if "weak" in result["flags"]], [])
 
     def test_faulty_kernels_are_caught(self) -> None:
         results = self.checked(*JUDGED, "--backend", "judged:faulty=true").results
-        self.assertEqual(len(results), 17)
+        self.assertEqual(len(results), 20)
         for result in results:
             self.assert_outcome(result, "wrong", "an element of output")
 
@@ -26,8 +26,15 @@ class Ops(Test):
     def test_torch_serves_each_or_says_why_not(self) -> None:
         results = {result["op"]: result for result in self.timed(*ODD).results}
         self.assertEqual({result["backend"] for result in results.values()}, {"torch"})
-        plain = ("with_attributes", "with_a_constant", "lookup", "only_a_view", "blurred")
-        self.assert_all_ok([results[name] for name in plain], 5)
+        plain = (
+            "with_attributes",
+            "with_a_constant",
+            "with_a_module",
+            "lookup",
+            "only_a_view",
+            "blurred",
+        )
+        self.assert_all_ok([results[name] for name in plain], 6)
         self.assertEqual([name for name in plain if "weak" in results[name]["flags"]], ["blurred"])
         self.assertEqual(results["with_a_constant"]["flops"], 2 * 8 * 24 * 5)
         for name, why in {"noisy": "random", "positives": "size"}.items():
@@ -37,6 +44,36 @@ class Ops(Test):
         self.assert_outcome(results["mistyped"], "failed", "AttributeError")
         self.assertIn("x.rleu()", results["mistyped"]["output"])
         self.assert_outcome(results["in_place"], "failed", "changes input 0")
+
+    def test_shapes_are_drawn_with_indices_in_range(self) -> None:
+        self.write(
+            "mine.py",
+            """import opbench
+ROWS = "{shape: [M], dtype: i64, fill: {randint: [0, N]}}"
+opbench.op(name="pick", inputs=f"[[N], {ROWS}]", axes={"M": 64, "N": 32})(lambda x, i: x[i] * 2)
+@opbench.kernel("pick", knobs={"step": 1})
+def pick(x, i, *, out, step):
+    whole = len(i) // step * step
+    out[:whole] = x[i[:whole]] * 2
+""",
+        )
+        run = self.checked("--plugin", "mine.py", "--backend", "mine,mine:step=4", draws=10)
+        statuses = [(result["backend"], result["status"]) for result in run.results]
+        self.assertGreater(statuses.count(("mine", "ok")), 8)
+        failures = {one for one in statuses if one[1] not in ("ok", "skipped")}
+        self.assertEqual(failures, {("mine:step=4", "wrong")})
+
+    def test_a_function_is_right_as_its_own_kernel(self) -> None:
+        self.write(
+            "mine.py",
+            """import opbench, torch
+@opbench.kernel("numbers", dtypes=["f32", "bf16"])
+@opbench.op(inputs="[[64, 64]]")
+def numbers(x):
+    return [x.where(x > 0.1, 0), x.masked_fill(x < 0, torch.finfo(x.dtype).min)], x + 1
+""",
+        )
+        self.assert_all_ok(self.checked("--plugin", "mine.py").results, 2)
 
     def test_attributes_and_gradients(self) -> None:
         self.write(

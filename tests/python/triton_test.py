@@ -20,6 +20,12 @@ class Interpreted(Test):
         self.assertEqual((honest["flags"], honest["time_ns"]), (["untimed"], None))
         self.assert_outcome(faulty, "wrong")
 
+    def test_it_is_stored_and_read_again(self) -> None:
+        self.interpreted("--plugin", EXAMPLE, "-o", "a.json", "-o", "a.html", "--db", "a.db")
+        self.assertIn("untimed", self.opbench("report", "a.json").out)
+        self.assertEqual(self.opbench("compare", "a.json", "a.json").status, 0)
+        self.assertNotRegex(self.opbench("history", "show", "--db", "a.db").out, r"\b0 ns")
+
     def test_no_gate_passes_it(self) -> None:
         run = self.interpreted("--plugin", EXAMPLE, "--max-slowdown", "2%")
         self.assertEqual(run.status, 1)

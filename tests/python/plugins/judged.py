@@ -49,6 +49,12 @@ def spread(x: Any) -> Any:
     return in_order((x - in_order(x)[:, None] / x.shape[1]) ** 2) / x.shape[1]
 
 
+def centred(x: Any) -> Any:
+    x = x + 6
+    deviations = x - in_order(x)[:, None] / x.shape[1]
+    return (deviations * torch.rsqrt(spread(x)[:, None] + 1e-5)).mean(-1) + 1
+
+
 def cdf(x: Any) -> Any:
     return 0.5 * (1 + torch.erf(x / math.sqrt(2)))
 
@@ -85,10 +91,18 @@ pair(
     in_f32(lambda x: x * torch.rsqrt(in_order(x * x)[:, None] / x.shape[1] + 1e-6)),
     lambda x: x * torch.rsqrt((x * x).float().mean(-1, keepdim=True) + 1e-6).half(),
 )
+pair("centred", "f32", centred, lambda x: centred(x) + x[:, 0] / 100)
 pair("gated", "f32 bf16", lambda a, b: a * cdf(a) * b, lambda a, b: a * (1.5 * a).sigmoid() * b)
 pair("gated", "f32 bf16", gated_gradients, partial(gated_gradients, factor=1.25), backward=True)
 pair("product", "f32", product, lambda a, b: tf32(a) @ tf32(b))
 pair("product", "bf16", in_f32(product), lambda a, b: a[:, 1:] @ b[1:])
+pair("length", "bf16", lambda x: x.double().norm().to(x.dtype), lambda x: x.flatten()[:-64].norm())
+pair(
+    "best",
+    "f32",
+    lambda x: x.sort(descending=True, stable=True)[1][:, :4],
+    lambda x: x.abs().topk(4)[1],
+)
 pair("total", "bf16", in_f32(in_order), lambda x: x[:, :-1].sum(-1))
 pair(
     "bytes",

@@ -21,9 +21,17 @@ OPS: list[tuple[str, str, dict[str, int], Callable[..., Any]]] = [
     ("squash", "[[M, N]]", ROWS, lambda x: x.tanh()),
     ("whole", "[[M, N]]", ROWS, lambda x: x.round()),
     ("normed", "[[M, N]]", ROWS, lambda x: functional.rms_norm(x, x.shape[-1:], eps=1e-6)),
+    (
+        "centred",
+        "[[M, N]]",
+        ROWS,
+        lambda x: functional.layer_norm(x + 6, x.shape[-1:]).mean(-1) + 1,
+    ),
     ("gated", "[[M, N], [M, N]]", ROWS, lambda a, b: functional.gelu(a) * b),
     ("product", "[[M, K], [K, N]]", PRODUCT, lambda a, b: a @ b),
     ("total", "[[M, N]]", {"M": 2, "N": 5000}, lambda x: x.sum(-1)),
+    ("length", "[[M, N]]", {"M": 256, "N": 512}, lambda x: x.norm()),
+    ("best", "[[M, N]]", ROWS, lambda x: x.topk(4)[1]),
     ("bytes", BYTES, {}, lambda a, b: a.int() @ b.int()),
 ]
 for name, inputs, axes, function in OPS:

@@ -60,3 +60,11 @@ def mistyped(x: Any) -> Any:
 @opbench.op(**SMALL, backward=False)
 def in_place(x: Any) -> Any:
     return x.relu_()
+
+
+LAYERS = torch.nn.Sequential(torch.nn.Conv1d(8, 4, 3), torch.nn.BatchNorm1d(4))
+
+
+@opbench.op(inputs="[[2, 8, 24]]")
+def with_a_module(x: Any) -> Any:
+    return LAYERS(x)

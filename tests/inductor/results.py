@@ -1,4 +1,4 @@
-"""Runs the built program."""
+"""The JSON that the built program prints."""
 
 import json
 import os
