@@ -21,21 +21,18 @@ namespace {
 constexpr int looks_at_suspects = 3;
 constexpr double suspects_gap = 0.5;  // Of `--spread`.
 
-/// What the case asks of its workers, so that its rounds don't share their luck.
-Renewal renewal_for(std::span<const Result> results, bool gates_pairs) {
-  Renewal most = Renewal::now_and_then;
-  for (const Result& result : results) {
-    if (result.rounds.empty()) continue;
-    const bool near = result.ratio && may_be_luck(*result.ratio);
-    // Even a dear worker gives way to three more before the first look, and to one after each look.
-    const std::size_t rounds = result.rounds.size();
-    const bool is_due = rounds < first_look ? rounds % 2 == 0 : is_look(rounds);
-    if ((near && (gates_pairs || is_due)) || result.rounds.back().twin_ratio > 0) {
-      return Renewal::each_cycle;
-    }
-    if (near || twins_differed(result.rounds) > 0) most = Renewal::each_cycle_if_cheap;
+/// What an entry asks of its worker, so that its rounds don't share their luck.
+Renewal renewal_for(const Result& result, bool gates_pairs) {
+  if (result.rounds.empty()) return Renewal::now_and_then;
+  const bool near = result.ratio && may_be_luck(*result.ratio);
+  // Even a dear worker gives way to three more before the first look, and to one after each look.
+  const std::size_t rounds = result.rounds.size();
+  const bool is_due = rounds < first_look ? rounds % 2 == 0 : is_look(rounds);
+  if ((near && (gates_pairs || is_due)) || result.rounds.back().twin_ratio > 0) {
+    return Renewal::each_cycle;
   }
-  return most;
+  return near || twins_differed(result.rounds) > 0 ? Renewal::each_cycle_if_cheap
+                                                   : Renewal::now_and_then;
 }
 
 Schedule::CaseState state_of(std::span<const Result> results, const Outlook& outlook) {
@@ -142,9 +139,16 @@ class Sweep {
     std::map<const BoundBackend*, Renewal> renewals;
     for (const auto& [key, backend] : plan_->backends) renewals[&backend] = usually;
     for (const std::size_t index : open_cases()) {
-      const Renewal asked = renewal_for(results_of_[index], suspicion_->of_pairs);
-      for (const Binding& binding : plan_->cases[index].bindings) {
-        renewals[binding.backend] = std::max(renewals[binding.backend], asked);
+      const std::span<const Result> results = results_of_[index];
+      for (const Result& result : results) {
+        const Renewal asked = renewal_for(result, suspicion_->of_pairs);
+        // A ratio rests on the luck of two workers, and of no third.
+        for (std::size_t i = 0; i < results.size(); ++i) {
+          const bool is_third =
+              result.ratio && &results[i] != &result && results[i].backend != result.ratio->to;
+          Renewal& renewal = renewals[plan_->cases[index].bindings[i].backend];
+          if (!is_third) renewal = std::max(renewal, asked);
+        }
       }
     }
     for (const auto& [backend, renewal] : renewals) pool_.renew(*backend, renewal);
