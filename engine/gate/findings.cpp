@@ -190,8 +190,9 @@ class Judge {
 
   void missing(const Result& r) {
     if (is_unfinished(r)) return;
-    add(FindingKind::missing, r, fmt::format("{} is missing on {}: {}", r.id, r.backend,
- r.flags.contains(flag::untimed) ? "it was checked, but not timed" : r.reason));
+    add(FindingKind::missing, r,
+        fmt::format("{} is missing on {}: {}", r.id, r.backend,
+                    r.flags.contains(flag::untimed) ? "it was checked, but not timed" : r.reason));
   }
 
   void ratio(const Result& r, const Ratio& ratio, double limit, const char* place) {

@@ -29,8 +29,8 @@ void count_remarks(std::map<std::string, std::size_t>& remarks, const Result& r)
       ++remarks[name_of(verdict)];
     }
   }
-  for (const char* word :
-       {flag::unchecked, flag::untimed, flag::relaxed, flag::beyond_limit, flag::weak, flag::limited_range}) {
+  for (const char* word : {flag::unchecked, flag::untimed, flag::relaxed, flag::beyond_limit,
+                           flag::weak, flag::limited_range}) {
     if (r.status == Status::ok && r.flags.contains(word)) ++remarks[word];
   }
   if (!ran(r)) ++remarks[name_of(r.status)];

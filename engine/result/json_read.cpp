@@ -458,7 +458,8 @@ void complete(Results& results, const Field& file) {
     if (result.context >= results.contexts.size()) {
       file.refuse(fmt::format("results[{}].context: there is no such entry in contexts", i));
     }
-    if (timed_status(result) == Status::ok && !result.timing && results.contexts[result.context].timed) {
+    if (timed_status(result) == Status::ok && !result.timing &&
+        results.contexts[result.context].timed) {
       file.refuse(fmt::format("results[{}].time_ns: expected a number, but found nothing", i));
     }
   }

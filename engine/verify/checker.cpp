@@ -206,7 +206,8 @@ void Checker::probe_sums(Caller& caller) {
     if (!has_reference_for_next_call()) continue;
     buffers_->setup(caller);
     call_once(caller);
-    judge_outputs(on_a_probe({.budget = reference_budget / 4 / static_cast<double>(parts), .exact_sums = true}));
+    judge_outputs(on_a_probe(
+        {.budget = reference_budget / 4 / static_cast<double>(parts), .exact_sums = true}));
     buffers_->rewind();
   }
   buffers_->require_intact();

@@ -68,7 +68,8 @@ Comparator::Comparator(const Work& work, const opbench_problem& call, const Comp
       call_(&call),
       options_(options),
       tolerance_(work.tolerance.value_or(Tolerance())),
-      check_{.bound = options.exact_sums ? work.sum_bound : work.bound, .unit = work.derived ? "derived" : "ulp"},
+      check_{.bound = options.exact_sums ? work.sum_bound : work.bound,
+             .unit = work.derived ? "derived" : "ulp"},
       answers_(call.output_count),
       gross_gaps_(call.output_count) {
   if (work.derived) work.derived->load(call);
