@@ -1,3 +1,4 @@
+#!/usr/bin/env bash
 # The stages of `prove` that try wheels and pip. `prove` has the variables and the helpers.
 # shellcheck shell=bash disable=SC2154
 
