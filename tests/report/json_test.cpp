@@ -112,6 +112,7 @@ Results with_additions(Results results) {
 Results with_checks(Results results) {
   Result& full = results.results[0];
   full.scratch_bytes = 4096;
+  full.unchecked_because = "its results are random";
   full.allocations = 2;
   full.timing->consecutive_calls = 128;
   full.timing->modes = {{.time_ns = 7e4, .share = 0.75}, {.time_ns = 2e5, .share = 0.25}};
