@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <opbench/dtype.hpp>
@@ -19,21 +20,25 @@ class TensorFile;
 using Values = std::map<std::string, Value>;
 
 struct Fill {
-  /// Only a spec gives `values` and `file`, and only an op `ramp`.
+  /// Only a spec gives `values` and `file`, and only an op `ramp` and `structured`.
   enum class Kind : std::uint8_t {
     uniform = OPBENCH_FILL_UNIFORM,
     normal,
     randint,
     values,
     ramp,
-    file
+    file,
+    structured
   };
+  /// All of a tensor's elements, from a seed.
+  using Generator = std::function<std::vector<double>(std::uint64_t)>;
 
   Kind kind = Kind::uniform;
   /// [low, high) for uniform and randint; mean and deviation; values to repeat in order; or a
   /// ramp's first value and step.
   std::vector<double> numbers{-1, 1};
   std::shared_ptr<const TensorFile> file{};
+  std::shared_ptr<const Generator> generator{};
 
   bool operator==(const Fill&) const = default;
 };

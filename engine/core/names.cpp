@@ -23,11 +23,28 @@ std::vector<std::string> names_of(DTypes dtypes) {
 }
 
 std::optional<DType> parse_dtype(std::string_view word) {
-  static const std::map<std::string, DType> spellings{
-      {"float16", f16}, {"half", f16},   {"fp16", f16},     {"bfloat16", bf16}, {"float32", f32},
-      {"float", f32},   {"single", f32}, {"fp32", f32},     {"float64", f64},   {"double", f64},
-      {"fp64", f64},    {"int8", i8},    {"uint8", u8},     {"int32", i32},     {"int", i32},
-      {"int64", i64},   {"long", i64},   {"bool_", boolean}};
+  static const std::map<std::string, DType> spellings{{"float16", f16},
+                                                      {"half", f16},
+                                                      {"fp16", f16},
+                                                      {"bfloat16", bf16},
+                                                      {"float32", f32},
+                                                      {"float", f32},
+                                                      {"single", f32},
+                                                      {"fp32", f32},
+                                                      {"float64", f64},
+                                                      {"double", f64},
+                                                      {"fp64", f64},
+                                                      {"int8", i8},
+                                                      {"uint8", u8},
+                                                      {"int32", i32},
+                                                      {"int", i32},
+                                                      {"int64", i64},
+                                                      {"long", i64},
+                                                      {"bool_", boolean},
+                                                      {"float8_e4m3fn", f8e4m3},
+                                                      {"float8_e5m2", f8e5m2},
+                                                      {"float8_e8m0fnu", f8e8m0},
+                                                      {"float4_e2m1fn_x2", f4x2}};
   std::string name = lower(word);
   for (const std::string_view prefix : {"torch.", "numpy.", "np."}) {
     if (name.starts_with(prefix)) name.erase(0, prefix.size());

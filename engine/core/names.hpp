@@ -12,7 +12,9 @@
 
 namespace opbench::engine {
 
-inline constexpr std::array all_dtypes{f16, bf16, f32, f64, i8, u8, i32, i64, boolean};
+inline constexpr std::array all_dtypes{f16, bf16,    f32,    f64,    i8,     u8,   i32,
+                                       i64, boolean, f8e4m3, f8e5m2, f8e8m0, i4x2, f4x2};
+inline constexpr DTypes any_dtype((1U << all_dtypes.size()) - 1);
 inline constexpr std::array all_devices{cpu, cuda};
 inline constexpr std::array all_passes{Pass::forward, Pass::backward, Pass::compile};
 

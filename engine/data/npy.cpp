@@ -27,6 +27,7 @@ StoredTensor find_in_npy(std::istream& file) {
     if (found == dtypes.end()) {
       throw InputError(fmt::format(
           "holds NumPy's type '{}', which is none of opbench's dtypes; convert it, or for bf16 "
+          "and fp8 "
           "save it as .safetensors",
           type));
     }

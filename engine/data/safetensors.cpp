@@ -14,9 +14,10 @@ namespace opbench::engine {
 namespace {
 
 constexpr const char* metadata_key = "__metadata__";
-/// In the order of DType.
-constexpr std::array<std::string_view, 9> type_words{"F16", "BF16", "F32", "F64", "I8",
-                                                     "U8",  "I32",  "I64", "BOOL"};
+/// In the order of DType. The format has no four-bit integers, so their bytes are stored.
+constexpr std::array<std::string_view, all_dtypes.size()> type_words{
+    "F16", "BF16", "F32",     "F64",     "I8",      "U8", "I32",
+    "I64", "BOOL", "F8_E4M3", "F8_E5M2", "F8_E8M0", "U8", "F4"};
 
 const nlohmann::json& entry_named(const nlohmann::json& header, const std::string& name) {
   std::vector<std::string> names;
@@ -48,8 +49,15 @@ StoredTensor find_in_safetensors(std::istream& file, const std::string& name) {
       throw InputError(
           fmt::format("holds {}, which is none of opbench's dtypes; convert it", word));
     }
-    const Geometry geometry = stored_geometry(static_cast<DType>(found - type_words.begin()),
-                                              entry.at("shape").get<Shape>(), false);
+    const auto dtype = static_cast<DType>(found - type_words.begin());
+    auto shape = entry.at("shape").get<Shape>();
+    if (dtype == f4x2) {  // The format counts values, and we count bytes.
+      if (shape.empty() || shape.back() % 2 != 0) {
+        throw InputError("holds F4 in rows that are not whole bytes; pad its last dimension");
+      }
+      shape.back() /= 2;
+    }
+    const Geometry geometry = stored_geometry(dtype, shape, false);
     const auto [begin, end] = entry.at("data_offsets").get<std::array<std::uint64_t, 2>>();
     if (end < begin || end - begin != geometry.span_bytes() || end > std::uint64_t{1} << 62) {
       throw InputError("is damaged: a tensor's bytes don't match its shape; save it again");
@@ -67,8 +75,10 @@ void write_safetensors(const std::filesystem::path& file, std::span<const NamedT
   for (const auto& [name, geometry, data] : tensors) {
     const std::uint64_t begin =
         std::exchange(end, end + (geometry.elements() * size_of(geometry.dtype)));
+    Shape shape = geometry.shape;
+    if (geometry.dtype == f4x2) (shape.empty() ? shape.emplace_back(1) : shape.back()) *= 2;
     header[name] = {{"dtype", type_words.at(static_cast<std::size_t>(geometry.dtype))},
-                    {"shape", geometry.shape},
+                    {"shape", shape},
                     {"data_offsets", {begin, end}}};
   }
   std::string text = header.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);

@@ -75,10 +75,22 @@ std::optional<Geometry> tensor_of(DType dtype, std::string_view sizes, std::stri
 
 /// A trace has C++'s names, and i64's depends on the compiler.
 std::optional<DType> dtype_named(std::string_view name) {
-  static const std::map<std::string_view, DType> dtypes{
-      {"c10::Half", f16},  {"c10::BFloat16", bf16}, {"float", f32},   {"double", f64},
-      {"signed char", i8}, {"unsigned char", u8},   {"int", i32},     {"long int", i64},
-      {"long", i64},       {"long long", i64},      {"__int64", i64}, {"bool", boolean}};
+  static const std::map<std::string_view, DType> dtypes{{"c10::Half", f16},
+                                                        {"c10::BFloat16", bf16},
+                                                        {"float", f32},
+                                                        {"double", f64},
+                                                        {"signed char", i8},
+                                                        {"unsigned char", u8},
+                                                        {"int", i32},
+                                                        {"long int", i64},
+                                                        {"long", i64},
+                                                        {"long long", i64},
+                                                        {"__int64", i64},
+                                                        {"bool", boolean},
+                                                        {"c10::Float8_e4m3fn", f8e4m3},
+                                                        {"c10::Float8_e5m2", f8e5m2},
+                                                        {"c10::Float8_e8m0fnu", f8e8m0},
+                                                        {"c10::Float4_e2m1fn_x2", f4x2}};
   const auto found = dtypes.find(name);
   return found == dtypes.end() ? std::nullopt : std::optional(found->second);
 }

@@ -62,7 +62,7 @@ Json tensors_json(std::span<const opbench_tensor> tensors) {
 
 DType read_dtype(const std::string& word) {
   if (const auto dtype = parse_dtype(word)) return *dtype;
-  throw Fault(Status::failed, unknown("dtype", word, names_of(floats | integers | boolean)));
+  throw Fault(Status::failed, unknown("dtype", word, names_of(any_dtype)));
 }
 
 DTypes read_dtypes(const Json& words) {

@@ -20,8 +20,8 @@ std::string up_to(const std::string& text, const char* ends) {
 
 const Op& foreign_op() {
   // No module can define this name.
-  static const Op op(
-      OpInfo{.name = "::", .dtypes = floats | integers | boolean, .flags = OPBENCH_OP_BACKWARD});
+  static const Op op(OpInfo{
+      .name = "::", .dtypes = floats | fp8 | integers | boolean, .flags = OPBENCH_OP_BACKWARD});
   return op;
 }
 

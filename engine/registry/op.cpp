@@ -9,6 +9,7 @@
 #include "engine/core/names.hpp"
 #include "engine/registry/floating_point.hpp"
 #include "engine/registry/foreign.hpp"
+#include "engine/registry/structure.hpp"
 
 namespace opbench::engine {
 namespace {
@@ -17,7 +18,9 @@ namespace {
 constexpr double costliest_reference = 0x1p40;
 
 Fill default_fill(DType dtype) {
-  if (floats.contains(dtype)) return {};
+  if (dtype == f8e8m0) return {Fill::Kind::uniform, {0.25, 4}};
+  if (is_floating(dtype)) return {};
+  if (nibble_pairs.contains(dtype)) return {Fill::Kind::randint, {0, 256}};
   if (dtype == boolean) return {Fill::Kind::randint, {0, 2}};
   return {Fill::Kind::randint, {dtype == u8 ? 0.0 : -10.0, 11}};
 }
@@ -44,6 +47,7 @@ std::vector<Operand> flatten(const std::vector<Input>& inputs) {
 struct Planning {
   Work& work;
   std::vector<bool> has_domain;
+  std::vector<std::size_t> structured{};
 };
 
 void add_output(opbench_plan* plan, std::int32_t dtype, const std::int64_t* shape,
@@ -73,6 +77,18 @@ void set_no_grad(opbench_plan* plan, std::size_t input) {
   if (input < inputs.size()) inputs[input].flags |= OPBENCH_TENSOR_NO_GRAD;
 }
 
+void set_structured(opbench_plan* plan, std::size_t input) {
+  Planning& planning = *static_cast<Planning*>(plan->engine);
+  if (input < planning.has_domain.size()) planning.structured.push_back(input);
+}
+
+void add_updated(opbench_plan* plan, std::size_t input) {
+  Signature& signature = static_cast<Planning*>(plan->engine)->work.signature;
+  if (input >= signature.inputs.size()) return;
+  signature.inputs[input].flags |= written_input;
+  signature.outputs.push_back(make_operand(signature.inputs[input].geometry, input, written_input));
+}
+
 /// Small inputs can broadcast to an output whose size overflows.
 void complete_output(Operand& output) {
   Geometry& geometry = output.geometry;
@@ -84,15 +100,38 @@ void complete_output(Operand& output) {
   if (geometry.contiguous()) output.flags |= OPBENCH_TENSOR_CONTIGUOUS;
 }
 
-Operand in_place_output(const std::vector<Operand>& inputs) {
-  if (inputs.empty()) throw Unsupported("an in-place op needs an input");
-  if (inputs[0].has(OPBENCH_TENSOR_CONSTANT)) {
+void require_writable(const Operand& input) {
+  if (input.has(OPBENCH_TENSOR_CONSTANT)) {
     throw Unsupported("an in-place op cannot change a constant input");
   }
-  if (inputs[0].geometry.overlaps()) {
+  if (input.geometry.overlaps()) {
     throw Unsupported("an in-place op cannot write to a tensor whose elements overlap");
   }
+}
+
+Operand in_place_output(const std::vector<Operand>& inputs) {
+  if (inputs.empty()) throw Unsupported("an in-place op needs an input");
+  require_writable(inputs[0]);
   return {inputs[0].geometry};
+}
+
+/// Has the op's `plan` write to `planning`, and returns its figures.
+opbench_plan call_plan(const Op& op, const AbiProblem& problem, Planning& planning) {
+  opbench_plan plan{};
+  plan.struct_size = sizeof plan;
+  plan.engine = &planning;
+  plan.add_output = add_output;
+  plan.set_fill = set_fill;
+  plan.set_no_grad = set_no_grad;
+  plan.set_domain = set_domain;
+  plan.set_structured = set_structured;
+  plan.add_updated = add_updated;
+  opbench_message message{};
+  const FloatingPointGuard guard(op.from_plugin);
+  if (op.raw().plan(op.raw().user, &problem.raw(), &plan, &message) != OPBENCH_OK) {
+    throw Unsupported(message.text);
+  }
+  return plan;
 }
 
 /// The same shape with no gaps: in the same layout if that has none, else contiguous.
@@ -224,7 +263,7 @@ double bytes_of(const std::vector<Operand>& operands) {
 
 std::optional<opbench_domain> domain_of(const Fill& fill) {
   constexpr double deviations = 5;
-  if (fill.kind == Fill::Kind::ramp || fill.kind == Fill::Kind::file) return {};
+  if (fill.kind > Fill::Kind::values) return {};
   const double a = fill.numbers.front();
   const double b = fill.numbers.back();
   opbench_domain domain{a, std::nextafter(b, a), 0, 0, 0, 0};
@@ -307,26 +346,24 @@ Work Op::plan(const Case& c) const {
     return work;
   }
   Planning planning{work, std::vector<bool>(inputs.size())};
-  const AbiProblem problem(work.signature);
+  AbiProblem problem(work.signature);
   if (has(OPBENCH_OP_IN_PLACE)) work.signature.outputs.push_back(in_place_output(inputs));
 
-  opbench_plan plan{};
-  plan.struct_size = sizeof plan;
-  plan.engine = &planning;
-  plan.add_output = add_output;
-  plan.set_fill = set_fill;
-  plan.set_no_grad = set_no_grad;
-  plan.set_domain = set_domain;
-  opbench_message message{};
-  const FloatingPointGuard guard(from_plugin);
-  if (raw_.plan(raw_.user, &problem.raw(), &plan, &message) != OPBENCH_OK) {
-    throw Unsupported(message.text);
-  }
+  opbench_plan plan = call_plan(*this, problem, planning);
   if (work.signature.outputs.empty()) throw Unsupported(name + "'s plan gave no output to check");
 
   for (Operand& output : work.signature.outputs) complete_output(output);
   take_stated_fills(c, planning.has_domain, work);
+  if (const auto stated = take_structure(c, planning.structured, work, problem); !stated.empty()) {
+    Work unused = work;
+    Planning again{unused, planning.has_domain};
+    plan = call_plan(*this, problem, again);
+  }
   for (std::size_t i = work.has(OPBENCH_OP_IN_PLACE) ? 1 : 0; i < inputs.size(); ++i) {
+    if (inputs[i].has(written_input)) {
+      require_writable(inputs[i]);
+      continue;
+    }
     const bool named = i < 64 && ((plan.weights >> i) & 1) != 0;
     if (named || inputs[i].has(OPBENCH_TENSOR_CONSTANT)) work.weights.push_back(i);
   }

@@ -104,7 +104,8 @@ using Ops = std::map<std::string, Op>;
 
 std::vector<std::string> names_of(const Ops& ops);
 
-/// The values that a fill gives, or nearly all of a normal one's. None for a ramp or a file.
+/// The values that a fill gives, or nearly all of a normal one's. None where they are not drawn
+/// one by one.
 std::optional<opbench_domain> domain_of(const Fill& fill);
 
 /// The bytes that their elements hold, without gaps or overlaps.

@@ -3,8 +3,8 @@
 #include "engine/core/error.hpp"
 #include "engine/core/quantity.hpp"
 #include "engine/core/random.hpp"
+#include "engine/data/fill.hpp"
 #include "engine/registry/foreign.hpp"
-#include "engine/verify/fill.hpp"
 
 namespace opbench::engine {
 namespace {

@@ -9,9 +9,9 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/random.hpp"
+#include "engine/data/fill.hpp"
+#include "engine/data/poison.hpp"
 #include "engine/registry/foreign.hpp"
-#include "engine/verify/fill.hpp"
-#include "engine/verify/poison.hpp"
 
 namespace opbench::engine {
 namespace {
@@ -27,7 +27,7 @@ std::int64_t index_at(const opbench_tensor& raw, std::int64_t offset) {
 }
 
 double value_at(const std::byte* place, DType dtype) {
-  return with_type(dtype == boolean ? u8 : dtype, [&]<class T>(T value) {
+  return with_any_type(dtype == boolean ? u8 : dtype, [&]<class T>(T value) {
     std::memcpy(&value, place, sizeof value);
     return static_cast<double>(widen(value));
   });
@@ -37,9 +37,10 @@ double value_at(const std::byte* place, DType dtype) {
 /// reference reads a large one where the kernel does, so indices, which could crash it, never are.
 bool is_large(const Work& work, std::size_t input) {
   const Geometry& geometry = work.signature.inputs[input].geometry;
-  return geometry.span_bytes() >= Fingerprint::least_bytes && floats.contains(geometry.dtype) &&
+  return geometry.span_bytes() >= Fingerprint::least_bytes &&
+         (is_floating(geometry.dtype) || nibble_pairs.contains(geometry.dtype)) &&
          (input > 0 || !work.has(OPBENCH_OP_IN_PLACE)) &&
-         (!is_foreign(work.op) || input >= restored_inputs(work.signature, work.flags));
+         input >= restored_inputs(work.signature, work.flags);
 }
 
 /// A plugin's op may do no more than give an integer input a range that starts at 0.
@@ -53,7 +54,7 @@ bool may_hold_indices(const Work& work, std::size_t input) {
 bool has_arbitrary_fills(const Work& work) {
   if (!work.derived) return work.stated_fills;
   for (std::size_t i = 0; i < work.fills.size(); ++i) {
-    const bool floating = floats.contains(work.signature.inputs[i].geometry.dtype);
+    const bool floating = is_floating(work.signature.inputs[i].geometry.dtype);
     if (floating && work.fills[i].kind > Fill::Kind::normal) return true;
   }
   return false;
@@ -235,7 +236,7 @@ void Buffers::fill_signs(std::uint64_t seed, std::uint64_t part, std::uint64_t p
   const std::size_t set = placement_.set_at(calls_);
   if (work_->derived) problem_.raw().arbitrary_values = 1;  // It may do more than add them.
   for (std::size_t i = 0; i < inputs_; ++i) {
-    if (!floats.contains(geometry(i).dtype)) continue;
+    if (!(floats | fp8).contains(geometry(i).dtype)) continue;
     const bool summed = work_->signature.pass == Pass::backward
                             ? work_->signature.inputs[i].has(OPBENCH_TENSOR_GRADIENT)
                             : i == work_->summed_input;

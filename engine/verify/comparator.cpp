@@ -80,7 +80,7 @@ void Comparator::add(std::size_t output, std::span<const std::int64_t> indices) 
   leeway_.clear();
   evaluate_reference(*work_, *call_, output, indices, expected_);
   const Tensor tensor(call_->outputs[output]);
-  with_type(tensor.dtype() == boolean ? u8 : tensor.dtype(), [&]<class T>(T) {
+  with_any_type(tensor.dtype() == boolean ? u8 : tensor.dtype(), [&]<class T>(T) {
     const T* data = static_cast<const T*>(tensor.raw().dl.data);
     Answers answers = answers_[output];
     double worst = 0;
@@ -145,7 +145,7 @@ void Comparator::look_closer(std::size_t output, std::size_t i, T element) {
     // What the dtype cannot hold proves nothing.
     if (options_.hard && widen(narrow<T>(miss.expected)) != miss.expected) return;
     if (derived_leeway(miss, 0) > 0) return;
-  } else if (poisoned(Tensor(call_->outputs[output]), miss.index)) {
+  } else if (sizeof(T) > 1 && poisoned(Tensor(call_->outputs[output]), miss.index)) {
     miss.error = INFINITY;
   } else {
     constexpr FloatFormat format = format_of(dtype_of<T>);
@@ -188,7 +188,7 @@ double Comparator::derived_leeway(const Miss& miss, double ulp) const {
 bool Comparator::is_excused(const Miss& miss, std::size_t i) {
   const Tensor tensor(call_->outputs[miss.output]);
   if (is_tolerated(miss)) return true;
-  if (!options_.hard || !floats.contains(tensor.dtype()) || poisoned(tensor, miss.index)) {
+  if (!options_.hard || !is_floating(tensor.dtype()) || poisoned(tensor, miss.index)) {
     return false;
   }
   if (std::isfinite(miss.error) && work_->op->from_plugin && !work_->derived && check_.bound > 0) {
@@ -204,7 +204,7 @@ bool Comparator::is_excused(const Miss& miss, std::size_t i) {
 
 void Comparator::note_miss(const Miss& miss) {
   const Tensor tensor(call_->outputs[miss.output]);
-  const bool exact = work_->bound == 0 || !floats.contains(tensor.dtype());
+  const bool exact = work_->bound == 0 || !is_floating(tensor.dtype());
   if (exact || !std::isfinite(miss.error) || !std::isfinite(miss.gap())) {
     throw fault_of(first_gross_.value_or(miss));
   }
@@ -230,7 +230,7 @@ Fault Comparator::fault_of(const Miss& miss) const {
   std::string why = "is wrong";
   if (poisoned(tensor, miss.index)) {
     why = "was not written, or was read first: outputs start as poison, not as zeros";
-  } else if (floats.contains(tensor.dtype()) && std::isfinite(miss.error)) {
+  } else if (is_floating(tensor.dtype()) && std::isfinite(miss.error)) {
     const double allowed = std::max(check_.bound, tolerance_.ulp);
     why = work_->derived
               ? fmt::format("is off by {:.3g} times its derived bound", miss.error / allowed)

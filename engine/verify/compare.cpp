@@ -6,10 +6,10 @@
 #include <opbench/element.hpp>
 
 #include "engine/core/random.hpp"
+#include "engine/data/poison.hpp"
 #include "engine/registry/floating_point.hpp"
 #include "engine/verify/comparator.hpp"
 #include "engine/verify/derived.hpp"
-#include "engine/verify/poison.hpp"
 
 namespace opbench::engine {
 namespace {

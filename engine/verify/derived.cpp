@@ -28,9 +28,9 @@ double distance(double a, double b) {
 
 /// Multiplies each element by a factor near 1.
 void displace(std::byte* memory, const Geometry& geometry, std::uint64_t seed) {
-  if (!floats.contains(geometry.dtype)) return;
+  if (!is_floating(geometry.dtype)) return;
   Random random(seed);
-  with_type(geometry.dtype, [&]<class T>(T) {
+  with_any_type(geometry.dtype, [&]<class T>(T) {
     for (T& x : std::span(reinterpret_cast<T*>(memory), geometry.span_bytes() / sizeof(T))) {
       x = narrow<T>(static_cast<double>(widen(x)) * (1 + (nearby * ((2 * random.unit()) - 1))));
     }
@@ -42,7 +42,7 @@ void displace(std::byte* memory, const Geometry& geometry, std::uint64_t seed) {
 std::vector<double> values_of(const opbench_tensor& result) {
   const auto dtype = static_cast<DType>(result.dtype);
   std::vector<double> values(static_cast<std::size_t>(result.elements));
-  with_type(dtype == boolean ? u8 : dtype, [&]<class T>(T) {
+  with_any_type(dtype == boolean ? u8 : dtype, [&]<class T>(T) {
     const T* data = static_cast<const T*>(result.dl.data);
     std::transform(data, data + values.size(), values.begin(),
                    [](T x) { return static_cast<double>(widen(x)); });
@@ -162,7 +162,7 @@ void DerivedReference::add_nearby_loss() {
   put_back();
   for (std::size_t k = 0; k < outputs_.size(); ++k) {
     Output& output = outputs_[k];
-    if (!floats.contains(signature_.outputs[k].geometry.dtype)) continue;
+    if (!is_floating(signature_.outputs[k].geometry.dtype)) continue;
     for (std::size_t i = 0; i < output.wide.size(); ++i) {
       // A far larger answer has a far larger loss, which says nothing of this one's.
       const double loss = distance(own[k][i], wide[k][i]);
@@ -187,8 +187,7 @@ double DerivedReference::allowed(std::size_t output, std::int64_t index, bool ha
   const auto i = static_cast<std::size_t>(index);
   const DType dtype = signature_.outputs[output].geometry.dtype;
   // An index or a comparison that rounding can change has no one right value.
-  if (!floats.contains(dtype))
-    return one.moves[i] > 0 || (hard && one.losses[i] > 0) ? INFINITY : 0;
+  if (!is_floating(dtype)) return one.moves[i] > 0 || (hard && one.losses[i] > 0) ? INFINITY : 0;
   const double ulp = format_of(dtype).ulp(std::abs(one.wide[i]));
   const double cap = hard ? INFINITY : loss_cap * (one.moves[i] + one.typical_move + ulp);
   return std::max(one.moves[i], std::min(2 * one.losses[i], cap));
@@ -217,7 +216,7 @@ void DerivedReference::assess() {
       const double size = std::abs(output.wide[i]);
       // What is 0 but for the rounding of f64, as a bias's gradient before a norm, has no digits.
       if (!(size > 0) || (output.moves[i] < INFINITY && size < 0x1p-20 * output.moves[i])) continue;
-      const double least = floats.contains(dtype) ? bound_ * format_of(dtype).ulp(size) : 0;
+      const double least = is_floating(dtype) ? bound_ * format_of(dtype).ulp(size) : 0;
       const double more = allowed(k, static_cast<std::int64_t>(i), false);
       ++output.answers;
       output.bitten += 8 * (least + (further_growth * more)) <= size ? 1 : 0;

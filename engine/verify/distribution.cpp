@@ -30,8 +30,7 @@ class Law {
 
   /// A generator may have no more bits than the dtype, and may round on the way.
   double slack() const {
-    return floats.contains(dtype_) ? std::ldexp(1.0, 1 - std::min(format_of(dtype_).digits, 24))
-                                   : 0;
+    return is_floating(dtype_) ? std::ldexp(1.0, 1 - std::min(format_of(dtype_).digits, 24)) : 0;
   }
   double at_most(double x) const { return cdf(x + slack(x)); }
   double below(double x) const {
@@ -61,7 +60,7 @@ class Law {
 
  private:
   double slack(double x) const {
-    if (!floats.contains(dtype_)) return 0;
+    if (!is_floating(dtype_)) return 0;
     const double ulp = format_of(dtype_).ulp(std::abs(x));
     return work_->whole_numbers && ulp <= 1 ? 0 : ulp;
   }

@@ -12,7 +12,7 @@ namespace opbench::engine {
 
 /// Gives some inputs their values. The others keep their usual ones.
 struct Patterns::Recipe {
-  enum class Inputs : std::uint8_t { data, subject, masks, indices, upstream, every };
+  enum class Inputs : std::uint8_t { data, subject, masks, indices, upstream, every, structured };
   enum Flags : std::uint8_t {
     /// Has far more to show than a small tensor holds.
     varied = 1,
@@ -329,6 +329,7 @@ constexpr Recipe sorted{"values in order", Inputs::subject, sorted_runs, for_gro
 constexpr Recipe few{"a few values among very negative ones", Inputs::masks, few_unmasked,
                      mostly_one_value};
 constexpr Recipe indices{"repeated indices and uneven offsets", Inputs::indices, odd_indices};
+constexpr Recipe awkward{"the op's own awkward values", Inputs::structured, nullptr};
 constexpr Recipe strong{"large upstream gradients", Inputs::upstream, large_upstream};
 constexpr Recipe both{"large upstream gradients for values of every magnitude", Inputs::every,
                       large_on_both_sides};
@@ -370,7 +371,7 @@ std::span<const Recipe* const> Patterns::core() {
   static constexpr std::array all{&own,     &magnitudes, &above,    &masks,    &below,  &marks,
                                   &tied,    &indices,    &zero,     &constant, &strong, &sparse,
                                   &related, &large,      &positive, &small,    &sorted, &few,
-                                  &both,    &all_small,  &against,  &peaks};
+                                  &both,    &all_small,  &against,  &peaks,    &awkward};
   return all;
 }
 
@@ -427,7 +428,7 @@ bool Patterns::admits(std::size_t input, double value) const {
   // A function that sums may do much else, for which its inputs' own domains are meant.
   for (std::size_t i = 0; i < domains_.size() && work_->derived; ++i) {
     const Geometry& geometry = work_->signature.inputs[i].geometry;
-    if (!floats.contains(geometry.dtype) || geometry.elements() == 0) continue;
+    if (!is_floating(geometry.dtype) || geometry.elements() == 0) continue;
     const auto& domain = work_->domains[i];
     if (!domain || value < domain->low || value > domain->high + 0x1p-20) return false;
   }
@@ -448,6 +449,7 @@ bool Patterns::applies(const Recipe& recipe, std::size_t input) const {
     case Inputs::indices: return holds_indices(*domain);
     case Inputs::upstream: return upstream;
     case Inputs::every: return !hides && (domain->flags & OPBENCH_DOMAIN_OFFSETS) == 0;
+    case Inputs::structured: return false;  // They have no domain, and their op gives the values.
     case Inputs::masks: break;
   }
   if ((recipe.flags & Recipe::masked) == 0) return takes_masks(domain) && !hides;
@@ -458,6 +460,7 @@ bool Patterns::applies(const Recipe& recipe, std::size_t input) const {
 int Patterns::calls_of(const Recipe& recipe) const {
   constexpr std::int64_t wanted_elements = 512;
   constexpr std::int64_t most_calls = 8;
+  if (recipe.inputs == Inputs::structured) return most_calls / 2;
   if ((recipe.flags & Recipe::for_groups) != 0 && is_elementwise(*work_)) return 0;
   const std::vector<Operand>& inputs = work_->signature.inputs;
   const bool paired =
@@ -481,6 +484,7 @@ std::optional<Pattern> Patterns::make(const Recipe& recipe, std::uint64_t seed,
   pattern.sparse = (recipe.flags & Recipe::mostly_one_value) != 0;
   bool changed = false;
   for (std::size_t i = 0; i < usual_.size(); ++i) {
+    if (recipe.inputs == Inputs::structured && usual_[i].generator) changed = true;
     if (!applies(recipe, i)) continue;
     ValueSource source(*work_, i, *domains_[i], usual_[i], magnitudes,
                        mix(~seed, (recipe.flags & Recipe::in_step) != 0 ? 0 : i));
@@ -497,6 +501,7 @@ std::optional<Pattern> Patterns::make(const Recipe& recipe, std::uint64_t seed,
                          (size_of(source.dtype) < 4 || group_size(*work_, source) > 0x1p21));
   }
   if (!changed) return {};
+  pattern.arbitrary |= recipe.inputs == Inputs::structured;
   return pattern;
 }
 

@@ -13,7 +13,7 @@ std::vector<std::byte> nudged(const Tensor& tensor, std::uint64_t seed) {
   const std::int64_t span = tensor.offset(tensor.elements() - 1) + 1;
   std::vector<std::byte> memory(span * size_of(tensor.dtype()));
   const FloatFormat format = format_of(tensor.dtype());
-  with_type(tensor.dtype(), [&]<class T>(T) {
+  with_any_type(tensor.dtype(), [&]<class T>(T) {
     for (std::int64_t i = 0; i < span; ++i) {
       const auto value = static_cast<double>(widen(tensor.data<const T>()[i]));
       const double size = std::abs(value);
@@ -55,7 +55,7 @@ std::vector<double> leeway_of(const Work& work, const opbench_problem& call, std
       const Tensor input(call.inputs[k]);
       const auto& domain = work.domains[k];
       const bool real = domain && (domain->flags & OPBENCH_DOMAIN_WHOLE) == 0;
-      if (!real || !floats.contains(input.dtype()) || input.elements() == 0) continue;
+      if (!real || !is_floating(input.dtype()) || input.elements() == 0) continue;
       memory[k] = nudged(input, mix(trial, k));
       inputs[k].dl.data = memory[k].data();
     }

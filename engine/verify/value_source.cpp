@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "engine/verify/fill.hpp"
+#include "engine/data/fill.hpp"
 
 namespace opbench::engine {
 namespace {
@@ -10,7 +10,7 @@ namespace {
 constexpr std::array<std::int64_t, 4> cycle_lengths{8191, 8179, 8171, 8167};
 
 Range range_of(DType dtype) {
-  return with_type(dtype, [&]<class T>(T) -> Range {
+  return with_any_type(dtype, [&]<class T>(T) -> Range {
     if constexpr (std::is_integral_v<T>) {
       using Limits = std::numeric_limits<T>;
       return {static_cast<double>(Limits::min()), static_cast<double>(Limits::max())};
@@ -31,7 +31,7 @@ ValueSource::ValueSource(const Work& of, std::size_t number, const opbench_domai
       dtype(of.signature.inputs[input].geometry.dtype),
       elements(of.signature.inputs[input].geometry.elements()),
       length(std::min(elements, cycle_lengths[input % cycle_lengths.size()])),
-      whole(!floats.contains(dtype) || has(OPBENCH_DOMAIN_WHOLE)),
+      whole(!is_floating(dtype) || has(OPBENCH_DOMAIN_WHOLE)),
       low(std::max({domain.low, -magnitudes.high, range_of(dtype).low})),
       high(std::min({domain.high, magnitudes.high, range_of(dtype).high})),
       least(std::max({domain.least, magnitudes.low, whole ? 1 : format_of(dtype).least()})),
@@ -43,7 +43,7 @@ std::optional<double> ValueSource::admit(double value) const {
   if (whole) value = std::floor(value);
   if (dtype == f32) {
     value = static_cast<float>(value);
-  } else if (dtype == f16 || dtype == bf16) {
+  } else if (dtype != f64 && is_floating(dtype)) {
     value = static_cast<double>(rounded(dtype, value));
   }
   const bool sized = value == 0 ? !has(OPBENCH_DOMAIN_NO_ZERO) : std::abs(value) >= least;

@@ -26,6 +26,22 @@ void define_dropout(Backend& backend);
 void define_attention(Backend& backend);
 void define_rnn(Backend& backend);
 void define_fusion(Backend& backend);
+void define_quantize(Backend& backend);
+void define_quantized_matmul(Backend& backend);
+void define_cast(Backend& backend);
+void define_update(Backend& backend);
+void define_optimizer(Backend& backend);
+void define_rope(Backend& backend);
+void define_swiglu(Backend& backend);
+void define_add_rms_norm(Backend& backend);
+void define_top_p(Backend& backend);
+void define_group_norm(Backend& backend);
+void define_paged_attention(Backend& backend);
+void define_grouped_mm(Backend& backend);
+void define_linalg(Backend& backend);
+void define_interpolate(Backend& backend);
+void define_pad(Backend& backend);
+void define_scatter(Backend& backend);
 
 // Part of a family, in a file of its own.
 void define_sampling(Backend& backend);

@@ -39,11 +39,9 @@ void describe(Backend& backend) {
   backend.version(TORCH_VERSION);
   backend.record("instruction_set", at::get_cpu_capability());
   backend.record("configuration", at::show_config());
-  add(backend, "aten::", floats | integers | boolean, Pass::forward, &forward_by_name);
+  add(backend, "aten::", floats | fp8 | integers | boolean, Pass::forward, &forward_by_name);
   add(backend, "aten::", floats, Pass::backward, &backward_by_name);
-  for (const auto rows : families) {
-    for (const Counterpart& row : rows()) add_row(backend, row);
-  }
+  for (const Counterpart& row : all_rows()) add_row(backend, row);
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 // Which ATen operator does the work of each op. Cheap to include: it needs none of ATen.
 #pragma once
 
-#include <array>
 #include <functional>
 #include <opbench/views.hpp>
 
@@ -51,10 +50,24 @@ Rows dropout_rows();
 Rows attention_rows();
 Rows rnn_rows();
 Rows fusion_rows();
+Rows quantize_rows();
+Rows quantized_matmul_rows();
+Rows cast_rows();
+Rows update_rows();
+Rows optimizer_rows();
+Rows rope_rows();
+Rows swiglu_rows();
+Rows add_rms_norm_rows();
+Rows top_p_rows();
+Rows group_norm_rows();
+Rows paged_attention_rows();
+Rows grouped_mm_rows();
+Rows linalg_rows();
+Rows interpolate_rows();
+Rows pad_rows();
+Rows scatter_rows();
 
-inline constexpr std::array families{
-    unary_rows, binary_rows, activation_rows, foreach_rows,   reduction_rows, softmax_rows,
-    norm_rows,  matmul_rows, conv_rows,       pool_rows,      layout_rows,    embedding_rows,
-    sort_rows,  random_rows, dropout_rows,    attention_rows, rnn_rows,       fusion_rows};
+/// Those of every family.
+Rows all_rows();
 
 }  // namespace opbench::torch

@@ -9,10 +9,11 @@
 
 namespace opbench::torch {
 
-/// In the order of DType.
-inline constexpr std::array scalar_types{at::kHalf,   at::kBFloat16, at::kFloat,
-                                         at::kDouble, at::kChar,     at::kByte,
-                                         at::kInt,    at::kLong,     at::kBool};
+/// In the order of DType. Few of PyTorch's operators take pairs of nibbles as anything but bytes.
+inline constexpr std::array scalar_types{
+    at::kHalf, at::kBFloat16, at::kFloat, at::kDouble,        at::kChar,        at::kByte,
+    at::kInt,  at::kLong,     at::kBool,  at::kFloat8_e4m3fn, at::kFloat8_e5m2, at::kFloat8_e8m0fnu,
+    at::kByte, at::kByte};
 
 inline at::ScalarType scalar_type(DType dtype) {
   return scalar_types.at(static_cast<std::size_t>(dtype));

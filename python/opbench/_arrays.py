@@ -11,7 +11,7 @@ from opbench import _native
 from opbench._errors import Unsupported
 from opbench._problem import Problem, TensorInfo
 
-#: As PyTorch and NumPy both spell them, with their bytes.
+#: As PyTorch, NumPy and ml_dtypes spell them, with their bytes.
 DTYPES = {
     "f16": ("float16", 2),
     "bf16": ("bfloat16", 2),
@@ -22,6 +22,11 @@ DTYPES = {
     "i32": ("int32", 4),
     "i64": ("int64", 8),
     "bool": ("bool", 1),
+    "f8e4m3": ("float8_e4m3fn", 1),
+    "f8e5m2": ("float8_e5m2", 1),
+    "f8e8m0": ("float8_e8m0fnu", 1),
+    "i4x2": ("uint8", 1),
+    "f4x2": ("uint8", 1),
 }
 
 
@@ -54,13 +59,14 @@ class DLPack:
 def numpy_dtype(dtype: str) -> Any:
     import numpy
 
-    if dtype != "bf16":
-        return numpy.dtype(DTYPES[dtype][0])
+    name = DTYPES[dtype][0]
+    if not dtype.startswith(("bf16", "f8")):
+        return numpy.dtype(name)
     try:
         import ml_dtypes
     except ImportError:
-        raise Unsupported("NumPy has no bf16; install the package ml_dtypes") from None
-    return numpy.dtype(ml_dtypes.bfloat16)
+        raise Unsupported(f"NumPy has no {dtype}; install the package ml_dtypes") from None
+    return numpy.dtype(getattr(ml_dtypes, name))
 
 
 def torch_dtype(dtype: str) -> Any:

@@ -20,7 +20,7 @@ AS_GIVEN, WIDE, JITTERED, TRACED = range(4)
 #: How PyTorch refuses shapes, dtypes and values. Any other exception is a fault in the function.
 REFUSALS = (RuntimeError, ValueError, IndexError, AssertionError, ZeroDivisionError)
 
-NAMES = {getattr(torch, name): dtype for dtype, (name, _) in DTYPES.items()}
+NAMES = {getattr(torch, name): dtype for dtype, (name, _) in reversed(DTYPES.items())}
 
 
 def _run(problem: Problem, inputs: list[Any]) -> list[Any]:

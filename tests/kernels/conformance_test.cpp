@@ -20,7 +20,7 @@ namespace {
 using namespace engine;
 using Texts = std::vector<std::string>;
 
-constexpr std::array every_dtype{f32, f64, f16, bf16, i8, u8, i32, i64, boolean};
+constexpr std::array every_dtype{f32, f64, f16, bf16, i8, u8, i32, i64, boolean, f8e4m3, f8e5m2};
 
 const opbench_module& subject() {
   const char* file = std::getenv("OPBENCH_MODULE");

@@ -7,10 +7,10 @@
 #include <opbench/element.hpp>
 #include <opbench/op.hpp>
 
+#include "engine/data/fill.hpp"
 #include "engine/registry/manifest.hpp"
 #include "engine/verify/caller.hpp"
 #include "engine/verify/compare.hpp"
-#include "engine/verify/fill.hpp"
 #include "tests/kernels/catalogue.hpp"
 #include "tests/support/catch.hpp"
 
@@ -120,8 +120,8 @@ class Evaluation {
 };
 
 inline void put(const Tensor& tensor, std::int64_t index, long double value) {
-  with_type(tensor.dtype(),
-            [&]<class T>(T) { tensor.data<T>()[tensor.offset(index)] = narrow<T>(value); });
+  with_any_type(tensor.dtype(),
+                [&]<class T>(T) { tensor.data<T>()[tensor.offset(index)] = narrow<T>(value); });
 }
 
 inline Case case_of(const std::string& op, const std::vector<double>& x,

@@ -5,9 +5,9 @@
 #include <set>
 
 #include "engine/core/names.hpp"
+#include "engine/data/fill.hpp"
+#include "engine/data/poison.hpp"
 #include "engine/verify/compare.hpp"
-#include "engine/verify/fill.hpp"
-#include "engine/verify/poison.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/in_process.hpp"
 #include "tests/support/program.hpp"

@@ -23,6 +23,22 @@ void add_dropout(Backend& backend);
 void add_attention(Backend& backend);
 void add_rnn(Backend& backend);
 void add_fusion(Backend& backend);
+void add_quantize(Backend& backend);
+void add_quantized_matmul(Backend& backend);
+void add_cast(Backend& backend);
+void add_update(Backend& backend);
+void add_optimizer(Backend& backend);
+void add_rope(Backend& backend);
+void add_swiglu(Backend& backend);
+void add_add_rms_norm(Backend& backend);
+void add_top_p(Backend& backend);
+void add_group_norm(Backend& backend);
+void add_paged_attention(Backend& backend);
+void add_grouped_mm(Backend& backend);
+void add_linalg(Backend& backend);
+void add_interpolate(Backend& backend);
+void add_pad(Backend& backend);
+void add_scatter(Backend& backend);
 
 // Parts of a family, in files of their own.
 void add_comparisons(Backend& backend);

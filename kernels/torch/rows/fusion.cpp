@@ -14,11 +14,7 @@ using fusion::Port;
 using fusion::Step;
 
 const Counterpart& counterpart_of(const Step& step) {
-  static const Rows all = [] {
-    Rows joined;
-    for (const auto rows : families) std::ranges::copy(rows(), std::back_inserter(joined));
-    return joined;
-  }();
+  static const Rows all = all_rows();
   for (const Counterpart& row : all) {
     if (step.name() == row.op && row.dtypes.contains(step.dtype)) return row;
   }

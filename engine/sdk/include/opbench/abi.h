@@ -39,7 +39,12 @@ enum {
   OPBENCH_U8,
   OPBENCH_I32,
   OPBENCH_I64,
-  OPBENCH_BOOL
+  OPBENCH_BOOL,
+  OPBENCH_F8E4M3,
+  OPBENCH_F8E5M2,
+  OPBENCH_F8E8M0,
+  OPBENCH_I4X2, /* an element is a byte of two values, the first in its low four bits */
+  OPBENCH_F4X2
 };
 #define OPBENCH_DTYPE_BIT(dtype) (1U << (dtype))
 
@@ -102,8 +107,8 @@ typedef struct opbench_parameter {
   const char* summary;
 } opbench_parameter;
 
-/* One case. Its tensors have data only when an op's `reference` or `validate` sees them. It stays
- * valid until `release`. */
+/* One case. Its tensors have data only when an op's `reference` or `validate` sees them, or as
+ * `set_structured` says. It stays valid until `release`. */
 typedef struct opbench_problem {
   size_t struct_size;
   const char* op;
@@ -229,6 +234,12 @@ typedef struct opbench_plan {
   int32_t draws; /* output 0 is random, and all but certain to differ from call to call */
   void (*set_domain)(struct opbench_plan* plan, size_t input, const opbench_domain* domain);
   uint64_t weights; /* bit i: a running model reads input i from memory, as it does a weight */
+  /* Marks an input whose elements depend on each other, such as offsets: `generate` fills it. If a
+   * spec fills it instead, `plan` is called again with that tensor's data, to refuse or to count.
+   */
+  void (*set_structured)(struct opbench_plan* plan, size_t input);
+  /* Adds an output that is this input, changed in place. For an op that is not IN_PLACE. */
+  void (*add_updated)(struct opbench_plan* plan, size_t input);
 } opbench_plan;
 
 typedef struct opbench_expected {
@@ -287,6 +298,11 @@ typedef struct opbench_op {
   opbench_status (*screen)(void* user, const opbench_problem* problem, size_t output,
                            void (*suspect)(void* engine, int64_t index), void* engine,
                            opbench_message* message);
+  /* With `set_structured`: valid values for all of that input's elements, in row-major order. The
+   * usual ones must take the same time whatever the `seed`. With `arbitrary_values` they are only
+   * checked, and should be the awkward ones. */
+  opbench_status (*generate)(void* user, const opbench_problem* problem, size_t input,
+                             double* values, opbench_message* message);
 } opbench_op;
 
 /* ---- Modules ---- */

@@ -6,13 +6,30 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <opbench/narrow_floats.hpp>
+#include <stdexcept>
 #include <type_traits>
 
 namespace opbench {
 
 enum class Device : std::uint8_t { cpu = OPBENCH_CPU, cuda };
 enum class Pass : std::uint8_t { forward = OPBENCH_FORWARD, backward, compile };
-enum class DType : std::uint8_t { f16 = OPBENCH_F16, bf16, f32, f64, i8, u8, i32, i64, boolean };
+enum class DType : std::uint8_t {
+  f16 = OPBENCH_F16,
+  bf16,
+  f32,
+  f64,
+  i8,
+  u8,
+  i32,
+  i64,
+  boolean,
+  f8e4m3,
+  f8e5m2,
+  f8e8m0,
+  i4x2,
+  f4x2
+};
 using enum Device;
 using enum DType;
 
@@ -28,50 +45,15 @@ struct DTypes {
 constexpr DTypes operator|(DTypes a, DTypes b) { return DTypes(a.bits | b.bits); }
 constexpr DTypes operator|(DType a, DType b) { return DTypes(a) | DTypes(b); }
 
+/// The floating dtypes that arithmetic is done in, and that have gradients.
 inline constexpr DTypes floats = f16 | bf16 | f32 | f64;
 inline constexpr DTypes integers = i8 | u8 | i32 | i64;
+inline constexpr DTypes fp8 = f8e4m3 | f8e5m2;
+/// An element is a byte of two values, so a shape's last size is half their number.
+inline constexpr DTypes nibble_pairs = i4x2 | f4x2;
 
-/// Storage for f16. Conversion from float rounds to nearest, ties to even.
-struct Half {
-  std::uint16_t bits;
-
-  Half() = default;
-  explicit Half(float value) {
-    const float size = std::fabs(value);
-    const auto word = std::bit_cast<std::uint32_t>(size);
-    std::uint32_t magnitude = 0;
-    if (std::isnan(value)) {
-      magnitude = 0x7e00;
-    } else if (size >= 65520.0F) {
-      magnitude = 0x7c00;
-    } else if (size < 0x1p-14F) {  // Floats near 0.5 are as far apart as f16's denormals.
-      magnitude = std::bit_cast<std::uint32_t>(size + 0.5F) - std::bit_cast<std::uint32_t>(0.5F);
-    } else {
-      magnitude = (word - (112U << 23) + 0xfff + ((word >> 13) & 1)) >> 13;
-    }
-    bits = static_cast<std::uint16_t>(magnitude | (std::signbit(value) ? 0x8000 : 0));
-  }
-  explicit operator float() const {
-    const std::uint32_t magnitude = bits & 0x7fffU;
-    const float size = magnitude < 0x400    ? static_cast<float>(magnitude) * 0x1p-24F
-                       : magnitude < 0x7c00 ? std::bit_cast<float>((magnitude << 13) + (112U << 23))
-                                            : std::bit_cast<float>((magnitude << 13) | 0x7f800000U);
-    return (bits & 0x8000) != 0 ? -size : size;
-  }
-};
-
-/// Storage for bf16. Conversion from float rounds to nearest, ties to even.
-struct BFloat16 {
-  std::uint16_t bits;
-
-  BFloat16() = default;
-  explicit BFloat16(float value) {
-    const auto word = std::bit_cast<std::uint32_t>(value);
-    bits = static_cast<std::uint16_t>(
-        std::isnan(value) ? 0x7fc0 : (word + 0x7fff + ((word >> 16) & 1)) >> 16);
-  }
-  explicit operator float() const { return std::bit_cast<float>(std::uint32_t{bits} << 16); }
-};
+/// Whether an element is one floating-point number.
+constexpr bool is_floating(DType dtype) { return (floats | fp8 | f8e8m0).contains(dtype); }
 
 /// Calls `f` with a zero of the C++ type that stores `dtype`.
 template <class F>
@@ -82,26 +64,39 @@ constexpr decltype(auto) with_type(DType dtype, F&& f) {
     case f32: return f(float{});
     case f64: return f(double{});
     case i8: return f(std::int8_t{});
-    case u8: return f(std::uint8_t{});
+    case u8:
+    case i4x2:
+    case f4x2: return f(std::uint8_t{});
     case i32: return f(std::int32_t{});
     case i64: return f(std::int64_t{});
-    case boolean: break;
+    case boolean: return f(bool{});
+    default: throw std::logic_error("an 8-bit float needs with_any_type");
   }
-  return f(bool{});
+}
+
+/// The same, and for the 8-bit floats too.
+template <class F>
+constexpr decltype(auto) with_any_type(DType dtype, F&& f) {
+  switch (dtype) {
+    case f8e4m3: return f(Float8E4M3{});
+    case f8e5m2: return f(Float8E5M2{});
+    case f8e8m0: return f(Float8E8M0{});
+    default: return with_type(dtype, f);
+  }
 }
 
 template <class T>
 inline constexpr DType dtype_of = [] {
   DType dtype = f16;
-  while (!with_type(dtype, [](auto zero) { return std::is_same_v<decltype(zero), T>; })) {
-    if (dtype == boolean) throw "no dtype is stored as this type";
+  while (!with_any_type(dtype, [](auto zero) { return std::is_same_v<decltype(zero), T>; })) {
+    if (dtype == f4x2) throw "no dtype is stored as this type";
     dtype = static_cast<DType>(static_cast<int>(dtype) + 1);
   }
   return dtype;
 }();
 
 constexpr std::size_t size_of(DType dtype) {
-  return with_type(dtype, [](auto zero) { return sizeof(zero); });
+  return with_any_type(dtype, [](auto zero) { return sizeof(zero); });
 }
 
 /// The exact value of any element.

@@ -12,10 +12,13 @@ struct FloatFormat {
   int digits;        ///< Of the significand, with its leading one.
   int min_exponent;  ///< Of the smallest normal number.
   int max_exponent;  ///< Of the first power of two that overflows.
+  int top_nans = 0;  ///< How many of the codes just below that are NaN.
 
   /// The ends of the normal numbers.
   double least() const { return std::ldexp(1.0, min_exponent); }
-  double greatest() const { return std::ldexp(2 - std::ldexp(1.0, 1 - digits), max_exponent - 1); }
+  double greatest() const {
+    return std::ldexp(2 - std::ldexp(1.0 + top_nans, 1 - digits), max_exponent - 1);
+  }
 
   /// The gap between the numbers around `size`.
   double ulp(double size) const {
@@ -29,6 +32,9 @@ struct FloatFormat {
 constexpr FloatFormat format_of(DType dtype) {
   if (dtype == f16) return {11, -14, 16};
   if (dtype == bf16) return {8, -126, 128};
+  if (dtype == f8e4m3) return {4, -6, 9, 1};
+  if (dtype == f8e5m2) return {3, -14, 16};
+  if (dtype == f8e8m0) return {1, -127, 128};
   return dtype == f32 ? FloatFormat{24, -126, 128} : FloatFormat{53, -1022, 1024};
 }
 
@@ -48,7 +54,7 @@ T narrow(Real value) {
 }
 
 inline long double rounded(DType dtype, long double value) {
-  return with_type(dtype, [&]<class T>(T) { return widen(narrow<T>(value)); });
+  return with_any_type(dtype, [&]<class T>(T) { return widen(narrow<T>(value)); });
 }
 
 /// Calls `f` with a zero of the unsigned type that is as wide as `dtype`.

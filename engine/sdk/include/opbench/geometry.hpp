@@ -103,11 +103,19 @@ void each_element(const Geometry& geometry, Visit visit) {
 }
 
 inline DLDataType dlpack_type(DType dtype) {
-  constexpr std::uint8_t bool_code = 6;  // kDLBool, which DLPack names only from 0.8.
-  std::uint8_t code = kDLInt;
-  if (floats.contains(dtype)) code = dtype == bf16 ? kDLBfloat : kDLFloat;
-  if (dtype == u8) code = kDLUInt;
-  if (dtype == boolean) code = bool_code;
+  // The numbers are those that DLPack names only from 0.8 and 1.1.
+  switch (dtype) {
+    case boolean: return {6, 8, 1};
+    case f8e4m3: return {10, 8, 1};
+    case f8e5m2: return {12, 8, 1};
+    case f8e8m0: return {14, 8, 1};
+    case i4x2:  // Libraries hold pairs as bytes.
+    case f4x2:
+    case u8: return {kDLUInt, 8, 1};
+    case bf16: return {kDLBfloat, 16, 1};
+    default: break;
+  }
+  const std::uint8_t code = floats.contains(dtype) ? kDLFloat : kDLInt;
   return {code, static_cast<std::uint8_t>(8 * size_of(dtype)), 1};
 }
 

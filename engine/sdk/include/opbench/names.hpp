@@ -8,7 +8,8 @@
 namespace opbench {
 
 inline std::string name_of(DType dtype) {
-  constexpr std::array names{"f16", "bf16", "f32", "f64", "i8", "u8", "i32", "i64", "bool"};
+  constexpr std::array names{"f16", "bf16", "f32",    "f64",    "i8",     "u8",   "i32",
+                             "i64", "bool", "f8e4m3", "f8e5m2", "f8e8m0", "i4x2", "f4x2"};
   return names.at(static_cast<std::size_t>(dtype));
 }
 

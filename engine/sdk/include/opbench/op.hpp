@@ -49,6 +49,8 @@ class Plan {
     const opbench_domain raw{low, high, least, flags, dim, marker};
     raw_->set_domain(raw_, input, &raw);
   }
+  void structured(std::size_t input) { newer (&opbench_plan::set_structured)(raw_, input); }
+  void updated(std::size_t input) { newer (&opbench_plan::add_updated)(raw_, input); }
   void no_grad(std::size_t input) { raw_->set_no_grad(raw_, input); }
   void weight(std::size_t input) { raw_->weights |= input < 64 ? std::uint64_t{1} << input : 0; }
   void bytes(double count) { raw_->bytes = count; }
@@ -68,6 +70,13 @@ class Plan {
   opbench_plan& raw() { return *raw_; }
 
  private:
+  using Marker = void (*)(opbench_plan*, std::size_t);
+
+  Marker newer(Marker opbench_plan::* field) const {
+    if (raw_->struct_size < sizeof *raw_) throw Unsupported("this op needs a newer opbench");
+    return raw_->*field;
+  }
+
   opbench_plan* raw_;
 };
 
@@ -98,6 +107,7 @@ struct OpDefinition {
   std::function<double(const Problem&, double x)> cdf{};
   std::string drawn_args{};
   std::function<std::vector<std::int64_t>(const Problem&, std::size_t output)> screen{};
+  std::function<void(const Problem&, std::size_t input, std::span<double> values)> generate{};
 };
 
 namespace detail {
@@ -124,7 +134,8 @@ class AdaptedOp {
             .validate = op_.validate ? validate : nullptr,
             .cdf = op_.cdf ? cdf : nullptr,
             .drawn_args = op_.drawn_args.c_str(),
-            .screen = op_.screen ? screen : nullptr};
+            .screen = op_.screen ? screen : nullptr,
+            .generate = op_.generate ? generate : nullptr};
   }
   AdaptedOp(const AdaptedOp&) = delete;
   AdaptedOp& operator=(const AdaptedOp&) = delete;
@@ -172,6 +183,15 @@ class AdaptedOp {
       for (const std::int64_t index : self(user).screen(Problem(*problem, message), output)) {
         suspect(engine, index);
       }
+    });
+  }
+
+  static opbench_status generate(void* user, const opbench_problem* raw, std::size_t input,
+                                 double* values, opbench_message* message) {
+    return guard(message, [&] {
+      const Problem problem(*raw, message);
+      const auto count = static_cast<std::size_t>(problem.input(input).elements());
+      self(user).generate(problem, input, {values, count});
     });
   }
 

@@ -38,9 +38,14 @@ class Tensor {
   std::size_t argument() const { return static_cast<std::size_t>(raw_->argument); }
   const opbench_tensor& raw() const { return *raw_; }
 
+  /// In an op's `plan`, only a structured input that the spec fills has data.
+  bool has_data() const { return raw_->dl.data != nullptr; }
+
+  /// Pairs of four-bit values are read as `std::uint8_t`.
   template <class T>
   T* data() const {
-    if (dtype() != dtype_of<std::remove_const_t<T>>) [[unlikely]] {
+    constexpr DType wanted = dtype_of<std::remove_const_t<T>>;
+    if (dtype() != wanted && !(wanted == u8 && nibble_pairs.contains(dtype()))) [[unlikely]] {
       misuse("a tensor was read as a type other than its dtype");
     }
     return static_cast<T*>(raw_->dl.data);
@@ -70,7 +75,7 @@ class Tensor {
     if (dtype() == boolean) {  // A bad kernel may leave any byte here.
       return static_cast<const std::uint8_t*>(raw_->dl.data)[offset(index)];
     }
-    return with_type(dtype(), [&]<class T>(T) {
+    return with_any_type(dtype(), [&]<class T>(T) {
       return widen(static_cast<const T*>(raw_->dl.data)[offset(index)]);
     });
   }

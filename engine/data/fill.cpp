@@ -1,4 +1,4 @@
-#include "engine/verify/fill.hpp"
+#include "engine/data/fill.hpp"
 
 #include <array>
 #include <cfloat>
@@ -7,8 +7,8 @@
 #include <span>
 
 #include "engine/core/random.hpp"
+#include "engine/data/poison.hpp"
 #include "engine/data/tensor_file.hpp"
-#include "engine/verify/poison.hpp"
 
 namespace opbench::engine {
 namespace {
@@ -99,6 +99,12 @@ void fill_as(std::byte* data, const Geometry& geometry, const Fill& fill, std::u
     return repeat<T>(data, geometry,
                      {reinterpret_cast<const T*>(bytes->data()), bytes->size() / sizeof(T)});
   }
+  if (fill.kind == Fill::Kind::structured) {
+    const std::vector<double> values = (*fill.generator)(seed);
+    return generate<T>(data, geometry, [&](std::uint64_t index) {
+      return narrow<T>(values[index % values.size()]);
+    });
+  }
   if (fill.kind == Fill::Kind::values) {
     // A short cycle is lengthened, so that it is copied in blocks.
     const std::size_t given = fill.numbers.size();
@@ -133,12 +139,12 @@ void fill_as(std::byte* data, const Geometry& geometry, const Fill& fill, std::u
 }  // namespace
 
 void fill_tensor(std::byte* data, const Geometry& geometry, const Fill& fill, std::uint64_t seed) {
-  with_type(geometry.dtype, [&]<class T>(T) { fill_as<T>(data, geometry, fill, seed); });
+  with_any_type(geometry.dtype, [&]<class T>(T) { fill_as<T>(data, geometry, fill, seed); });
 }
 
 std::vector<double> sample_of(const Fill& fill, DType dtype, std::int64_t count,
                               std::uint64_t seed) {
-  return with_type(dtype, [&]<class T>(T) {
+  return with_any_type(dtype, [&]<class T>(T) {
     const auto elements = std::make_unique_for_overwrite<T[]>(count);
     fill_as<T>(reinterpret_cast<std::byte*>(elements.get()), {dtype, {count}, {1}}, fill, seed);
     std::vector<double> values(count);
@@ -163,7 +169,7 @@ void mask_lines(std::byte* data, const Geometry& geometry, std::size_t dim, std:
       default: return mix(cut, index) % 2 == 0 && place + 1 < size;
     }
   };
-  with_type(geometry.dtype, [&]<class T>(T) {
+  with_any_type(geometry.dtype, [&]<class T>(T) {
     each_element(geometry, [&](std::int64_t index, std::int64_t offset) {
       if (is_hidden(index)) reinterpret_cast<T*>(data)[offset] = narrow<T>(-HUGE_VAL);
     });
@@ -172,7 +178,7 @@ void mask_lines(std::byte* data, const Geometry& geometry, std::size_t dim, std:
 
 void fill_signs(std::byte* data, const Geometry& geometry, std::uint64_t seed, std::uint64_t part,
                 std::uint64_t parts) {
-  with_type(geometry.dtype, [&]<class T>(T) {
+  with_any_type(geometry.dtype, [&]<class T>(T) {
     const std::array values{narrow<T>(-1.0), narrow<T>(1.0), narrow<T>(0.0)};
     generate<T>(data, geometry, [&](std::uint64_t index) {
       const std::uint64_t bits = mix(seed, index);

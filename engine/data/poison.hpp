@@ -4,7 +4,8 @@
 
 namespace opbench::engine {
 
-/// What outputs hold before a call: for floats, a NaN that no arithmetic makes.
+/// What outputs hold before a call: for floats, a NaN that no arithmetic makes. A byte has no
+/// code to spare, so its poison is a number that may be the right one.
 constexpr std::uint64_t poison_of(DType dtype) {
   switch (dtype) {
     case f16: return 0x7ea5;

@@ -1,0 +1,35 @@
+#include <array>
+
+#include "kernels/torch/table.hpp"
+
+namespace opbench::torch {
+
+Rows all_rows() {
+  // clang-format off
+  constexpr std::array families{
+      unary_rows,
+      binary_rows,
+      activation_rows,
+      foreach_rows,
+      reduction_rows,
+      softmax_rows,
+      norm_rows,
+      matmul_rows,
+      conv_rows,
+      pool_rows,
+      layout_rows,
+      embedding_rows,
+      sort_rows,
+      random_rows,
+      dropout_rows,
+      attention_rows,
+      rnn_rows,
+      fusion_rows,
+  };
+  // clang-format on
+  Rows rows;
+  for (const auto family : families) std::ranges::copy(family(), std::back_inserter(rows));
+  return rows;
+}
+
+}  // namespace opbench::torch
