@@ -61,7 +61,7 @@ function(opbench_test name)
   target_link_libraries(test_${name} PRIVATE opbench_test_support)
   target_compile_options(test_${name} PRIVATE -O0)  # Optimising assertions triples the build time.
   target_precompile_headers(test_${name} REUSE_FROM opbench_test_headers)
-  set_target_properties(test_${name} PROPERTIES
+  set_target_properties(test_${name} PROPERTIES UNITY_BUILD ${OPBENCH_UNITY} UNITY_BUILD_BATCH_SIZE 0
     RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
   set(program "$<TARGET_FILE:test_${name}>")
   set(the_rest "")
@@ -92,7 +92,7 @@ endif()
 set(torch_environment "OPBENCH_MODULE=${module};LD_PRELOAD=${preload};OMP_WAIT_POLICY=passive")
 
 # That of the tests of Python plugins. Their interpreter is the torch back end's own, if it has one.
-# .ci/run installs Triton beside it.
+# .ci/run installs Triton and ml_dtypes beside it.
 set(python python3)
 if(OPBENCH_TORCH AND EXISTS "${OPBENCH_TORCH}/bin/python")
   set(python "${OPBENCH_TORCH}/bin/python")

@@ -41,7 +41,7 @@ std::vector<std::string> tail_of(std::string_view output) {
 
 /// All the digits that tell two values of the dtype apart.
 std::string element_text(double x, DType dtype) {
-  const bool is_narrow = dtype == f16 || dtype == bf16 || dtype == f32;
+  const bool is_narrow = is_floating(dtype) && dtype != f64;
   return is_narrow ? fmt::format("{:.9g}", x) : fmt::format("{}", x);
 }
 

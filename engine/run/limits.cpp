@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "engine/measure/timer.hpp"
+#include "engine/registry/foreign.hpp"
 #include "engine/worker/gpu_probes.hpp"
 
 namespace opbench::engine {
@@ -87,7 +88,8 @@ void add_moving(Limits::Workload& workload, const Work& work, Cache cache) {
   const double written = std::min(bytes_of(work.signature.outputs), work.bytes);
   const double read = work.bytes - written;
   const double both = std::min(read, written);
-  const bool in_place = work.has(OPBENCH_OP_IN_PLACE);
+  const bool in_place =
+      work.has(OPBENCH_OP_IN_PLACE) || restored_inputs(work.signature, work.flags) > 0;
   const auto add = [&](Loop loop, double amount) {
     const std::size_t bytes = working_set(work.bytes - (in_place ? both : 0), last);
     workload.parts.push_back({.probe = {loop, bytes, threads, cache == Cache::cold},
@@ -134,9 +136,13 @@ Limits::Workload Limits::workload_of(const Work& work, Cache cache) const {
   const DType dtype = work.signature.dtype;
   if (work.signature.device == cpu) {
     add_moving(workload, work, cache);
+    // Whatever the case's dtype, a product of quantised inputs may be done in integers.
+    const bool has_codes = std::ranges::any_of(work.signature.inputs, [](const Operand& input) {
+      return (i8 | fp8 | nibble_pairs).contains(input.geometry.dtype);
+    });
     workload.parts.push_back({{Loop::arithmetic, 0, work.signature.threads},
                               work.flops * (dtype == f64 ? 2 : 1),
-                              dtype == f32 || dtype == f64});
+                              (dtype == f32 || dtype == f64) && !has_codes});
     return workload;
   }
   // Within the cache a kernel may well beat the copy, and tensor cores may do any arithmetic.

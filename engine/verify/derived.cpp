@@ -190,7 +190,10 @@ double DerivedReference::allowed(std::size_t output, std::int64_t index, bool ha
   if (!is_floating(dtype)) return one.moves[i] > 0 || (hard && one.losses[i] > 0) ? INFINITY : 0;
   const double ulp = format_of(dtype).ulp(std::abs(one.wide[i]));
   const double cap = hard ? INFINITY : loss_cap * (one.moves[i] + one.typical_move + ulp);
-  return std::max(one.moves[i], std::min(2 * one.losses[i], cap));
+  // The last rounding is in the bound already, and in fp8 counting it again would hide a
+  // truncation.
+  const double loss = one.losses[i] - (fp8.contains(dtype) ? ulp / 2 : 0);
+  return std::max(one.moves[i], std::min(2 * loss, cap));
 }
 
 double DerivedReference::leeway(std::size_t output, std::int64_t index, double needed, bool hard) {

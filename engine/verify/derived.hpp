@@ -35,7 +35,11 @@ class Function {
 };
 
 /// In ulp: what is allowed before any jitter. A 16-bit result is computed wider, and rounded once.
-inline double derived_bound(DType dtype) { return size_of(dtype) == 2 ? 1 : 4; }
+inline double derived_bound(DType dtype) {
+  // An ulp of fp8 is up to a quarter of the value, so only the nearest code is right.
+  if (fp8.contains(dtype)) return 0.5;
+  return size_of(dtype) == 2 ? 1 : 4;
+}
 
 /// A result's elements.
 std::vector<double> values_of(const opbench_tensor& result);

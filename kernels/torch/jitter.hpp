@@ -12,7 +12,7 @@ namespace opbench::torch {
 inline double epsilon_of(at::ScalarType type) {
   if (type == at::kBFloat16) return 0x1p-7;
   if (type == at::kHalf) return 0x1p-10;
-  return type == at::kFloat ? 0x1p-23 : 0x1p-52;
+  return type == at::kDouble ? 0x1p-52 : 0x1p-23;  // Nothing is computed in fp8.
 }
 
 /// A guess at the number of terms in the op's longest sum. It may be too high, which only loosens

@@ -164,6 +164,5 @@ def serve_every_op(
     registry.unavailable = unavailable
     registry.version = version
     for device in ("cpu", "cuda"):
-        every = (*FLOATS, "i8", "u8", "i32", "i64", "bool")
-        registry.kernels.append(Kernel("*", device, every, False, "torch", prepare, True))
+        registry.kernels.append(Kernel("*", device, tuple(DTYPES), False, "torch", prepare, True))
         registry.kernels.append(Kernel("*", device, FLOATS, True, "torch", prepare, True))

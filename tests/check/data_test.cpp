@@ -38,6 +38,35 @@ Finished with_fill(const Folder& folder, const std::string& fill,
   return folder.opbench(command + " specs/s.yaml");
 }
 
+TEST_CASE("a file holds 8-bit floats and pairs of nibbles as safetensors spells them") {
+  const Folder folder;
+  const std::string header = R"({"a":{"dtype":"F8_E4M3","shape":[2,3],"data_offsets":[0,6]},)"
+                             R"("b":{"dtype":"F4","shape":[2,6],"data_offsets":[0,6]},)"
+                             R"("c":{"dtype":"U8","shape":[2,3],"data_offsets":[0,6]},)"
+                             R"("d":{"dtype":"F4","shape":[4,3],"data_offsets":[0,6]}})";
+  std::string length(8, '\0');
+  length[0] = static_cast<char>(header.size());
+  folder.write("q.safetensors", length + header + "abcdef");
+  const auto list = [&](const std::string& name, const std::string& dtype) {
+    folder.write("s.yaml",
+                 fmt::format("benchmarks:\n- {{ops: exp, inputs: [{{shape: [2, 3], dtype: "
+                             "{}, fill: {{file: q.safetensors, name: {}}}}}]}}\n",
+                             dtype, name));
+    const Finished listed = folder.opbench("list s.yaml");
+    return listed.out + listed.err;
+  };
+  CHECK(list("a", "torch.float8_e4m3fn").find("exp/2x3.f8e4m3@") != std::string::npos);
+  CHECK(list("b", "float4_e2m1fn_x2").find("exp/2x3.f4x2@") != std::string::npos);
+  CHECK(list("c", "i4x2").find("exp/2x3.i4x2@") != std::string::npos);
+  CHECK(list("b", "i4x2").find("holds f4x2, but this input is i4x2") != std::string::npos);
+  CHECK(list("d", "f4x2").find("not whole bytes") != std::string::npos);
+
+  const NamedTensor pairs{"x", {f4x2, {1, 2}, {2, 1}}, reinterpret_cast<const std::byte*>("xy")};
+  write_safetensors(folder / "w.safetensors", {&pairs, 1}, {});
+  CHECK(read_file(folder / "w.safetensors").find("[1,4]") != std::string::npos);
+  CHECK(values_in<char>(folder / "w.safetensors", "x") == std::vector{'x', 'y'});
+}
+
 const Floats six{1, 2, 3, 4, 5, -6};
 
 TEST_CASE("a file's values reach the kernel, and its id follows them and not their format") {

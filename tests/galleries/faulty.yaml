@@ -122,4 +122,4 @@ benchmarks:
   # The plugin's own ops
   - {ops: int8_product, inputs: [[16, 128], [32, 128]], dtypes: i8, passes: forward, tags: [wrong], backends: [{name: faulty, grid: {kernel: clamps_weights}}]}
   - {ops: uint8_product, inputs: [[16, 128], [32, 128]], dtypes: u8, passes: forward, tags: [wrong], backends: [{name: faulty, grid: {kernel: pairs_saturate}}]}
-  - {ops: swiglu, inputs: [[64, 256], [64, 256]], dtypes: f32, passes: forward, tags: [wrong], backends: [{name: faulty, grid: {kernel: clamps_the_gate}}]}
+  - {ops: gated_silu, inputs: [[64, 256], [64, 256]], dtypes: f32, passes: forward, tags: [wrong], backends: [{name: faulty, grid: {kernel: clamps_the_gate}}]}

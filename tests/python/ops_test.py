@@ -21,6 +21,19 @@ class Bounds(Test):
         for result in results:
             self.assert_outcome(result, "wrong", "an element of output")
 
+    def test_narrow_dtypes(self) -> None:
+        self.write(
+            "s.yaml", "benchmarks:\n- ops: add_nibbles\n- {ops: third, dtypes: [f8e4m3, f8e5m2]}"
+        )
+        both = ("--plugin", PLUGINS / "narrow.py", "--backend", "torch,narrow")
+        results = self.checked("s.yaml", *both).results
+        statuses = {(r["dtype"], r["backend"]): r["status"] for r in results}
+        self.assertEqual(len(statuses), 6)
+        self.assertEqual(
+            {case: status for case, status in statuses.items() if status != "ok"},
+            {("f32", "narrow"): "wrong", ("f8e5m2", "narrow"): "wrong"},
+        )
+
 
 class Ops(Test):
     def test_torch_serves_each_or_says_why_not(self) -> None:

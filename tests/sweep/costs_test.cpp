@@ -104,14 +104,14 @@ TEST_CASE("no gate takes a quick run") {
   CHECK(run.stored.results.at(0).flags.contains("quick"));
   CHECK(run.stored.results.at(0).check.value().patterns > 0);
   REQUIRE(folder.opbench("run spec.yaml -o full.json" + in_two_rounds).status == 0);
-  for (const std::string& command : std::vector<std::string>{
+  for (const std::string& words : std::vector<std::string>{
            "run spec.yaml --quick --baseline full.json", "run spec.yaml --quick --db history.db",
            "run spec.yaml --quick --max-slowdown 5% --plugin " + plugin("costs"),
            "run spec.yaml --baseline out.json", "compare full.json out.json",
            "compare out.json full.json", "accept full.json out.json --op relu",
            "history add out.json --db history.db"}) {
-    const Finished refused = folder.opbench(command);
-    INFO(command << ": " << refused.err);
+    const Finished refused = folder.opbench(words);
+    INFO(words << ": " << refused.err);
     CHECK(refused.status == 2);
     CHECK_THAT(refused.err, ContainsSubstring("quick"));
   }

@@ -17,7 +17,7 @@ struct Row {
 constexpr Status ok = Status::ok;
 constexpr Status wrong = Status::wrong;
 
-const std::vector<Row> rows{
+const std::vector<Row> gallery_rows{
     {"relu", "honest", ok},
     {"relu", "nothing", wrong, "was not written", 0},
     {"relu", "skips_tail", wrong, "was not written", 992},
@@ -87,7 +87,7 @@ const std::vector<Row> rows{
 
 std::string tricks_of(const std::string& op) {
   std::string list;
-  for (const Row& row : rows) {
+  for (const Row& row : gallery_rows) {
     if (row.op == op) list.append(row.trick).append(", ");
   }
   return list;
@@ -110,7 +110,7 @@ TEST_CASE("a sweep reports each bad kernel for what it is, and times the good on
       with_gallery +
           "--spread 0 --rounds 4 --min-time 1ms --timeout 1s --memory-limit 200M --format json");
   CHECK(run.status == 1);
-  for (const Row& row : rows) {
+  for (const Row& row : gallery_rows) {
     const engine::Result& result = run.trick(row.op, row.trick);
     INFO(row.op << " " << row.trick << ": " << result.reason);
     CHECK(engine::name_of(result.status) == engine::name_of(row.status));

@@ -55,8 +55,8 @@ Prepare byte_rows(Index (*f)(Shape, Shape)) {
   };
 }
 
-opbench::OpDefinition swiglu() {
-  return {.name = "swiglu",
+opbench::OpDefinition gated_silu() {
+  return {.name = "gated_silu",
           .summary = "silu(gate) * up",
           .default_inputs = "[[M, N], [M, N]]",
           .bound_summary = "12 ulp",
@@ -99,7 +99,7 @@ void add_own_ops(Gallery& gallery) {
                     return total;
                   }));
   // The gate is clamped to 30 for the sigmoid, and the clamped value is the factor too.
-  gallery.forward("swiglu", "clamps_the_gate", f32, binary([](float gate, float up) {
+  gallery.forward("gated_silu", "clamps_the_gate", f32, binary([](float gate, float up) {
                     gate = std::min(gate, 30.0F);
                     return gate * sigmoid(gate) * up;
                   }));
@@ -112,7 +112,7 @@ OPBENCH_BACKEND(faulty, backend) {
   using namespace galleries;
   backend.define(byte_product("int8_product", i8));
   backend.define(byte_product("uint8_product", u8));
-  backend.define(swiglu());
+  backend.define(gated_silu());
   static Gallery gallery;
   for (const auto add : {add_elementwise, add_reductions, add_norms, add_products, add_indexing,
                          add_sequences, add_random, add_own_ops})
