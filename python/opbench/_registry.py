@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Callable, Literal, TypeVar, Union
 
+from opbench._arrays import DTYPES
 from opbench._calls import prepare_function
 from opbench._problem import Problem, Setup
 
