@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/chrono.h>
-#include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
 #include <csignal>
@@ -139,7 +138,7 @@ Context context_of(const Options& options, const SweepPlan& plan) {
   context.scope = scope_of(options);
   if (!options.pythons.empty()) context.settings[stated_pythons] = joined(options.pythons, "\n");
   if (!options.tolerance.empty()) {
-    context.settings[stated_tolerance] = fmt::format("{}", fmt::join(options.tolerance, ","));
+    context.settings[stated_tolerance] = joined(options.tolerance, ",");
   }
   return context;
 }

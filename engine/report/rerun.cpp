@@ -71,10 +71,8 @@ std::string rerun_command(const Result& r, const Context& context, const ReportO
       words.insert(words.end(), {"--plugin", name + "=" + value_text(file->second)});
     }
   }
-  if (const auto stated = context.settings.find(stated_pythons); stated != context.settings.end()) {
-    for (const std::string& python : split_lines(value_text(stated->second))) {
-      words.insert(words.end(), {"--python", python});
-    }
+  for (const std::string& python : split_lines(setting_of(context, stated_pythons))) {
+    words.insert(words.end(), {"--python", python});
   }
   const bool hashed = r.backend.find('@') != std::string::npos;
   words.insert(words.end(), {"--backend", hashed ? without_knobs(r.backend) : r.backend});
