@@ -38,7 +38,7 @@ struct Block {
   Space space;
   std::vector<Subject> subjects{};
   std::optional<Tensors> outputs{};
-  std::vector<DType> dtypes{f32};
+  std::vector<DType> dtypes{};  ///< None means each op's default.
   std::vector<Device> devices{cpu};
   std::vector<Pass> passes{Pass::forward};
   std::vector<int> threads{1};

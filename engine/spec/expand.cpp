@@ -57,6 +57,12 @@ Case case_at(const Block& block, const Subject& subject, const Point& point) {
   return c;
 }
 
+/// f32, or the first that an op without it takes.
+DType default_dtype(DTypes taken) {
+  if (taken.contains(f32) || taken.bits == 0) return f32;
+  return static_cast<DType>(std::countr_zero(taken.bits));
+}
+
 void set_dtype(Case& c, DType dtype, const Subject& subject) {
   c.dtype = dtype;
   for (std::size_t i = 0; i < c.inputs.size(); ++i) {
@@ -146,9 +152,9 @@ void drop_repeats(std::vector<T>& items, Key key) {
 }  // namespace
 
 void Tally::add(const Block& block) {
-  const auto variants =
-      static_cast<double>(block.dtypes.size() * block.devices.size() * block.passes.size() *
-                          block.threads.size() * block.cache.size());
+  const std::size_t dtypes = std::max<std::size_t>(block.dtypes.size(), 1);
+  const auto variants = static_cast<double>(dtypes * block.devices.size() * block.passes.size() *
+                                            block.threads.size() * block.cache.size());
   const double cases = block.space.size() * variants * static_cast<double>(block.subjects.size());
   cases_ += cases;
   if (cases_ > limit::cases) {
@@ -218,7 +224,8 @@ void Expansion::add(const Block& block, std::size_t origin) {
 
 void Expansion::add_variants(Case c, const Block& block, const Subject& subject, const Point& point,
                              std::size_t origin) {
-  for (const DType dtype : block.dtypes) {
+  const DType usual = default_dtype(subject.op->dtypes);
+  for (const DType dtype : block.dtypes.empty() ? std::span(&usual, 1) : std::span(block.dtypes)) {
     set_dtype(c, dtype, subject);
     for (const Device device : block.devices) {
       c.device = device;
