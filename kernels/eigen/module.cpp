@@ -26,6 +26,7 @@ OPBENCH_BACKEND(eigen, backend) {
   opbench::eigen::add_softmax(backend);
   opbench::eigen::add_norm(backend);
   opbench::eigen::add_matmul(backend);
+  opbench::eigen::add_quantized_matmul(backend);
   opbench::eigen::add_conv(backend);
   opbench::eigen::add_pool(backend);
   opbench::eigen::add_layout(backend);

@@ -10,6 +10,7 @@ OPBENCH_BACKEND(ops, backend) {
   opbench::ops::define_softmax(backend);
   opbench::ops::define_norm(backend);
   opbench::ops::define_matmul(backend);
+  opbench::ops::define_quantized_matmul(backend);
   opbench::ops::define_conv(backend);
   opbench::ops::define_pool(backend);
   opbench::ops::define_layout(backend);

@@ -1,0 +1,112 @@
+# Quantised tensors and their products. M is the tokens, and S the values that share a scale.
+
+# Qwen3-0.6B's feed-forward layer, and one expert of Qwen3-30B-A3B.
+x-small-layers: &small-layers
+  rows: [{K: 1024, N: 3072}, {K: 2048, N: 768}]
+# Llama-3-8B's attention output, and both ends of its feed-forward layer.
+x-large-layers: &large-layers
+  rows: [{K: 4096, N: 4096}, {K: 4096, N: 14336}, {K: 14336, N: 4096}]
+
+benchmarks:
+  # ggml's Q4_0.
+  - ops: [quantized_linear]
+    inputs:
+      - [M, K]
+      - {shape: [N, K/2], dtype: i4x2, constant: true}
+      - {shape: [N, K/S], dtype: f16, constant: true}
+    args: {quantize_input: true}
+    devices: [cpu, cuda]
+    configs: &groups-of-32
+      - {<<: *small-layers, tags: [short], cache: weights, grid: {M: [1, 16], S: 32}}
+      - {<<: *large-layers, tags: [long], cache: weights, grid: {M: [1, 16], S: 32}}
+      - {tags: [long], rows: [{K: 1024, N: 3072}, {K: 4096, N: 4096}], grid: {M: 512, S: 32}}
+
+  # ggml's Q8_0.
+  - ops: [quantized_linear]
+    inputs:
+      - [M, K]
+      - {shape: [N, K], dtype: i8, constant: true}
+      - {shape: [N, K/S], dtype: f16, constant: true}
+    args: {quantize_input: true}
+    devices: [cpu, cuda]
+    configs: *groups-of-32
+
+  # MXFP4, on an expert of gpt-oss.
+  - ops: [quantized_linear]
+    inputs:
+      - [M, K]
+      - {shape: [N, K/2], dtype: f4x2, constant: true}
+      - {shape: [N, K/S], dtype: f8e8m0, constant: true}
+    args: {quantize_input: true}
+    devices: [cpu, cuda]
+    rows: [{K: 2880, N: 2880, S: 32}]
+    configs:
+      - {tags: [short], cache: weights, grid: {M: 1}}
+      - {tags: [long], cache: weights, grid: {M: 16}}
+      - {tags: [long], grid: {M: 512}}
+
+  # GPTQ, AWQ and PyTorch's int4: groups of 128 with zero points.
+  - ops: [quantized_linear]
+    inputs:
+      - [M, K]
+      - {shape: [N, K/2], dtype: i4x2, constant: true}
+      - {shape: [N, K/S], constant: true}
+      - {shape: [N, K/S], dtype: i8, constant: true}
+    dtypes: [bf16]
+    devices: [cpu, cuda]
+    configs:
+      - tags: [short]
+        cache: weights
+        grid: {M: [1, 16], K: 1024, N: 3072, S: 128, quantize_input: [false, true]}
+      - tags: [long]
+        cache: weights
+        grid: {M: [1, 16], K: 4096, N: 14336, S: 128, quantize_input: [false, true]}
+      - tags: [long]
+        grid: {M: 512, K: 4096, N: 4096, S: 128, quantize_input: [false, true]}
+
+  # int8 with a scale for each row.
+  - ops: [quantized_linear]
+    inputs:
+      - [M, K]
+      - {shape: [N, K], dtype: i8, constant: true}
+      - {shape: [N, 1], constant: true}
+    dtypes: [bf16]
+    devices: [cpu, cuda]
+    configs:
+      - tags: [short]
+        cache: weights
+        grid: {M: [1, 16], K: 1024, N: 3072, quantize_input: [false, true]}
+      - tags: [long]
+        cache: weights
+        grid: {M: [1, 16], K: 4096, N: 14336, quantize_input: [false, true]}
+      - tags: [long]
+        grid: {M: 512, K: 4096, N: 4096, quantize_input: [false, true]}
+
+  # A scale for each token and each output.
+  - ops: [scaled_mm]
+    inputs:
+      - [M, K]
+      - {shape: [K, N], layout: transposed, constant: true}
+      - {shape: [M, 1], dtype: f32}
+      - {shape: [1, N], dtype: f32, constant: true}
+    args: {out_dtype: bf16}
+    dtypes: [i8, f8e4m3]
+    devices: [cpu, cuda]
+    configs:
+      - {<<: *small-layers, tags: [short], cache: weights, grid: {M: [1, 16]}}
+      - {tags: [long], cache: weights, grid: {M: [1, 16], K: 4096, N: 14336}}
+      - {tags: [long], rows: [{K: 1024, N: 3072}, {K: 4096, N: 4096}], grid: {M: 512}}
+
+  # MXFP8.
+  - ops: [scaled_mm]
+    inputs:
+      - [M, K]
+      - {shape: [K, N], layout: transposed, constant: true}
+      - {shape: [M, K/S], dtype: f8e8m0}
+      - {shape: [K/S, N], dtype: f8e8m0, layout: transposed, constant: true}
+    args: {out_dtype: bf16}
+    dtypes: [f8e4m3]
+    devices: [cpu, cuda]
+    configs:
+      - {tags: [short], cache: weights, grid: {M: 16, K: 2048, N: 768, S: 32}}
+      - {tags: [long], grid: {M: 512, K: 4096, N: 4096, S: 32}}
