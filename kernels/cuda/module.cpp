@@ -14,6 +14,7 @@ OPBENCH_BACKEND(cuda, backend) {
   opbench::gpu::add_softmax(backend);
   opbench::gpu::add_norm(backend);
   opbench::gpu::add_matmul(backend);
+  opbench::gpu::add_quantized_matmul(backend);
   opbench::gpu::add_conv(backend);
   opbench::gpu::add_pool(backend);
   opbench::gpu::add_layout(backend);

@@ -30,6 +30,8 @@ std::pair<cublasOperation_t, std::int64_t> operand(const BlasMatrix& m, std::int
 }  // namespace
 
 cudaDataType blas_type(DType dtype) {
+  if (dtype == i8) return CUDA_R_8I;
+  if (dtype == i32) return CUDA_R_32I;
   if (dtype == f16) return CUDA_R_16F;
   if (dtype == bf16) return CUDA_R_16BF;
   return dtype == f32 ? CUDA_R_32F : CUDA_R_64F;
@@ -66,6 +68,7 @@ void Blas::gemm(const Call& call, const BlasSize& size, const BlasMatrix& a, con
              "cublasSetWorkspace");
   cublasComputeType_t compute = a.dtype == f64 ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F;
   if (a.dtype == f32 && allow_tf32_) compute = CUBLAS_COMPUTE_32F_FAST_TF32;
+  if (a.dtype == i8) compute = CUBLAS_COMPUTE_32I;
   const auto [op_a, lda] = operand(a, m, k);
   const auto [op_b, ldb] = operand(b, k, n);
   const HostScalar times(alpha, a.dtype);

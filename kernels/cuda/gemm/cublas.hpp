@@ -36,6 +36,7 @@ class Blas {
 
   /// Queues c = alpha * a * b + beta * c on the call's stream; with a beta of 0, `c` is not read.
   /// `a` and `b` have one dtype. f16 and bf16 are summed in f32, and their `c` may be f32.
+  /// i8 needs a `c` of i32, and factors that are contiguous along a depth that 4 divides.
   void gemm(const Call& call, const BlasSize& size, const BlasMatrix& a, const BlasMatrix& b,
             const BlasMatrix& c, double alpha = 1, double beta = 0) const;
 
@@ -45,17 +46,24 @@ class Blas {
   bool allow_tf32_;
 };
 
-/// A factor as cuBLAS and cuDNN read it: a double for f64 tensors, and otherwise a float.
+/// A factor as cuBLAS and cuDNN read it: a double for f64 tensors, an int for i8, else a float.
 class HostScalar {
  public:
   HostScalar(double value, DType dtype)
-      : wide_(value), single_(static_cast<float>(value)), is_wide_(dtype == DType::f64) {}
-  const void* address() const { return is_wide_ ? static_cast<const void*>(&wide_) : &single_; }
+      : wide_(value),
+        single_(static_cast<float>(value)),
+        whole_(dtype == DType::i8 ? static_cast<std::int32_t>(value) : 0),
+        dtype_(dtype) {}
+  const void* address() const {
+    if (dtype_ == DType::i8) return &whole_;
+    return dtype_ == DType::f64 ? static_cast<const void*>(&wide_) : &single_;
+  }
 
  private:
   double wide_;
   float single_;
-  bool is_wide_;
+  std::int32_t whole_;
+  DType dtype_;
 };
 
 }  // namespace opbench::gpu

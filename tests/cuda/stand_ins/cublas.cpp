@@ -14,6 +14,8 @@ struct cublasContext {
 namespace {
 
 DType dtype_for(cudaDataType type) {
+  if (type == CUDA_R_8I) return i8;
+  if (type == CUDA_R_32I) return i32;
   if (type == CUDA_R_16F) return f16;
   if (type == CUDA_R_16BF) return bf16;
   return type == CUDA_R_32F ? f32 : f64;
@@ -80,9 +82,16 @@ cublasStatus_t cublasGemmStridedBatchedEx_64(
   const bool tf32 = compute == CUBLAS_COMPUTE_32F_FAST_TF32;
   host::require_stream(handle->stream);
   host::require(handle->has_workspace, "cuBLAS would allocate in the timed call");
-  host::require(a_type == b_type && (c_type == a_type || (narrow && c_type == CUDA_R_32F)) &&
-                    (compute == CUBLAS_COMPUTE_64F) == (dtype == f64) && (!tf32 || dtype == f32),
-                "cuBLAS has no product of these types");
+  const bool whole = dtype == i8;
+  host::require(!whole || (transa == CUBLAS_OP_T && transb == CUBLAS_OP_N && lda % 4 == 0 &&
+                           ldb % 4 == 0 && reinterpret_cast<std::uintptr_t>(a) % 4 == 0 &&
+                           reinterpret_cast<std::uintptr_t>(b) % 4 == 0),
+                "cuBLAS: factors of i8 must lie along their depth, aligned to 4 bytes");
+  host::require(
+      a_type == b_type && (compute == CUBLAS_COMPUTE_32I) == whole &&
+          (whole ? c_type == CUDA_R_32I : c_type == a_type || (narrow && c_type == CUDA_R_32F)) &&
+          (compute == CUBLAS_COMPUTE_64F) == (dtype == f64) && (!tf32 || dtype == f32),
+      "cuBLAS has no product of these types");
   host::require(!narrow || handle->math == CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION,
                 "cuBLAS may sum in the result's dtype");
   host::require(ldc >= std::max<std::int64_t>(m, 1), "cuBLAS: ldc is less than m");

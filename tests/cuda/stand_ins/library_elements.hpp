@@ -29,6 +29,7 @@ inline std::vector<double> read_elements(const void* data, DType dtype, std::int
 inline void blend(void* data, DType dtype, std::int64_t i, double sum, const void* alpha,
                   const void* beta) {
   const auto factor = [&](const void* at) -> double {
+    if (dtype == i32) return *static_cast<const std::int32_t*>(at);
     return dtype == f64 ? *static_cast<const double*>(at) : *static_cast<const float*>(at);
   };
   with_type(dtype, [&]<class T>(T) {
