@@ -57,14 +57,17 @@ class Composed {
   };
 
   Composed(const Counterpart& counterpart, const Problem& problem)
-      : composite_(without_backtrace([&] { return counterpart.compose(problem); })) {
+      : composite_(without_backtrace([&] { return counterpart.compose(problem); })),
+        pack_(counterpart.pack == nullptr ? Composite() : counterpart.pack(problem)) {
     configure(problem);
   }
 
   Wrapped setup(const Call& call) const {
     const c10::InferenceMode inference;
     use_stream(call);
-    return {inputs_of(call), outputs_of(call)};
+    Wrapped tensors{inputs_of(call), outputs_of(call)};
+    if (pack_) tensors.inputs = without_backtrace([&] { return pack_(tensors.inputs, {}); });
+    return tensors;
   }
 
   void operator()(const Call& /*call*/, const Wrapped& tensors) {
@@ -80,6 +83,7 @@ class Composed {
 
  private:
   Composite composite_;
+  Composite pack_;
   std::vector<at::Tensor> results_;
 };
 

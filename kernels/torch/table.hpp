@@ -28,6 +28,9 @@ struct Counterpart {
   bool out = true;  ///< False where a native `out=` form does more work than the ordinary call.
   /// In place of `overload`. It sees the forward problem in either pass.
   Composite (*compose)(const Problem&) = nullptr;
+  /// With `compose`, in the forward pass: gives the inputs that it gets, untimed, so it may rework
+  /// only the constant ones. The composite may be empty.
+  Composite (*pack)(const Problem&) = nullptr;
 };
 
 using Rows = std::vector<Counterpart>;

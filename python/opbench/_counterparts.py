@@ -19,6 +19,7 @@ IN_FUNCTIONAL = """
     adaptive_avg_pool2d avg_pool1d avg_pool2d max_pool1d max_pool2d
 """
 OWN = "batch_norm dropout layer_norm lstm negative_binomial prod rms_norm unique weighted_sum"
+OWN += " quantized_linear scaled_mm"
 
 #: The ops that are neither `torch.OP` nor, in place, a tensor's method.
 #: `{all}` is the tensors and then the attributes by name, and `{named}` is the attributes alone.
@@ -93,6 +94,37 @@ def prod(x: Any, dim: int | Sequence[int], keepdim: bool) -> Any:
     dims = [d % x.dim() for d in dim]
     y = x.movedim(dims, list(range(-len(dims), 0))).flatten(-len(dims)).prod(-1)
     return y.reshape([1 if d in dims else n for d, n in enumerate(x.shape)]) if keepdim else y
+
+
+def _scaled(codes: Any, scale: Any, zero_point: Any = None) -> Any:
+    """A matrix whose rows have a scale for each of their groups, in f32."""
+    shape = (1, 1, 1) if scale.numel() == 1 else (*scale.shape, 1)
+    groups = codes.float().unflatten(1, (shape[1], codes.shape[1] // shape[1]))
+    if zero_point is not None:
+        groups = groups - zero_point.reshape(shape)
+    return (groups * scale.float().reshape(shape)).flatten(1)
+
+
+def quantized_linear(
+    x: Any, weight: Any, scale: Any, *rest: Any, quantize_input: bool = False, fp4: bool = False
+) -> Any:
+    """PyTorch has pairs of nibbles only as bytes, so `fp4` says which kind they are."""
+    zero_point, bias = (*rest, None, None)[:2]
+    if weight.dtype == torch.uint8:
+        nibbles = torch.stack([weight & 15, weight >> 4], -1).flatten(1).int()
+        weight = (nibbles ^ 8) - 8
+        if fp4:
+            sizes = x.new_tensor([0, 0.5, 1, 1.5, 2, 3, 4, 6])
+            weight = torch.cat([sizes, -sizes])[nibbles]
+    return F.linear(x, _scaled(weight, scale, zero_point).to(x.dtype), bias)
+
+
+def scaled_mm(
+    a: Any, b: Any, scale_a: Any, scale_b: Any, bias: Any = None, out_dtype: str = "f32"
+) -> Any:
+    right = _scaled(b.mT, scale_b if scale_b.numel() == 1 else scale_b.mT)
+    y = F.linear(_scaled(a, scale_a), right, None if bias is None else bias.float())
+    return y.to({"f32": torch.float32, "f16": torch.float16, "bf16": torch.bfloat16}[out_dtype])
 
 
 def unique(x: Any) -> Any:

@@ -29,7 +29,10 @@ def source_of(problem: Problem) -> str:
     else:
         if _is_in_place(problem) and problem.backward:
             tensors[0] += ".clone()"
-        lines += ["return " + counterpart(problem.op, tensors, problem.attributes, problem.dtype)]
+        attributes = dict(problem.attributes)
+        if problem.op == "quantized_linear":
+            attributes["fp4"] = problem.inputs[1].dtype == "f4x2"
+        lines += ["return " + counterpart(problem.op, tensors, attributes, problem.dtype)]
     return "\n    ".join([f"def function({', '.join(parameters)}):", *lines])
 
 

@@ -15,6 +15,7 @@ Rows all_rows() {
       softmax_rows,
       norm_rows,
       matmul_rows,
+      quantized_matmul_rows,
       conv_rows,
       pool_rows,
       layout_rows,
