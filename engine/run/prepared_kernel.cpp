@@ -9,6 +9,15 @@ class CalledKernel final : public PreparedKernel {
 
   bool on_gpu() const override { return method_.on_gpu; }
 
+  /// A timed request sets up the copies of the weights, which must not fall within the turns.
+  double set_up() override {
+    const double setup_ns = PreparedKernel::set_up();
+    if (method_.cache == Cache::weights && !method_.on_gpu) {
+      alone([](Worker& w) { return w.call({.timed = true}); });
+    }
+    return setup_ns;
+  }
+
   Profiled profile() override {
     const auto [check, time_ns] = alone([&](Worker& w) { return checker().first_call(w); });
     return {time_ns, worker().breakdown(), check};

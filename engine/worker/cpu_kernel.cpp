@@ -54,6 +54,7 @@ double CpuKernel::time_batch(std::int64_t calls, bool timed) {
 
 std::vector<double> CpuKernel::call(const Calls& calls) {
   set_breakdown({});
+  if (calls.timed) set_up_copies();
   next_ = calls.first % ring_length();
   // Another worker may have made the calls before these.
   used_ = placement().master_bytes > 0 ? placement().lap : 0;

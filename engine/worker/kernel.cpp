@@ -218,7 +218,17 @@ double Kernel::setup() {
   if (kernel_.setup == nullptr) return 0;
   teardown();
   const auto start = Clock::now();
-  for (Set& set : ring_) {
+  set_up_to(placement_.sets);
+  return since(start) / static_cast<double>(placement_.sets);
+}
+
+void Kernel::set_up_copies() {
+  if (set_up_ > 0 && set_up_ < ring_.size()) set_up_to(ring_.size());
+}
+
+void Kernel::set_up_to(std::size_t count) {
+  while (set_up_ < count) {
+    Set& set = ring_[set_up_];
     set.state = nullptr;
     aim(set);
     require(heap::meter(metered_, [&] { return kernel_.setup(&call_, &set.state); }));
@@ -226,7 +236,6 @@ double Kernel::setup() {
     beat();
   }
   synchronise();
-  return since(start) / static_cast<double>(ring_.size());
 }
 
 void Kernel::teardown() {

@@ -69,6 +69,9 @@ class Kernel : public Caller {
   /// These elements of the shared memory have just changed.
   virtual void poked(std::span<const Poke> /*pokes*/) {}
 
+  /// `setup` leaves out the copies of the weights, since only timed calls use them, and packing
+  /// them all for each check would take most of a case's time.
+  void set_up_copies();
   /// Calls on successive sets of the ring, and perhaps with successive copies of the weights.
   /// Returns the nanoseconds that this process spent.
   double run(std::size_t first, std::size_t calls, bool on_copies = false);
@@ -103,6 +106,7 @@ class Kernel : public Caller {
   void end_phase(std::string_view name);
   void average_phases(double total_ns, std::int64_t preparations);
   void aim(const Set& set);
+  void set_up_to(std::size_t count);
   void teardown();
 
   Placement placement_;
