@@ -7,6 +7,7 @@
 #include <opbench/from_abi.hpp>
 #include <utility>
 
+#include "engine/registry/foreign.hpp"
 #include "engine/registry/manifest.hpp"
 #include "engine/worker/heap.hpp"
 
@@ -272,8 +273,16 @@ void Kernel::swap_in(std::span<Poke> pokes) {
 }
 
 bool Kernel::collects() const {
+  // With nothing to copy out, an untimed `collect` could only do the timed call's work. A foreign
+  // op's may refuse the case.
+  const auto updated = [](const opbench_tensor& output) {
+    return (output.flags & written_input) != 0;
+  };
+  const bool updates_only =
+      namespace_of(problem_.raw().op).empty() &&
+      std::ranges::all_of(std::span(call_.outputs, call_.output_count), updated);
   const bool in_place_only = placement_.in_place && call_.output_count == 1;
-  return kernel_.collect != nullptr && !in_place_only;
+  return kernel_.collect != nullptr && !in_place_only && !updates_only;
 }
 
 void Kernel::collect() {
