@@ -73,3 +73,17 @@ benchmarks:
     configs:
       - {tags: [short], grid: {shape: [[256], [64, 64, 64]]}}
       - {tags: [long], grid: {shape: [[64, 64, 128]]}}
+
+  - <<: *common
+    ops: [add_, sub_, mul_, div_, pow_, remainder_, atan2_, hypot_]
+    configs:
+      - {tags: [short], passes: [forward, backward], rows: [*cube]}
+      - {tags: [long], rows: [*one, {a: [1024, 1024], b: [1024]}]}
+
+  - ops: [addcmul, addcmul_]
+    inputs: [a, a, b]
+    devices: [cpu, cuda]
+    args: {value: 0.5}
+    configs:
+      - {tags: [short], passes: [forward, backward], rows: [{a: [16, 1024], b: [16, 1024]}]}
+      - {tags: [long], dtypes: [f32, bf16], rows: [*block, {a: [1024, 1024], b: [1024]}]}

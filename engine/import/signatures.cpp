@@ -55,6 +55,7 @@ constexpr Row signature_rows[]{
     {form, "_to_copy", "half x =5 - - - - ?1"},
     {form, "_to_copy", "long x =4 - - - - ?1"},
     {form, "div true_divide", "div x x"},
+    {form, "div_ true_divide_", "div_ x x"},
     {form, "max", "amax x"},
     {form, "min", "amin x"},
     {form, "max", "maximum x x"},
@@ -101,7 +102,7 @@ constexpr Row signature_rows[]{
     // ATen's names that start so belong to the ops that start with the word.
     {prefix, "_foreach_", "foreach_"},
     // A number is not an input of these, since PyTorch has a much faster kernel for it.
-    {tensors_only, "pow"},
+    {tensors_only, "pow pow_"},
 
     // The trace loses something that a call needs, so only what it calls in turn can be a case.
     {lost, "_convolution_mode einsum index_reduce index_reduce_ linalg_norm pad scatter_reduce "

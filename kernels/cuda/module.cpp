@@ -24,6 +24,10 @@ OPBENCH_BACKEND(cuda, backend) {
   opbench::gpu::add_attention(backend);
   opbench::gpu::add_rnn(backend);
   opbench::gpu::add_fusion(backend);
+  opbench::gpu::add_quantize(backend);
+  opbench::gpu::add_cast(backend);
+  opbench::gpu::add_update(backend);
+  opbench::gpu::add_optimizer(backend);
   // Last, so that the kernels are listed on a machine that cannot run them.
   opbench::gpu::require_gpu();
 }

@@ -36,4 +36,8 @@ OPBENCH_BACKEND(eigen, backend) {
   opbench::eigen::add_attention(backend);
   opbench::eigen::add_rnn(backend);
   opbench::eigen::add_fusion(backend);
+  opbench::eigen::add_quantize(backend);
+  opbench::eigen::add_cast(backend);
+  opbench::eigen::add_update(backend);
+  opbench::eigen::add_optimizer(backend);
 }

@@ -119,6 +119,7 @@ using S = const Site&;
 constexpr std::pair<std::string_view, Formula> formulas[] = {
     {"abs", direct<Code::abs>},
     {"add", add<1>},
+    {"addcmul", [](S s) { return make(Code::madd, {attribute(s, "value") * y(s), s.inputs[2], x(s)}); }},
     {"ceil", direct<Code::ceil>},
     {"clamp", [](S s) { return clamp(x(s), threshold_or(s.problem, "min", -no_limit), threshold_or(s.problem, "max", no_limit)); }},
     {"clamp_max", [](S s) { return clamp(x(s), -no_limit, threshold(s.problem, "max")); }},

@@ -15,7 +15,10 @@ constexpr double most_elements = 0x1p56;
 
 /// Why an expression cannot call this op, or null.
 const char* obstacle(const opbench_op& op) {
-  if ((op.flags & OPBENCH_OP_IN_PLACE) != 0) return " works in place, and an expression cannot";
+  if (std::string_view(op.name).ends_with('_')) return " works in place, and an expression cannot";
+  if (std::string_view(op.family) == "cast" || std::string_view(op.family) == "quantized") {
+    return " mixes dtypes, and in an expression only `half` and `long` can";
+  }
   if (op.reference == nullptr) return " has no one right answer to build a reference from";
   return std::string_view(op.family) == "fusion" ? " cannot be part of an expression" : nullptr;
 }

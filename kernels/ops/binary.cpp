@@ -1,4 +1,5 @@
 // Elementwise ops of several tensors, which broadcast.
+#include "kernels/common/in_place.hpp"
 #include "kernels/ops/broadcast.hpp"
 #include "kernels/ops/families.hpp"
 
@@ -381,7 +382,10 @@ std::map<std::string_view, Extremes> binary_extremes() {
 }
 
 void define_binary(Backend& backend) {
-  for (const Row& row : rows()) backend.define(definition_of(row));
+  for (const Row& row : rows()) {
+    backend.define(definition_of(row));
+    if (has_in_place_form(row.name)) backend.define(in_place_form(definition_of(row)));
+  }
   backend.define({.name = "where",
                   .family = "binary",
                   .summary = "a where the condition holds, else b",

@@ -9,11 +9,18 @@ namespace opbench::ops::elementwise {
 inline constexpr const char* summation_summary =
     "; a broadcast input's gradient gets 8 more, of max(sum of |terms|, |sum| * sqrt(terms) / 2)";
 
-/// Adds the output, in the layout of the first input that has its shape. Returns that shape.
+/// Adds the output, in the layout of the first input that has its shape. Returns that shape. An
+/// in-place op has its output already.
 inline Shape add_broadcast_output(const Problem& problem, Plan& plan, DType dtype) {
   Shape shape;
   for (std::size_t i = 0; i < problem.input_count(); ++i) {
     shape = broadcast(shape, problem.input(i).shape());
+  }
+  if (problem.op().ends_with('_')) {
+    require(std::ranges::equal(problem.input(0).shape(), shape), problem,
+            "inputs that broadcast to the first one's shape ", text_of(problem.input(0).shape()),
+            ", not to ", text_of(shape));
+    return shape;
   }
   for (std::size_t i = 0; i < problem.input_count(); ++i) {
     if (!std::ranges::equal(problem.input(i).shape(), shape)) continue;

@@ -91,6 +91,13 @@ class Formula {
   Expected (*in_long_double_)(const Operands&, const Last&);
 };
 
+inline OpDefinition in_place_form(OpDefinition op) {
+  op.name += '_';
+  op.summary += ", in place";
+  op.flags |= OPBENCH_OP_IN_PLACE;
+  return op;
+}
+
 /// The type that kernels compute in, where the reference computes in T.
 template <class T>
 using Working = std::conditional_t<std::is_same_v<T, double>, float, double>;

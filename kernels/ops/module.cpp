@@ -20,4 +20,8 @@ OPBENCH_BACKEND(ops, backend) {
   opbench::ops::define_attention(backend);
   opbench::ops::define_rnn(backend);
   opbench::ops::define_fusion(backend);
+  opbench::ops::define_quantize(backend);
+  opbench::ops::define_cast(backend);
+  opbench::ops::define_update(backend);
+  opbench::ops::define_optimizer(backend);
 }

@@ -112,9 +112,7 @@ void define_rows(Backend& backend, const char* family, const std::vector<UnaryRo
     if (row.forms == plain) continue;
     op = definition_of(row, require_one_input, OPBENCH_OP_IN_PLACE);
     op.family = family;
-    op.name += '_';
-    op.summary += ", in place";
-    backend.define(std::move(op));
+    backend.define(in_place_form(std::move(op)));
   }
 }
 

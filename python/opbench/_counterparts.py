@@ -12,6 +12,8 @@ from typing import Any
 import torch
 from torch.nn import functional as F
 
+from opbench import _formats, _optimizers
+
 REDUCTIONS = "amax amin logsumexp mean norm prod sum var"
 IN_FUNCTIONAL = """
     gelu hardshrink hardsigmoid hardswish leaky_relu selu silu softplus linear cross_entropy
@@ -25,6 +27,8 @@ OWN = "batch_norm dropout layer_norm lstm negative_binomial prod rms_norm unique
 TEMPLATES = {
     **{op: f"F.{op}({{all}})" for op in IN_FUNCTIONAL.split()},
     **{op: f"{op}({{all}})" for op in OWN.split()},
+    **{op: f"_formats.{op}({{all}})" for op in ("dequantize", "quantize", "to")},
+    **{op: f"_optimizers.{op}({{all}})" for op in ("adamw_", "sgd_")},
     "contiguous": "{0}.clone(memory_format=torch.contiguous_format)",
     "elu": "torch.ops.aten.elu({all})",
     "embedding": "F.embedding({1}, {0}, {named})",
@@ -112,7 +116,8 @@ def every_dim(x: Any) -> Any:
 
 def namespace() -> dict[str, Any]:
     """The globals of that text."""
-    own = {name: globals()[name] for name in (*OWN.split(), "every_dim", "torch", "F")}
+    modules = ("torch", "F", "_formats", "_optimizers")
+    own = {name: globals()[name] for name in (*OWN.split(), "every_dim", *modules)}
     return {**own, "__name__": "opbench_case", "inf": math.inf, "nan": math.nan}
 
 
@@ -145,7 +150,11 @@ def counterpart(op: str, tensors: Sequence[str], attributes: Mapping[str, Any], 
         if attributes.get("dim") in (None, ()):
             values["dim"] = f"every_dim({tensors[0]})"
     named = [f"{name}={value}" for name, value in values.items() if value != "None"]
-    usual = f"{{0}}.{op}({{named}})" if op.endswith("_") else f"torch.{op}({{all}})"
+    usual = f"{{0}}.{op}({{rest}})" if op.endswith("_") else f"torch.{op}({{all}})"
     return TEMPLATES.get(op, usual).format(
-        *tensors, **values, named=", ".join(named), all=", ".join([*tensors, *named])
+        *tensors,
+        **values,
+        named=", ".join(named),
+        rest=", ".join([*tensors[1:], *named]),
+        all=", ".join([*tensors, *named]),
     )

@@ -29,7 +29,10 @@ def source_of(problem: Problem) -> str:
     else:
         if _is_in_place(problem) and problem.backward:
             tensors[0] += ".clone()"
-        lines += ["return " + counterpart(problem.op, tensors, problem.attributes, problem.dtype)]
+        attributes = dict(problem.attributes)
+        if problem.op == "dequantize":  # A tensor of bytes does not say what its nibbles are.
+            attributes |= {"codes": problem.inputs[0].dtype, "dtype": problem.dtype}
+        lines += ["return " + counterpart(problem.op, tensors, attributes, problem.dtype)]
     return "\n    ".join([f"def function({', '.join(parameters)}):", *lines])
 
 
@@ -44,5 +47,7 @@ def function_of(problem: Problem, source: str) -> Any:
 
 def serve(function: Any, problem: Problem) -> Setup:
     if _is_in_place(problem) and not problem.backward:
-        return lambda inputs, _: TimedCall(function, tuple(inputs), returns=False)
+        return lambda inputs, _: TimedCall(
+            function, tuple(problem.arguments(inputs)), returns=False
+        )
     return serve_function(function, problem)

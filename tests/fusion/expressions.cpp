@@ -22,6 +22,7 @@ class Writer {
     for (const auto& [name, op] : ops()) {
       if (!op.has(OPBENCH_OP_ELEMENTWISE) || op.has(OPBENCH_OP_IN_PLACE)) continue;
       if (op.raw().reference == nullptr || name == "half" || name == "long") continue;
+      if (op.family == "cast") continue;
       if (op.default_inputs == "[[M, N]]") of_one_.push_back(name);
       if (op.default_inputs == "[[M, N], [M, N]]") of_two_.push_back(name);
     }

@@ -210,7 +210,7 @@ TEST_CASE("backward nodes become their forward op's backward pass") {
     CHECK(entries_of(imported({linear(5), node("AddmmBackward0", 5, {of_x, of_weight, of_x},
                                                {of_bias, gathers})})) ==
           Lines{head + "[[8, 16], [4, 16], [4]]", "[linear] inputs: [[8, 16], [4, 16], [4]]",
-                R"(["aten::add_"] inputs: [[8, 16], [8, 16]] args: {arg2: 1})"});
+                "[add_] inputs: [[8, 16], [8, 16]]"});
   }
   SECTION("a first layer, and a frozen one whose graph is run twice") {
     CHECK(

@@ -33,7 +33,8 @@ def as_expression(case: Any) -> dict[str, Any]:
 
 def may_be_called(op: Any) -> bool:
     is_special = op["name"].endswith("_") or op["name"] == "dropout"
-    return not is_special and op["family"] not in ("foreach", "fusion", "random", "sort")
+    apart = ("cast", "foreach", "fusion", "quantized", "random", "sort")
+    return not is_special and op["family"] not in apart
 
 
 class Table(unittest.TestCase):

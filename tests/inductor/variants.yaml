@@ -35,3 +35,11 @@ benchmarks:
   - {<<: *two, ops: [{name: truths, op: fused, args: {expr: "b = x >= 0.3; where(logical_xor(b, y), b - (y < 0), 2), b, b, sum(b), b == (y > 0)"}}]}
   - {<<: *two, ops: [{name: casts, op: fused, args: {expr: "half(x) * 0.1, sum(long(y), dim=[0, -1], keepdim=True) * 2"}}]}
   - {<<: *two, ops: [{name: lists, op: fused, args: {expr: "layer_norm(cat([x, y], dim=1), null, None), foreach_clamp([x, y], min=null)"}}]}
+
+  - {ops: [to], inputs: [[5, 6]], grid: {dtype: [i32, bool, f8e4m3]}}
+  - {ops: [quantize], inputs: [[3, 16], [3, 2]], grid: {dtype: [i4x2, f8e4m3, f4x2]}}
+  - {ops: [quantize], inputs: [[3, 16], [], []]}
+  - {ops: [dequantize], inputs: [{shape: [3, 8], dtype: i4x2}, [3, 2], [3, 2]], dtypes: [bf16]}
+  - {ops: [dequantize], inputs: [{shape: [3, 8], dtype: f4x2}, [3, 1]]}
+  - {ops: [sgd_], inputs: [{shape: [9], count: 2}, null, {shape: [9], count: 2}], args: {momentum: 0, maximize: true}}
+  - {ops: [sgd_], rows: [{M: 2, N: 5, T: 2}], args: {nesterov: true, weight_decay: 0.1}}

@@ -8,6 +8,7 @@
 #include <opbench/op.hpp>
 
 #include "engine/data/fill.hpp"
+#include "engine/registry/foreign.hpp"
 #include "engine/registry/manifest.hpp"
 #include "engine/verify/caller.hpp"
 #include "engine/verify/compare.hpp"
@@ -36,16 +37,24 @@ class Evaluation {
     }
   }
 
-  /// An in-place op gets a separate output too, which elementwise kernels allow.
+  /// The kernel changes a copy of each input that it updates, which is that output.
   Evaluation& run() {
     const opbench_problem& problem = problem_.raw();
+    std::vector inputs(problem.inputs, problem.inputs + problem.input_count);
+    for (std::size_t i = 0; const Operand& operand : work_.signature.outputs) {
+      void* copy = problem.outputs[i].dl.data;
+      if ((i++ == 0 && work_.has(OPBENCH_OP_IN_PLACE)) || operand.has(written_input)) {
+        void*& data = inputs.at(operand.argument).dl.data;
+        data = std::memcpy(copy, data, operand.geometry.span_bytes());
+      }
+    }
     const std::span kernels(eigen().kernels, eigen().kernel_count);
     const opbench_kernel& kernel = **std::ranges::find_if(kernels, [&](const opbench_kernel* k) {
       return info_of(*k).serves(work_.op->name, cpu, work_.signature.pass, work_.signature.dtype);
     });
     opbench_message message{};
     opbench_call call{sizeof call,
-                      problem.inputs,
+                      inputs.data(),
                       problem.input_count,
                       problem.outputs,
                       problem.output_count,

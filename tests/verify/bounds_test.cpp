@@ -36,7 +36,7 @@ class Spoiler final : public Caller {
     std::vector<double> elapsed = kernel_->call(calls);
     const opbench_problem& call = buffers_->last_call();
     const Tensor output(call.outputs[0]);
-    with_type(output.dtype(), [&]<class T>(T) {
+    with_any_type(output.dtype(), [&]<class T>(T) {
       const auto set = [&](std::int64_t index, long double value) {
         output.data<T>()[output.offset(index)] = narrow<T>(value);
       };
@@ -45,6 +45,8 @@ class Spoiler final : public Caller {
         for (std::int64_t i = 0; i < output.elements(); ++i)
           largest = std::max(largest, output.at(i));
         for (std::int64_t i = 0; i < output.elements(); i += 10) set(i, largest);
+      } else if (fp8.contains(output.dtype())) {
+        *static_cast<std::uint8_t*>(output.raw().dl.data) ^= 1;
       } else if (!floats.contains(output.dtype())) {
         set(0, output.at(0) + (output.at(0) > 0 ? -1 : 1));
       } else {

@@ -42,12 +42,10 @@ struct Constant {
   }
 };
 
-template <int I>
-struct Operand {
-  template <class W>
-  __host__ __device__ W operator()(W a, W b) const {
-    return I == 0 ? a : b;
-  }
+template <int I, class W>
+struct ScaledOperand {
+  W factor;
+  __host__ __device__ W operator()(W a, W b) const { return factor * (I == 0 ? a : b); }
 };
 
 /// Bit 0 is the upstream gradient, and bit i + 1 is input i.
@@ -57,8 +55,8 @@ template <>
 inline constexpr unsigned reads_of<Zero> = 0;
 template <class W>
 inline constexpr unsigned reads_of<Constant<W>> = 1;
-template <int I>
-inline constexpr unsigned reads_of<Operand<I>> = 1 | 2U << I;
+template <int I, class W>
+inline constexpr unsigned reads_of<ScaledOperand<I, W>> = 1 | 2U << I;
 
 /// A tensor's data if its bit is in `reads`, and otherwise null.
 inline const void* address_if(unsigned reads, int bit, const Tensor& tensor) {

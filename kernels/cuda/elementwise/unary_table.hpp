@@ -6,18 +6,11 @@
 
 #include "kernels/common/foreach.hpp"
 #include "kernels/cuda/elementwise/table.hpp"
+#include "kernels/cuda/runtime/per_set.hpp"
 
 namespace opbench::gpu {
 
 namespace detail {
-
-/// A runner that is made for each set of buffers.
-struct PerSet {
-  std::function<Runner(const Call&)> bind;
-
-  Runner setup(const Call& call) const { return bind(call); }
-  void operator()(const Call& call, const Runner& runner) const { runner(call); }
-};
 
 /// One row on each tensor of a problem. A gradient is computed from the input, so none is saved.
 template <class Table, class T, bool Backward>
@@ -88,7 +81,7 @@ void add_unary_row(Backend& backend, const RowInfo& row, Dispatch dispatch) {
   const std::string list_op = std::string(foreach_prefix) + row.name;
   if (std::ranges::count(foreach_ops, list_op) == 0) return;
   const auto list = [=](const Problem& problem) {
-    return dispatch(problem.dtype(), [&]<class T>(T) -> detail::PerSet {
+    return dispatch(problem.dtype(), [&]<class T>(T) -> PerSet {
       return {[maps = detail::UnaryMaps<Table, T, Backward>(problem, row),
                batched = problem.attribute<bool>("batched")](const Call& call) {
         return batched ? maps.in_one_launch(call) : Runner(maps);

@@ -1,4 +1,5 @@
 // Elementwise ops of several tensors, which broadcast: the forward pass.
+#include "kernels/common/in_place.hpp"
 #include "kernels/cuda/ops/binary_table.hpp"
 #include "kernels/cuda/ops/families.hpp"
 
@@ -136,14 +137,17 @@ Runner with_any(DType dtype, const F& f) {
 }  // namespace
 
 void add_binary(Backend& backend) {
+  const auto add_forms = [&](const RowInfo& row, const auto& prepare) {
+    for (const std::string& op : forms_of(row.name)) backend.add(op, device, row.dtypes, prepare);
+  };
   for (const RowInfo& row : rows_of<Arithmetic, float>()) {
-    backend.add(row.name, device, row.dtypes, [row](const Problem& problem) {
+    add_forms(row, [row](const Problem& problem) {
       return with_float(problem.dtype(),
                         [&]<class T>(T) { return prepare_row<Arithmetic, T, T>(problem, row); });
     });
   }
   for (const RowInfo& row : rows_of<Whole, int>()) {
-    backend.add(row.name, device, row.dtypes, [row](const Problem& problem) {
+    add_forms(row, [row](const Problem& problem) {
       return with_integer(problem.dtype(),
                           [&]<class T>(T) { return prepare_row<Whole, T, T>(problem, row); });
     });

@@ -9,6 +9,9 @@ inline Settings<double> alpha(const Problem& problem) {
   return {problem.attribute<double>("alpha")};
 }
 
+/// With another factor, the slopes of `mul` are those of `addcmul`.
+inline Settings<double> unscaled(const Problem& /*problem*/) { return {1}; }
+
 struct Arithmetic {
   template <class W, class Visit>
   __host__ __device__ __forceinline__ static void rows(const Settings<W>& s, Visit& visit) {
@@ -16,7 +19,7 @@ struct Arithmetic {
     const auto other_share = [&](W a, W b) { return share(b, a); };
     // clang-format off
     visit(
-        row("mul", plain, [](W a, W b) { return a * b; }, Operand<1>(), Operand<0>()),
+        row<unscaled>("mul", plain, [](W a, W b) { return a * b; }, ScaledOperand<1, W>{s[0]}, ScaledOperand<0, W>{s[0]}),
         row<alpha>("add", plain, [&](W a, W b) { return a + s[0] * b; }, Constant<W>{1}, Constant<W>{s[0]}),
         row<alpha>("sub", plain, [&](W a, W b) { return a - s[0] * b; }, Constant<W>{1}, Constant<W>{-s[0]}),
         row("div", plain, [](W a, W b) { return a / b; }, [](W, W b) { return 1 / b; }, [](W a, W b) { return -a / b / b; }),

@@ -89,39 +89,6 @@ struct Whole {
   }
 };
 
-/// What has no i64 becomes the lowest one, as the op defines it; the GPU's conversion saturates.
-struct ToLong {
-  template <class W>
-  __device__ std::int64_t operator()(W x) const {
-    return std::abs(x) < W{0x1p63} ? static_cast<std::int64_t>(x) : INT64_MIN;
-  }
-};
-
-/// Converts the last input: x, or in the backward pass, the upstream gradient.
-template <class F, class To, class From>
-Runner cast(const Problem& problem) {
-  const std::size_t last = problem.input_count() - 1;
-  return [last,
-          map = Map<F, To, From>(F(), {problem.output(0), problem.input(last)})](const Call& call) {
-    map(call, {address_of(call.output_tensor(0)), address_of(call.input_tensor(last))});
-  };
-}
-
-void add_casts(Backend& backend) {
-  const auto half = [](const Problem& problem) {
-    return with_float(problem.dtype(), [&]<class T>(T) {
-      return problem.pass() == Pass::backward ? cast<Identity, T, Half>(problem)
-                                              : cast<Identity, Half, T>(problem);
-    });
-  };
-  backend.add("half", device, floats, half);
-  backend.add("half", device, floats, half, Pass::backward);
-  backend.add("long", device, floats, [](const Problem& problem) {
-    return with_float(problem.dtype(),
-                      [&]<class T>(T) { return cast<ToLong, std::int64_t, T>(problem); });
-  });
-}
-
 }  // namespace
 
 void add_unary(Backend& backend) {
@@ -130,7 +97,6 @@ void add_unary(Backend& backend) {
     add_unary_row<Whole, false>(backend, row,
                                 [](DType dtype, const auto& f) { return with_integer(dtype, f); });
   }
-  add_casts(backend);
 }
 
 }  // namespace opbench::gpu

@@ -13,13 +13,15 @@ class MultiLoop {
   static constexpr std::size_t result = -1;
   /// Which of the problem's inputs a body takes.
   using Sources = std::array<std::size_t, max_inputs>;
+  /// For `add_gradient`: the upstream gradient as it is.
+  static constexpr Body passed_on{nullptr, 1, 1, Cost::low, {}, true, true};
 
   explicit MultiLoop(const Problem& problem) : problem_(problem) {}
 
   /// Writes output 0, after the steps before it.
   void add_step(const Body& body, const Sources& sources);
   /// Writes an input's gradient, if that is wanted. The body is widened, and its first source is
-  /// the upstream gradient; one with no `run` passes that on.
+  /// the upstream gradient.
   void add_gradient(std::size_t input, const Body& body, const Sources& sources);
   /// Has `setup` keep the result of this body on the first inputs.
   void save(const Body& forward);

@@ -56,6 +56,7 @@ Body on_integers(const Problem& problem, const Settings& settings = {}) {
 }
 
 /// A copy of the input, in any dtype.
-Body copy_body(const Problem& problem);
+Body copy_body(DType dtype);
+inline Body copy_body(const Problem& problem) { return copy_body(problem.dtype()); }
 
 }  // namespace opbench::eigen

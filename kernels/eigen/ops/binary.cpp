@@ -1,4 +1,5 @@
 // Elementwise kernels of several tensors, which broadcast.
+#include "kernels/common/in_place.hpp"
 #include "kernels/eigen/elementwise/multi_loop.hpp"
 #include "kernels/eigen/elementwise/table.hpp"
 #include "kernels/eigen/ops/families.hpp"
@@ -29,7 +30,7 @@ constexpr auto call_function = [](auto a, auto b, const auto& library) {
 
 template <class F>
 Settings own_function(const Problem& problem) {
-  return library_function<F>(problem, std::string(problem.op()));
+  return library_function<F>(problem, std::string(problem.op().substr(0, problem.op().find('_'))));
 }
 
 template <class F>
@@ -108,7 +109,7 @@ constexpr auto add_scaled = [](auto a, auto b, const auto& factor) { return madd
 constexpr auto product = [](auto a, auto b) { return a * b; };
 constexpr auto quotient = [](auto a, auto b) { return a / b; };
 
-Body upstream(const Problem& /*unused*/) { return {nullptr, 1, 1, low, {}, true, true}; }
+Body upstream(const Problem& /*unused*/) { return MultiLoop::passed_on; }
 
 constexpr auto times_factor = [](auto g, const auto& factor) { return g * factor.a; };
 
@@ -243,10 +244,12 @@ void add_binary(Backend& backend) {
     const auto choose = [row](const Problem& problem) {
       return (floats.contains(problem.dtype()) ? row.forward : row.whole)(problem);
     };
-    add_elementwise(backend, row.op, choose, row.dtypes);
-    backend.add(
-        row.op, cpu, floats, [row](const Problem& problem) { return gradients_of(row, problem); },
-        Pass::backward);
+    for (const std::string& op : forms_of(row.op)) {
+      add_elementwise(backend, op, choose, row.dtypes);
+      backend.add(
+          op, cpu, floats, [row](const Problem& problem) { return gradients_of(row, problem); },
+          Pass::backward);
+    }
   }
   add_comparisons(backend);
   add_elementwise(backend, "where", where, every_dtype);

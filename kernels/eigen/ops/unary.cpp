@@ -2,6 +2,7 @@
 #include <numbers>
 
 #include "kernels/common/foreach.hpp"
+#include "kernels/eigen/elementwise/convert.hpp"
 #include "kernels/eigen/elementwise/unary_table.hpp"
 #include "kernels/eigen/ops/families.hpp"
 
@@ -78,48 +79,9 @@ Body zero(const Problem& problem) {
   return with_type(problem.dtype(), []<class T>(T) { return Body{fill_block<T>, 1, 0, low}; });
 }
 
-// ---- Casts ----
-
-template <class T>
-void half_block(const Block& block, const Settings& /*unused*/) {
-  const T* x = static_cast<const T*>(block.inputs[0]);
-  Half* y = static_cast<Half*>(block.output);
-  for (std::int64_t i = 0, count = block.count; i < count; i += lanes<float>) {
-    if constexpr (std::is_same_v<T, double>) {
-      store(y + i, to_floats(load(x + i), load(x + i + lanes<double>)));
-    } else {
-      store(y + i, load(x + i));
-    }
-  }
-}
-
-Body to_half(const Problem& problem) {
-  if (problem.dtype() == f16) return copy_body(problem);
-  return with_float(problem.dtype(),
-                    []<class T>(T) { return Body{half_block<T>, lanes<float>, 1, low}; });
-}
-
-Body from_half(const Problem& problem) {
-  using Same = decltype([](float g) { return g; });
-  return problem.dtype() == f64 ? each_element<Same, double, float>()
-                                : each_element<Same, float, float>();
-}
-
-template <class T>
-void long_block(const Block& block, const Settings& /*unused*/) {
-  using P = Packet<Real<T>>;
-  const T* x = static_cast<const T*>(block.inputs[0]);
-  auto* y = static_cast<std::int64_t*>(block.output);
-  for (std::int64_t i = 0, count = block.count; i < count; i += lanes<Real<T>>) {
-    const P value = load(x + i);
-    const P in_range = abs(value) < all<P>(0x1p63) ? value : all<P>(-0x1p63);
-    for (int k = 0; k < lanes<Real<T>>; ++k) y[i + k] = static_cast<std::int64_t>(in_range[k]);
-  }
-}
-
-Body to_long(const Problem& problem) {
-  return with_float(problem.dtype(),
-                    []<class T>(T) { return Body{long_block<T>, lanes<Real<T>>, 1, low}; });
+/// Of the last input: x or, in the backward pass, the upstream gradient.
+Body cast(const Problem& problem) {
+  return cast_body(problem.input(problem.input_count() - 1).dtype(), problem.output(0).dtype());
 }
 
 // ---- Ops with attributes ----
@@ -178,8 +140,8 @@ constexpr auto arc_slope =
 
 }  // namespace
 
-Body copy_body(const Problem& problem) {
-  return with_word(problem.dtype(), []<class Word>(Word) {
+Body copy_body(DType dtype) {
+  return with_word(dtype, []<class Word>(Word) {
     return Body{bits_block<decltype(same_bits), sizeof(Word)>, lanes<Word>, 1, low};
   });
 }
@@ -208,7 +170,7 @@ std::vector<UnaryRow> elementary_rows() {
       {"expm1", both, library([](auto x) { return std::expm1(x); }), by_y([](auto g, auto y) { return g * (y + 1); })},
       {"floor", both, mapped<1, low>([](auto x) { return floor(x); }), {zero}},
       {"frac", both, mapped<1, low>([](auto x) { return x - trunc(x); }), {copy_body}},
-      {"half", plain, to_half, {from_half}},
+      {"half", plain, cast, {cast}},
       {"hardshrink", plain,
        mapped<1, low, lambd>([]<class P>(P x, const auto& limit) { return abs(x) <= limit.a ? P{} : x; }),
        by_x<low, lambd>([]<class P>(P g, P x, const auto& limit) { return abs(x) <= limit.a ? P{} : g; })},
@@ -218,7 +180,7 @@ std::vector<UnaryRow> elementary_rows() {
       {"log1p", both, library([](auto x) { return std::log1p(x); }), by_x<low>([](auto g, auto x) { return g / (1 + x); })},
       {"log2", both, library([](auto x) { return std::log2(x); }),
        by_x<low>([]<class P>(P g, P x) { return g / (x * all<P>(ln2)); })},
-      {"long", plain, to_long, {}},
+      {"long", plain, cast, {}},
       {"neg", both, negate, {negate}, numeric, whole<1>([](auto x) { return -wrapping(x); })},
       {"reciprocal", both, mapped<1, low>([](auto x) { return 1 / x; }), by_y([](auto g, auto y) { return -g * (y * y); })},
       {"relu", both, mapped<1, low>([]<class P>(P x) { return x < 0 ? P{} : x; }),

@@ -25,6 +25,10 @@ Rows all_rows() {
       attention_rows,
       rnn_rows,
       fusion_rows,
+      quantize_rows,
+      cast_rows,
+      update_rows,
+      optimizer_rows,
   };
   // clang-format on
   Rows rows;
