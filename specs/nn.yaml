@@ -115,3 +115,35 @@ benchmarks:
         passes: [forward]
         args: {enable_gqa: true}
         rows: [{B: 1, H: 32, G: 8, L: 1, S: 2048, E: 128}]
+
+  # Stable Diffusion 1.5's U-Net, and for `long` its decoder too.
+  - <<: *both
+    ops: [group_norm]
+    inputs: [[N, C, H, H], [C], [C]]
+    args: {num_groups: 32}
+    configs:
+      - tags: [short]
+        rows: [{N: 2, C: 640, H: 32}, {N: 2, C: 1280, H: 8}]
+      - tags: [short]
+        inputs: [{shape: [N, C, H, H], layout: channels_last}, [C], [C]]
+        rows: [{N: 2, C: 1280, H: 16}]
+      - tags: [long]
+        dtypes: [f32, bf16]
+        rows: [{N: 1, C: 512, H: 128}]
+      - tags: [long]
+        inputs: [{shape: [N, C, H, H], layout: channels_last}, [C], [C]]
+        dtypes: [f32, bf16]
+        rows: [{N: 2, C: 320, H: 64}]
+
+  # The network of Johnson et al. for style transfer, on an image of 256 by 256.
+  - <<: *both
+    ops: [instance_norm]
+    inputs: [[N, C, H, H], [C], [C]]
+    configs:
+      - tags: [short]
+        rows: [{N: 1, C: 128, H: 64}]
+      - tags: [long]
+        rows: [{N: 4, C: 32, H: 256}]
+      - tags: [long]
+        inputs: [{shape: [N, C, H, H], layout: channels_last}, [C], [C]]
+        rows: [{N: 4, C: 128, H: 64}]

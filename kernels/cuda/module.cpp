@@ -24,6 +24,11 @@ OPBENCH_BACKEND(cuda, backend) {
   opbench::gpu::add_attention(backend);
   opbench::gpu::add_rnn(backend);
   opbench::gpu::add_fusion(backend);
+  opbench::gpu::add_rope(backend);
+  opbench::gpu::add_swiglu(backend);
+  opbench::gpu::add_add_rms_norm(backend);
+  opbench::gpu::add_top_p(backend);
+  opbench::gpu::add_group_norm(backend);
   // Last, so that the kernels are listed on a machine that cannot run them.
   opbench::gpu::require_gpu();
 }

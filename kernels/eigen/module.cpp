@@ -36,4 +36,9 @@ OPBENCH_BACKEND(eigen, backend) {
   opbench::eigen::add_attention(backend);
   opbench::eigen::add_rnn(backend);
   opbench::eigen::add_fusion(backend);
+  opbench::eigen::add_rope(backend);
+  opbench::eigen::add_swiglu(backend);
+  opbench::eigen::add_add_rms_norm(backend);
+  opbench::eigen::add_top_p(backend);
+  opbench::eigen::add_group_norm(backend);
 }

@@ -20,4 +20,9 @@ OPBENCH_BACKEND(ops, backend) {
   opbench::ops::define_attention(backend);
   opbench::ops::define_rnn(backend);
   opbench::ops::define_fusion(backend);
+  opbench::ops::define_rope(backend);
+  opbench::ops::define_swiglu(backend);
+  opbench::ops::define_add_rms_norm(backend);
+  opbench::ops::define_top_p(backend);
+  opbench::ops::define_group_norm(backend);
 }

@@ -1,4 +1,5 @@
 // Normalisation layers: y = (x - mean) / sqrt(variance + eps) * weight + bias.
+#include "kernels/common/channel_groups.hpp"
 #include "kernels/ops/families.hpp"
 #include "kernels/ops/groups.hpp"
 
@@ -11,9 +12,13 @@ enum : std::size_t { x_input, weight_input, bias_input, mean_input, variance_inp
 
 bool is_batch_norm(const Problem& problem) { return problem.op() == "batch_norm"; }
 
+bool is_per_channel(const Problem& problem) {
+  return is_batch_norm(problem) || ChannelGroups::serves(problem);
+}
+
 Allowance allowance_of(const Problem& problem) {
-  // PyTorch keeps a batch's statistics in the dtype of the weights.
-  const bool stepwise = is_batch_norm(problem) || problem.pass() == Pass::backward;
+  // PyTorch keeps the statistics of channels in the dtype of the weights.
+  const bool stepwise = is_per_channel(problem) || problem.pass() == Pass::backward;
   return {problem.dtype(), stepwise ? Rounding::stepwise : Rounding::once};
 }
 
@@ -24,10 +29,34 @@ Shape normalized_shape(const Problem& problem) {
   return {shape.begin(), shape.end()};
 }
 
-Groups groups_of(const Problem& problem) {
-  const Tensor x = problem.input(x_input);
+/// A tensor of the input's shape. If the op has groups of channels, those are a dimension of it.
+class View {
+ public:
+  View(const Problem& problem, const Tensor& tensor) : raw_(tensor.raw()) {
+    if (!ChannelGroups::serves(problem)) return;
+    const ChannelGroups split(problem);
+    shape_ = split.shape;
+    strides_ = split.strides_of(tensor);
+    raw_.dl.ndim = static_cast<int>(shape_.size());
+    raw_.dl.shape = shape_.data();
+    raw_.dl.strides = strides_.data();
+  }
+  View(const View&) = delete;
+  View& operator=(const View&) = delete;
+
+  Tensor tensor() const { return Tensor(raw_); }
+
+ private:
+  opbench_tensor raw_;
+  Shape shape_;
+  Shape strides_;
+};
+
+Groups groups_of(const Problem& problem, const View& input) {
+  const Tensor x = input.tensor();
   if (is_batch_norm(problem)) return Groups::along(x, 1).swapped();
-  const std::size_t first = x.rank() - normalized_shape(problem).size();
+  const std::size_t first =
+      ChannelGroups::serves(problem) ? 2 : x.rank() - normalized_shape(problem).size();
   return {x.shape(), [first](std::size_t d) { return d >= first; }};
 }
 
@@ -49,9 +78,10 @@ void plan_norm(const Problem& problem, Plan& plan, Sizes parameters, double flop
   plan.flops((backward ? 1.5 : 1) * flops_each * elements);
   plan.bound(allowance_of(problem).bound());
   // The gradient of a layer's weight needs the statistics of every row.
+  const View x(problem, problem.input(x_input));
   plan.least_reference(backward && !is_batch_norm(problem)
                            ? elements
-                           : static_cast<double>(groups_of(problem).size()));
+                           : static_cast<double>(groups_of(problem, x).size()));
 }
 
 void plan_layer(const Problem& problem, Plan& plan) {
@@ -90,23 +120,46 @@ void plan_batch(const Problem& problem, Plan& plan) {
   plan_norm(problem, plan, channels, training ? 6 : 2);
 }
 
+void plan_channel_groups(const Problem& problem, Plan& plan) {
+  require_at_most(problem, 3);
+  const Tensor x = problem.input(x_input);
+  require(x.rank() >= 2 && x.rank() <= 7 && x.elements() > 0, problem,
+          "an input of shape [N, C, ...] that is not empty, with at most 7 dimensions");
+  const Sizes channels = x.shape().subspan(1, 1);
+  if (problem.op() == "group_norm") {
+    const auto groups = problem.attribute<std::int64_t>("num_groups");
+    require(groups > 0 && channels[0] % groups == 0, problem, "a `num_groups` that divides its ",
+            std::to_string(channels[0]), " channels, not ", std::to_string(groups));
+  } else {
+    require(count_of(x.shape().subspan(2)) > 1, problem,
+            "more than one value in each channel of a sample");
+  }
+  output_like(plan, x, problem.dtype());
+  plan_norm(problem, plan, channels, 6);
+}
+
 template <class Wide>
 class Normalisation {
  public:
   Normalisation(const Problem& problem, Sizes indices)
       : problem_(problem),
-        x_(problem.input(x_input)),
+        input_(problem, problem.input(x_input)),
+        upstream_(problem, result_of(problem)),
+        x_(input_.tensor()),
         weight_(given(problem, weight_input)),
         bias_(given(problem, bias_input)),
-        groups_(groups_of(problem)),
+        groups_(groups_of(problem, input_)),
         allowance_(allowance_of(problem)),
         model_(problem),
         summaries_(groups_, indices),
         eps_(problem.optional_attribute<double>("eps").value_or(problem.dtype() == f64 ? 0x1p-52
                                                                                        : 0x1p-23)),
         by_channel_(is_batch_norm(problem)),
+        per_channel_(is_per_channel(problem)),
         centred_(problem.op() != "rms_norm"),
-        running_(by_channel_ && !problem.attribute<bool>("training")) {}
+        running_(by_channel_ && !problem.attribute<bool>("training")) {
+    if (ChannelGroups::serves(problem)) split_.emplace(problem);
+  }
 
   Expected output(std::int64_t index) {
     const Groups::Place place = groups_.place(index);
@@ -115,15 +168,15 @@ class Normalisation {
     const Wide weight = parameter(weight_, place, 1);
     const Wide bias = parameter(bias_, place, 0);
     const Wide size = (std::abs(weight) * s.size(x)) + std::abs(bias);
-    if (by_channel_ && overflows(problem_, std::max({s.size(x), std::abs(x - s.mean),
-                                                     std::abs(weight) * s.rstd}))) {
+    if (per_channel_ && overflows(problem_, std::max({s.size(x), std::abs(x - s.mean),
+                                                      std::abs(weight) * s.rstd}))) {
       return left_out((s.normal(x) * weight) + bias);
     }
     const Wide denormal =
         denormal_scale(problem_) * (std::abs(x) + std::abs(s.mean));  // Of weight * rstd.
     Expected y = allowance_.expect((s.normal(x) * weight) + bias, size + denormal,
                                    size + (std::abs(weight) * s.error(x)));
-    if (by_channel_ || !is_narrow(problem_.dtype())) return y;
+    if (per_channel_ || !is_narrow(problem_.dtype())) return y;
     // Many layers round before the weight, as Llama's does, and again before the bias.
     const Wide rounded = std::abs(weight) * (std::abs(s.normal(x)) + denormal_scale(problem_));
     if (std::isfinite(rounded)) y.scale += static_cast<double>((bias_ ? 4 : 2) * rounded);
@@ -141,8 +194,12 @@ class Normalisation {
     const Wide n = groups_.size();
     const Wide shift = s.shift.sum / n;
     const Wide tilt = s.tilt.sum / n;
-    const Wide size = std::abs(g) + std::abs(shift) +
-                      (s.size(x) * (std::abs(tilt) + std::abs(s.mean * s.rstd * shift)));
+    // The tilt's term has the cube of a rounded rstd, a rounded mean, and the result's own
+    // rounding.
+    const Wide roundings = split_ && is_narrow(problem_.dtype()) ? 1.5 : 1;
+    const Wide size =
+        std::abs(g) + std::abs(shift) +
+        (s.size(x) * ((roundings * std::abs(tilt)) + std::abs(s.mean * s.rstd * shift)));
     const Wide sums =
         (s.shift.scale(model_) + (s.size(x) * (s.tilt.scale(model_) + s.tilt_error))) / n;
     return allowance_.expect(
@@ -150,7 +207,8 @@ class Normalisation {
         std::abs(factor) * ((size * s.spread) + sums + (s.error(x) * std::abs(tilt))));
   }
 
-  Expected bias_gradient(std::int64_t index) const {
+  Expected bias_gradient(std::int64_t index) {
+    if (split_) return over_planes(index, bias_input);
     Members<Wide> g(problem_.upstream(), sharers(), index);
     Total<Wide> total;
     for (const std::int64_t n = sharers().size(); total.terms < n;) total.add(g.next());
@@ -158,16 +216,11 @@ class Normalisation {
   }
 
   Expected weight_gradient(std::int64_t index) {
+    if (split_) return over_planes(index, weight_input);
     if (by_channel_) {
-      const Statistics& s = statistics(index, true);
-      const Wide tilt = std::abs(s.tilt.sum);
-      // PyTorch keeps the terms, and their sum before it is scaled, in the dtype.
-      if (overflows(problem_, std::max(s.tilt_error / s.rstd, s.farthest)))
-        return left_out(s.tilt.sum);
-      const Wide steps =
-          problem_.arbitrary_values() ? s.tilt_error + (denormal_scale(problem_) * s.rstd) : 0;
-      return allowance_.expect(s.tilt.sum, tilt + std::abs(s.mean * s.rstd * s.shift.sum) + steps,
-                               s.tilt.scale(model_) + s.tilt_error + (tilt * s.spread));
+      const ChannelSum tilt = tilt_of(statistics(index, true));
+      if (overflows(problem_, tilt.largest_step)) return left_out(tilt.value);
+      return allowance_.expect(tilt.value, tilt.stored, tilt.accumulated);
     }
     // Each term has statistics of its own, whose errors add up like a random walk.
     Members<Wide> xs(x_, sharers(), index);
@@ -196,6 +249,14 @@ class Normalisation {
     /// The scale of the error that the statistics bring to `normal`.
     Wide error(Wide x) const { return (this->mean_scale * rstd) + (std::abs(normal(x)) * spread); }
 
+    void add_upstream(Wide x, Wide g, bool centred) {
+      if (centred) shift.add(g);
+      tilt.add(g * normal(x));
+      farthest = std::max(farthest, std::abs(x - this->mean));
+      tilt_error += std::abs(g) * size(x);
+    }
+    void end_upstream() { tilt_error += this->mean_scale * rstd * std::abs(shift.sum); }
+
     Wide rstd = 0;
     Wide coarseness = 1;  ///< A saved rstd that is denormal has fewer digits.
     Wide spread = 1;      ///< The scale of rstd's error, over rstd.
@@ -205,11 +266,58 @@ class Normalisation {
     Wide farthest = 0;  ///< From the mean.
   };
 
+  /// Of terms that share their statistics. See `Allowance::expect`.
+  struct ChannelSum {
+    Wide value;
+    Wide stored;
+    Wide accumulated;
+    Wide largest_step;
+  };
+
+  /// PyTorch keeps the terms, and their sum before it is scaled, in the dtype.
+  ChannelSum tilt_of(const Statistics& s) const {
+    const Wide tilt = std::abs(s.tilt.sum);
+    const Wide steps =
+        problem_.arbitrary_values() ? s.tilt_error + (denormal_scale(problem_) * s.rstd) : 0;
+    return {s.tilt.sum, tilt + std::abs(s.mean * s.rstd * s.shift.sum) + steps,
+            s.tilt.scale(model_) + s.tilt_error + (tilt * s.spread),
+            std::max(s.tilt_error / s.rstd, s.farthest)};
+  }
+
+  /// A parameter's gradient, as the sum of each sample's. A kernel may round those to the dtype.
+  Expected over_planes(std::int64_t channel, std::size_t input) {
+    const Groups planes(x_.shape(), [](std::size_t d) { return d > 2; });
+    Total<Wide> total;
+    Wide squares = 0;
+    Wide accumulated = 0;
+    bool overflowed = false;
+    for (std::int64_t plane = channel; plane < planes.count(); plane += split_->channels) {
+      Statistics s = statistics(plane / split_->width);
+      Members<Wide> xs(x_, planes, plane);
+      Members<Wide> gs(upstream_.tensor(), planes, plane);
+      for (std::int64_t k = 0; k < planes.size(); ++k) s.add_upstream(xs.next(), gs.next(), true);
+      s.end_upstream();
+      const ChannelSum part = input == weight_input ? tilt_of(s)
+                                                    : ChannelSum{s.shift.sum, std::abs(s.shift.sum),
+                                                                 s.shift.scale(model_), 0};
+      total.add(part.value);
+      squares += part.stored * part.stored;
+      accumulated += part.accumulated;
+      overflowed |= overflows(problem_, std::max(part.largest_step, std::abs(part.value)));
+    }
+    if (overflowed) return left_out(total.sum);
+    return allowance_.expect(total.sum, model_.coherence(split_->samples) * std::sqrt(squares),
+                             accumulated + total.scale(model_));
+  }
+
   /// The elements that share a weight.
   Groups sharers() const { return by_channel_ ? groups_ : groups_.swapped(); }
 
   Wide parameter(const std::optional<Tensor>& tensor, Groups::Place place, Wide absent) const {
-    return tensor ? element<Wide>(*tensor, by_channel_ ? place.group : place.member) : absent;
+    if (!tensor) return absent;
+    if (!split_) return element<Wide>(*tensor, by_channel_ ? place.group : place.member);
+    return element<Wide>(*tensor, (place.group % split_->groups * split_->width) +
+                                      (place.member / split_->positions));
   }
 
   const Statistics& statistics(std::int64_t group, bool with_upstream = false) {
@@ -232,21 +340,19 @@ class Normalisation {
         s.mean_scale = s.spread / s.rstd;
       }
       if (!with_upstream) return s;
-      Members<Wide> gs(problem_.upstream(), groups_, group);
+      Members<Wide> gs(upstream_.tensor(), groups_, group);
       for (std::int64_t k = 0; k < groups_.size(); ++k) {
-        const Wide x = xs.next();
         const Wide g = gs.next() * (by_channel_ ? 1 : parameter(weight_, {group, k}, 1));
-        if (centred_) s.shift.add(g);
-        s.tilt.add(g * s.normal(x));
-        s.farthest = std::max(s.farthest, std::abs(x - s.mean));
-        s.tilt_error += std::abs(g) * s.size(x);
+        s.add_upstream(xs.next(), g, centred_);
       }
-      s.tilt_error += s.mean_scale * s.rstd * std::abs(s.shift.sum);
+      s.end_upstream();
       return s;
     });
   }
 
   Problem problem_;
+  View input_;
+  View upstream_;
   Tensor x_;
   std::optional<Tensor> weight_;
   std::optional<Tensor> bias_;
@@ -255,7 +361,9 @@ class Normalisation {
   SumModel model_;
   Summaries<Statistics> summaries_;
   Wide eps_;
-  bool by_channel_;
+  std::optional<ChannelGroups> split_;
+  bool by_channel_;   ///< Whether a group is a channel.
+  bool per_channel_;  ///< Whether the parameters are the channels'.
   bool centred_;
   bool running_;
 };
@@ -273,24 +381,26 @@ void reference(const Problem& problem, std::size_t output, Sizes indices,
   });
 }
 
+const std::string bound =
+    "8 ulp of |weight| * (|x| + |mean|) * rstd + |bias|, and of sums' errors in the statistics; "
+    "f16 and bf16 get that much in f32, and ";
+const std::string per_channel_bound = bound + "4 ulp for rounded statistics";
+const Parameter eps{"eps", 1e-5, "added to the variance"};
+
 }  // namespace
 
 void define_norm(Backend& backend) {
-  const std::string bound =
-      "8 ulp of |weight| * (|x| + |mean|) * rstd + |bias|, and of sums' errors in the statistics; "
-      "f16 and bf16 get that much in f32, and ";
   const Parameter shape{.name = "normalized_shape",
                         .initial = {},
                         .summary = "the last sizes; by default the weight's, or else the last one",
                         .kind = Kind::integer_list};
-  const Parameter eps{"eps", 1e-5, "added to the variance"};
   backend.define(
       {.name = "batch_norm",
        .family = "nn",
        .summary = "normalises each channel; inputs: x, weight, bias, running mean and variance",
        .default_inputs = "[[N, C, H, W], [C], [C], [C], [C]]",
        .default_axes = "{N: 4, C: 32, H: 28, W: 28}",
-       .bound_summary = bound + "4 ulp for rounded statistics",
+       .bound_summary = per_channel_bound,
        .flags = OPBENCH_OP_BACKWARD,
        .attributes = {{"training", false,
                        "use the batch's statistics; the running ones are not read or updated"},
@@ -324,6 +434,31 @@ void define_norm(Backend& backend) {
                        .kind = Kind::real}},
        .plan = plan_layer,
        .reference = reference});
+}
+
+void define_group_norm(Backend& backend) {
+  backend.define(
+      {.name = "group_norm",
+       .family = "nn",
+       .summary = "normalises each group of a sample's channels; inputs: x, [weight], [bias]",
+       .default_inputs = "[[N, 4*S, H, W], [4*S], [4*S]]",
+       .default_axes = "{N: 2, S: 8, H: 14, W: 14}",
+       .bound_summary = per_channel_bound,
+       .flags = OPBENCH_OP_BACKWARD,
+       .attributes = {{"num_groups", std::int64_t{2}, "how many groups the channels form"}, eps},
+       .plan = plan_channel_groups,
+       .reference = reference,
+       .drawn_args = "{num_groups: [1, 3, 4]}"});
+  backend.define({.name = "instance_norm",
+                  .family = "nn",
+                  .summary = "normalises each channel of each sample; inputs: x, [weight], [bias]",
+                  .default_inputs = "[[N, C, H, W], [C], [C]]",
+                  .default_axes = "{N: 2, C: 32, H: 14, W: 14}",
+                  .bound_summary = per_channel_bound,
+                  .flags = OPBENCH_OP_BACKWARD,
+                  .attributes = {eps},
+                  .plan = plan_channel_groups,
+                  .reference = reference});
 }
 
 }  // namespace opbench::ops

@@ -19,6 +19,7 @@ IN_FUNCTIONAL = """
     adaptive_avg_pool2d avg_pool1d avg_pool2d max_pool1d max_pool2d
 """
 OWN = "batch_norm dropout layer_norm lstm negative_binomial prod rms_norm unique weighted_sum"
+OWN += " add_rms_norm group_norm instance_norm rope swiglu top_p_sample"
 
 #: The ops that are neither `torch.OP` nor, in place, a tensor's method.
 #: `{all}` is the tensors and then the attributes by name, and `{named}` is the attributes alone.
@@ -63,6 +64,45 @@ def rms_norm(x: Any, weight: Any = None, normalized_shape: Any = None, eps: Any 
     if eps is None:
         eps = 2.0**-52 if x.dtype == torch.float64 else 2.0**-23
     return F.rms_norm(x, _normalized(x, weight, normalized_shape), weight, eps)
+
+
+def add_rms_norm(x: Any, residual: Any, weight: Any = None, eps: float = 1e-5) -> Any:
+    total = x + residual
+    return F.rms_norm(total, total.shape[-1:], weight, eps), total
+
+
+def group_norm(
+    x: Any, weight: Any = None, bias: Any = None, num_groups: int = 2, eps: float = 1e-5
+) -> Any:
+    return torch.group_norm(x, num_groups, weight, bias, eps)
+
+
+def instance_norm(x: Any, weight: Any = None, bias: Any = None, eps: float = 1e-5) -> Any:
+    return F.instance_norm(x, weight=weight, bias=bias, eps=eps)
+
+
+def rope(x: Any, positions: Any, table: Any, interleaved: bool = False) -> Any:
+    cos, sin = F.embedding(positions, table).to(x.dtype).unsqueeze(-2).chunk(2, -1)
+    turned, rest = x.tensor_split([table.shape[1]], -1)
+    a, b = turned.unflatten(-1, (-1, 2)).unbind(-1) if interleaved else turned.chunk(2, -1)
+    parts = [a * cos - b * sin, b * cos + a * sin]
+    if interleaved:
+        parts = [torch.stack(parts, -1).flatten(-2)]
+    return torch.cat([*parts, rest], -1)
+
+
+def swiglu(a: Any, b: Any = None) -> Any:
+    if b is None:
+        a, b = a.chunk(2, -1)
+    return F.silu(a) * b
+
+
+def top_p_sample(logits: Any, uniforms: Any, temperature: float, top_k: int, top_p: float) -> Any:
+    limited = 0 < top_k < logits.shape[-1]
+    values, tokens = logits.topk(top_k) if limited else logits.sort(descending=True)
+    sums = (values.float() / temperature).softmax(-1).cumsum(-1)
+    kept = sums.gather(-1, torch.searchsorted(sums, sums[..., -1:] * top_p))
+    return tokens.gather(-1, torch.searchsorted(sums, kept * uniforms.unsqueeze(-1))).squeeze(-1)
 
 
 def dropout(x: Any, p: float, train: bool) -> Any:

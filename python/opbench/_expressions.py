@@ -123,7 +123,7 @@ class _Writer:
                 texts.append(self._text(x, "bool" if is_mask else dtype))
         attributes = {**DEFAULTS.get(op.removeprefix("foreach_"), {}), **attributes}
         text = counterpart(op, texts, attributes, dtype)
-        if op == "lstm" or op.startswith("foreach_"):
+        if op in ("lstm", "add_rms_norm") or op.startswith("foreach_"):
             text += "[0]"
         if op in COMPARISONS + LOGIC:
             dtype = "bool"

@@ -32,7 +32,7 @@ def as_expression(case: Any) -> dict[str, Any]:
 
 
 def may_be_called(op: Any) -> bool:
-    is_special = op["name"].endswith("_") or op["name"] == "dropout"
+    is_special = op["name"].endswith("_") or op["name"] in ("dropout", "top_p_sample")
     return not is_special and op["family"] not in ("foreach", "fusion", "random", "sort")
 
 

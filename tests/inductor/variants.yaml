@@ -35,3 +35,6 @@ benchmarks:
   - {<<: *two, ops: [{name: truths, op: fused, args: {expr: "b = x >= 0.3; where(logical_xor(b, y), b - (y < 0), 2), b, b, sum(b), b == (y > 0)"}}]}
   - {<<: *two, ops: [{name: casts, op: fused, args: {expr: "half(x) * 0.1, sum(long(y), dim=[0, -1], keepdim=True) * 2"}}]}
   - {<<: *two, ops: [{name: lists, op: fused, args: {expr: "layer_norm(cat([x, y], dim=1), null, None), foreach_clamp([x, y], min=null)"}}]}
+  - {<<: *both, ops: [rope], inputs: [[2, 3, 2, 7], [2, 3], [5, 4]], grid: {interleaved: [true, false]}}
+  - {<<: *both, ops: [swiglu], inputs: [[3, 10]]}
+  - {ops: [top_p_sample], inputs: [[9, 40], {shape: [9], dtype: f32}], args: {top_k: 5, temperature: 2}}

@@ -1,4 +1,5 @@
-// batch_norm, layer_norm and rms_norm. Backward keeps each group's mean and rstd.
+// The normalisation layers. Backward keeps each group's mean and rstd.
+#include "kernels/common/channel_groups.hpp"
 #include "kernels/cuda/ops/families.hpp"
 #include "kernels/cuda/reduce/states.hpp"
 
@@ -6,12 +7,66 @@ namespace opbench::gpu {
 namespace reducer {
 namespace {
 
+/// What differs between the ops.
+struct Norm {
+  static Norm of(const Problem& problem) {
+    if (ChannelGroups::serves(problem)) return of_channel_groups(problem);
+    const Layer layer(problem);
+    const Grouping rows = groups_in(problem, layer);
+    return {layer.by_channel,
+            layer.centred,
+            layer.running,
+            layer.eps,
+            rows,
+            Grouping(problem.input(0).shape(), ~layer.reduced, rows.operands)};
+  }
+
+  /// These are layers whose parameters lie along a sample's groups, and a group's channels.
+  static Norm of_channel_groups(const Problem& problem) {
+    constexpr Dims of_groups = 0b011;
+    constexpr Dims of_parameters = 0b110;
+    const ChannelGroups split(problem);
+    const auto whole = [&](const Tensor& tensor) {
+      Operand operand{tensor.dtype()};
+      std::ranges::copy(split.strides_of(tensor), operand.strides.begin());
+      return operand;
+    };
+    const auto parameter = [&](const Operand& channels) {
+      return Operand{channels.dtype, {0, split.width * channels.strides[1], channels.strides[1]}};
+    };
+    const DType real = real_dtype(problem);
+    std::vector<Operand> operands(max_operands, whole(result_of(problem)));
+    operands[x_slot] = whole(problem.input(0));
+    operands[weight_slot] = parameter(optional_input(problem, 1, channel_dim, real));
+    operands[bias_slot] = parameter(optional_input(problem, 2, channel_dim, real));
+    operands[mean_slot] = operands[rstd_slot] = packed(real, split.shape, of_groups);
+    if (problem.pass() == Pass::backward) {
+      if (const auto dx = problem.gradient_of(0)) operands[dx_slot] = whole(problem.output(*dx));
+      operands[dweight_slot] = parameter(gradient(problem, 1, channel_dim));
+      operands[dbias_slot] = parameter(gradient(problem, 2, channel_dim));
+    }
+    return {false,
+            true,
+            false,
+            eps_of(problem),
+            Grouping(split.shape, ~of_groups, operands),
+            Grouping(split.shape, ~of_parameters, operands)};
+  }
+
+  bool by_channel;
+  bool centred;
+  bool running;
+  double eps;
+  Grouping rows;     ///< A group shares its statistics.
+  Grouping columns;  ///< A group shares a parameter, unless `by_channel`.
+};
+
 /// Writes the output, or else only keeps the statistics.
 template <class R>
 struct Normalise : Centring<R> {
-  Normalise(const Layer& layer, bool writes_output)
+  Normalise(const Norm& layer, bool writes_output)
       : eps(static_cast<R>(layer.eps)),
-        members(static_cast<R>(layer.members)),
+        members(static_cast<R>(layer.rows.members.count())),
         centred(layer.centred) {
     this->folds = !layer.running;
     this->maps = writes_output;
@@ -42,9 +97,9 @@ struct Normalise : Centring<R> {
 /// elements that share a parameter, these are its gradients. Over a layer's row they are weighted.
 template <class R>
 struct Gradients : Summing<R, Pair<R>> {
-  Gradients(const Layer& layer, bool of_input, bool of_parameters)
+  Gradients(const Norm& layer, bool of_input, bool of_parameters)
       : eps(static_cast<R>(layer.eps)),
-        members(static_cast<R>(layer.members)),
+        members(static_cast<R>(layer.rows.members.count())),
         centred(layer.centred),
         running(layer.running),
         weighted(!layer.by_channel && of_input) {
@@ -105,9 +160,8 @@ Pointers inputs_of(const Call& call) {
 }
 
 Runner prepare_forward(const Problem& problem) {
-  const Layer layer(problem);
-  return [kernel = float_kernel<Normalise>(problem, groups_in(problem, layer), layer, true)](
-             const Call& call) {
+  const Norm layer = Norm::of(problem);
+  return [kernel = float_kernel<Normalise>(problem, layer.rows, layer, true)](const Call& call) {
     Pointers pointers = inputs_of(call);
     pointers[y_slot] = output_data(call);
     kernel(call, pointers);
@@ -118,8 +172,8 @@ class Backward {
  public:
   using Kept = std::array<Workspace<double>, 2>;
 
-  explicit Backward(const Problem& problem) : layer_(problem) {
-    const Grouping groups = groups_in(problem, layer_);
+  explicit Backward(const Problem& problem) : layer_(Norm::of(problem)) {
+    const Grouping& groups = layer_.rows;
     const bool of_input = problem.gradient_of(0).has_value();
     const bool of_parameters = problem.output_count() > (of_input ? 1U : 0U);
     if (!layer_.running) keep_ = float_kernel<Normalise>(problem, groups, layer_, false);
@@ -127,14 +181,14 @@ class Backward {
       kernels_.push_back(float_kernel<Gradients>(problem, groups, layer_, of_input, of_parameters));
     }
     if (!layer_.by_channel && of_parameters) {
-      const Grouping columns(problem.input(0).shape(), ~layer_.reduced, groups.operands);
-      kernels_.push_back(float_kernel<Gradients>(problem, columns, layer_, false, true));
+      kernels_.push_back(float_kernel<Gradients>(problem, layer_.columns, layer_, false, true));
     }
   }
 
   Kept setup(const Call& call) const {
     if (layer_.running) return {};
-    Kept kept{reals(layer_.groups), reals(layer_.groups)};
+    const std::int64_t groups = layer_.rows.groups.count();
+    Kept kept{reals(groups), reals(groups)};
     keep_(call, inputs(call, kept));
     return kept;
   }
@@ -157,20 +211,27 @@ class Backward {
     return pointers;
   }
 
-  Layer layer_;
+  Norm layer_;
   Kernel keep_;
   std::vector<Kernel> kernels_;
 };
+
+void add_norms(Backend& backend, std::initializer_list<const char*> ops) {
+  for (const char* op : ops) {
+    backend.add(op, device, floats, [](const Problem& p) { return prepare_forward(p); });
+    backend.add(op, device, floats, [](const Problem& p) { return Backward(p); }, Pass::backward);
+  }
+}
 
 }  // namespace
 }  // namespace reducer
 
 void add_norm(Backend& backend) {
-  for (const char* op : {"batch_norm", "layer_norm", "rms_norm"}) {
-    backend.add(op, device, floats, [](const Problem& p) { return reducer::prepare_forward(p); });
-    backend.add(
-        op, device, floats, [](const Problem& p) { return reducer::Backward(p); }, Pass::backward);
-  }
+  reducer::add_norms(backend, {"batch_norm", "layer_norm", "rms_norm"});
+}
+
+void add_group_norm(Backend& backend) {
+  reducer::add_norms(backend, {"group_norm", "instance_norm"});
 }
 
 }  // namespace opbench::gpu

@@ -1,6 +1,6 @@
 // batch_norm, layer_norm and rms_norm. Backward keeps each group's mean and rstd.
 #include "kernels/eigen/ops/families.hpp"
-#include "kernels/eigen/reduce/reducer.hpp"
+#include "kernels/eigen/reduce/column_sums.hpp"
 
 namespace opbench::eigen {
 namespace reducer {
@@ -65,7 +65,6 @@ void channel_gradients(Tile<R>& tile, const Layer& s) {
   if (s.running && tile.has(dx_slot)) tile.map(slots(dy_slot), dx_slot, times, factor);
 }
 
-/// Each thread adds its rows' terms to its own copies of the parameters' gradients.
 template <class R>
 void layer_gradients(Tile<R>& tile, const Layer& s) {
   using P = Packet<R>;
@@ -153,25 +152,14 @@ class Backward {
                            [s](auto& tile) { channel_gradients(tile, s); });
       return;
     }
-    // The copies are laid out as the gradients are, so they add up element by element.
-    const DType real = real_dtype(problem);
-    const std::int64_t pitch = (s.members + 15) / 16 * 16;
     std::vector<Operand> operands = norm_operands(problem, s);
     Options options;
-    for (const int slot : {dweight_slot, dbias_slot}) {
-      operands[slot].dtype = real;
-      options.thread_strides[slot] = pitch;
-    }
+    sums_.emplace_back(problem, s.members, dweight_slot);
+    if (s.centred) sums_.emplace_back(problem, s.members, dbias_slot);
+    for (const ColumnSums& sums : sums_) sums.describe(operands, options);
     Grouping rows(problem.input(0).shape(), s.reduced, operands);
     rows.across = false;
     kernel_ = kernel_for(problem, rows, [s](auto& tile) { layer_gradients(tile, s); }, options);
-    for (std::size_t i = 0; i < (s.centred ? 2U : 1U); ++i) {
-      copies_.push_back(reals(problem, problem.threads() * pitch));
-    }
-    const std::array<std::int64_t, 2> shape{problem.threads(), s.members};
-    add_copies_ =
-        kernel_for(problem, {shape, 1, {{real, {pitch, 1}}, {problem.dtype(), {0, 1}}}},
-                   [](auto& tile) { tile.write(y_slot, tile.template fold<Sum>(x_slot)); });
   }
 
   Kept setup(const Call& call) {
@@ -186,14 +174,9 @@ class Backward {
     pointers[dy_slot] = upstream_data(call);
     pointers[dx_slot] = gradient_data(call, 0);
     for (std::size_t i = 0; i < 2; ++i) pointers[parameters[i]] = gradient_data(call, 1 + i);
-    for (std::size_t i = 0; i < copies_.size(); ++i) {
-      std::ranges::fill(copies_[i], std::byte{});
-      pointers[parameters[i]] = copies_[i].data();
-    }
+    for (ColumnSums& sums : sums_) sums.start(pointers);
     kernel_(pointers);
-    for (std::size_t i = 0; i < copies_.size(); ++i) {
-      if (void* sum = gradient_data(call, 1 + i)) add_copies_({copies_[i].data(), sum});
-    }
+    for (ColumnSums& sums : sums_) sums.finish();
   }
 
  private:
@@ -208,10 +191,9 @@ class Backward {
   Layer layer_;
   Inputs inputs_;
   Buffer<std::byte> blank_;
-  std::vector<Buffer<std::byte>> copies_;
+  std::vector<ColumnSums> sums_;
   Kernel keep_;
   Kernel kernel_;
-  Kernel add_copies_;
 };
 
 }  // namespace

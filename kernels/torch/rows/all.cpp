@@ -25,6 +25,11 @@ Rows all_rows() {
       attention_rows,
       rnn_rows,
       fusion_rows,
+      rope_rows,
+      swiglu_rows,
+      add_rms_norm_rows,
+      top_p_rows,
+      group_norm_rows,
   };
   // clang-format on
   Rows rows;

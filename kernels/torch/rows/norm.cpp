@@ -1,4 +1,6 @@
 #include <ATen/ops/batch_norm.h>
+#include <ATen/ops/group_norm.h>
+#include <ATen/ops/instance_norm.h>
 #include <ATen/ops/layer_norm.h>
 #include <ATen/ops/rms_norm.h>
 
@@ -40,7 +42,44 @@ Composite layer_norm(const Problem& problem) {
   };
 }
 
+/// On the CPU, PyTorch's kernel for channels last takes the variance as a difference of squares,
+/// and would be wrong where the mean is far above the spread.
+Composite group_norm(const Problem& problem) {
+  const bool repacks = problem.device() == cpu && !problem.input(0).contiguous();
+  if (repacks) problem.note("group_norm of a contiguous copy");
+  return [repacks, groups = problem.attribute<std::int64_t>("num_groups"),
+          eps = problem.attribute<double>("eps")](Tensors x, Tensors) {
+    return std::vector{
+        at::group_norm(repacks ? x[0].contiguous() : x[0], groups, given(x, 1), given(x, 2), eps)};
+  };
+}
+
+Composite instance_norm(const Problem& problem) {
+  return [eps = problem.attribute<double>("eps")](Tensors x, Tensors) {
+    const at::Tensor y = at::instance_norm(x[0], given(x, 1), given(x, 2), {}, {},
+                                           /*use_input_stats=*/true, /*momentum=*/0.1, eps,
+                                           /*cudnn_enabled=*/true);
+    // PyTorch misreads one sample's upstream gradient if that has its channels last. Going back
+    // through `flatten` makes it contiguous, as PyTorch itself does for several samples.
+    return std::vector{y.requires_grad() ? y.flatten().view_as(y) : y};
+  };
+}
+
+Composite add_rms_norm(const Problem& problem) {
+  return [eps = problem.attribute<double>("eps")](Tensors x, Tensors) {
+    const at::Tensor sum = x[0].add(x[1]);
+    return std::vector{at::rms_norm(sum, {sum.size(-1)}, given(x, 2), eps), sum};
+  };
+}
+
 }  // namespace
+
+Rows group_norm_rows() {
+  return {{.op = "group_norm", .compose = group_norm},
+          {.op = "instance_norm", .compose = instance_norm}};
+}
+
+Rows add_rms_norm_rows() { return {{.op = "add_rms_norm", .compose = add_rms_norm}}; }
 
 Rows norm_rows() {
   return {{.op = "batch_norm", .compose = batch_norm},

@@ -23,3 +23,15 @@ benchmarks:
       - {inputs: [[2, 8200], [8200]]}
       - {inputs: [[1, 66001], [66001]], threads: 2}
   - {<<: *both, ops: [layer_norm], inputs: [[6, 37], null, [37]]}
+
+  - <<: *both
+    ops: [group_norm, instance_norm]
+    configs:
+      - {inputs: [{shape: [3, 38, 5, 7], layout: channels_last}, [38], [38]], dtypes: [f32, bf16]}
+      - {inputs: [[2, 6, 41]], dtypes: f16}
+      - {inputs: [[3, 4, 2, 3, 5], [4]], dtypes: f64}
+      - {inputs: [[3, 4, 9], null, [4]]}
+      - {inputs: [{shape: [2, 6, 99], fill: {normal: [1000, 1]}}, [6], [6]]}
+      - {inputs: [{shape: [1, 6, 105, 105], layout: channels_last}, [6], [6]], threads: 2}
+  - {<<: *both, ops: [group_norm], inputs: [[9, 21], [21], [21]], args: {num_groups: 3}}
+  - {<<: *both, ops: [group_norm], inputs: [[1, 12, 2100], [12], [12]], args: {num_groups: 6}}
