@@ -41,4 +41,9 @@ OPBENCH_BACKEND(eigen, backend) {
   opbench::eigen::add_cast(backend);
   opbench::eigen::add_update(backend);
   opbench::eigen::add_optimizer(backend);
+  opbench::eigen::add_rope(backend);
+  opbench::eigen::add_swiglu(backend);
+  opbench::eigen::add_add_rms_norm(backend);
+  opbench::eigen::add_top_p(backend);
+  opbench::eigen::add_group_norm(backend);
 }

@@ -25,4 +25,9 @@ OPBENCH_BACKEND(ops, backend) {
   opbench::ops::define_cast(backend);
   opbench::ops::define_update(backend);
   opbench::ops::define_optimizer(backend);
+  opbench::ops::define_rope(backend);
+  opbench::ops::define_swiglu(backend);
+  opbench::ops::define_add_rms_norm(backend);
+  opbench::ops::define_top_p(backend);
+  opbench::ops::define_group_norm(backend);
 }

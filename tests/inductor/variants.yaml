@@ -43,3 +43,6 @@ benchmarks:
   - {ops: [dequantize], inputs: [{shape: [3, 8], dtype: f4x2}, [3, 1]]}
   - {ops: [sgd_], inputs: [{shape: [9], count: 2}, null, {shape: [9], count: 2}], args: {momentum: 0, maximize: true}}
   - {ops: [sgd_], rows: [{M: 2, N: 5, T: 2}], args: {nesterov: true, weight_decay: 0.1}}
+  - {<<: *both, ops: [rope], inputs: [[2, 3, 2, 7], [2, 3], [5, 4]], grid: {interleaved: [true, false]}}
+  - {<<: *both, ops: [swiglu], inputs: [[3, 10]]}
+  - {ops: [top_p_sample], inputs: [[9, 40], {shape: [9], dtype: f32}], args: {top_k: 5, temperature: 2}}

@@ -30,6 +30,11 @@ Rows all_rows() {
       cast_rows,
       update_rows,
       optimizer_rows,
+      rope_rows,
+      swiglu_rows,
+      add_rms_norm_rows,
+      top_p_rows,
+      group_norm_rows,
   };
   // clang-format on
   Rows rows;
