@@ -144,7 +144,8 @@ Geometry densely(Geometry geometry) {
 }
 
 /// Only the spec can know for which values a plugin's op is meant, if the op does not say.
-void take_stated_fills(const Case& c, const std::vector<bool>& has_domain, Work& work) {
+void take_stated_fills(const Case& c, const Planning& planning) {
+  Work& work = planning.work;
   work.own_fills = work.fills;
   for (std::size_t i = 0; i < work.fills.size(); ++i) {
     const Operand& input = work.signature.inputs[i];
@@ -154,9 +155,11 @@ void take_stated_fills(const Case& c, const std::vector<bool>& has_domain, Work&
       throw Unsupported(fmt::format("input {} holds rising numbers, so its elements cannot overlap",
                                     input.argument));
     }
-    work.stated_fills = true;
     work.fills[i] = *stated;
-    if (!c.op->from_plugin || has_domain[i]) continue;
+    // A spec's lengths or offsets leave the data as the op draws it, and so its bound as tight.
+    if (std::ranges::count(planning.structured, i) > 0) continue;
+    work.stated_fills = true;
+    if (!c.op->from_plugin || planning.has_domain[i]) continue;
     work.own_fills[i] = *stated;
     work.domains[i] = stated->kind == Fill::Kind::values ? std::nullopt : domain_of(*stated);
   }
@@ -214,7 +217,7 @@ void plan_function(const Case& c, Work& work) {
     if ((i32 | i64).contains(inputs[i].geometry.dtype)) work.domains[i].reset();
     if (inputs[i].has(OPBENCH_TENSOR_CONSTANT)) work.weights.push_back(i);
   }
-  take_stated_fills(c, std::vector<bool>(inputs.size()), work);
+  take_stated_fills(c, {work, std::vector<bool>(inputs.size())});
   if (is_foreign(c.op)) work.signature.op = namespace_of(c.name);
 }
 
@@ -353,7 +356,7 @@ Work Op::plan(const Case& c) const {
   if (work.signature.outputs.empty()) throw Unsupported(name + "'s plan gave no output to check");
 
   for (Operand& output : work.signature.outputs) complete_output(output);
-  take_stated_fills(c, planning.has_domain, work);
+  take_stated_fills(c, planning);
   if (const auto stated = take_structure(c, planning.structured, work, problem); !stated.empty()) {
     Work unused = work;
     Planning again{unused, planning.has_domain};
