@@ -84,6 +84,7 @@ TEST_CASE("a bad expression is refused at its place, with the cause") {
       {"min(x)", 1, "needs 2 inputs"},
       {"relu_(x)", 1, "in place"},
       {"argsort(x)", 1, "no one right answer"},
+      {"grouped_mm(x, x, x)", 1, "a structured input"},
       {repeated("(", 200) + "x", 65, "deeper than the limit of 64"},
       {repeated("-", 4000) + "x", 65, "deeper than the limit of 64"},
       {"x" + repeated("+x", 257), 514, "more ops than the limit of 256"}};
