@@ -1,5 +1,7 @@
 // Scaled dot-product attention. The rows of all the query heads that share a key head follow each
 // other in row-major order, so the reference takes them as one matrix.
+#include "kernels/ops/attention.hpp"
+
 #include "kernels/ops/dense.hpp"
 #include "kernels/ops/domains.hpp"
 #include "kernels/ops/families.hpp"
@@ -14,6 +16,7 @@ namespace {
 constexpr double bound = 4;
 constexpr std::int64_t block_rows = 64;
 constexpr double most_masking = 0x1p14;
+constexpr double exponential_cost = 50;  // In operations.
 
 /// Of hard values. With its mask, a score stays within f16; and f32 still tells it from the next.
 double most_score(const Problem& problem) {
@@ -71,8 +74,6 @@ void plan_attention(const Problem& problem, Plan& plan) {
             "a query, a key and a value in the case's dtype");
   }
   require_heads(problem);
-  require(std::isfinite(problem.optional_attribute<double>("scale").value_or(1)), problem,
-          "a finite `scale`");
   const Tensor q = problem.input(0);
   const Tensor v = problem.input(2);
   const Shape scores = with_last(q.shape(), from_end(v, 2));
@@ -82,20 +83,7 @@ void plan_attention(const Problem& problem, Plan& plan) {
     plan.weight(2);
   }
   plan.output(problem.dtype(), with_last(q.shape(), from_end(v, 1)));
-  // Scores then spread by 1.3, so that the weights are neither level nor all on one key.
-  plan.uniform(0, -2, 2);
-  plan.uniform(1, -2, 2);
-  plan.bound(bound);
-  const auto width = static_cast<double>(from_end(q, 1));
-  const double scale = problem.optional_attribute<double>("scale").value_or(1 / std::sqrt(width));
-  Domain values = values_for(problem, 4);
-  const double reach = std::sqrt(most_score(problem) / width / std::max(std::abs(scale), 0x1p-6));
-  plan.domain(0, up_to(values, reach));
-  values.flags = 0;  // Whether a hidden key's NaN shows depends on the kernel's blocks.
-  plan.domain(1, up_to(values, reach));
-  // A gradient's steps, such as dy v', may be kept in f16.
-  plan.domain(
-      2, up_to(values, problem.dtype() == f16 && problem.pass() == Pass::backward ? 4 : HUGE_VAL));
+  plan_attention_values(problem, plan);
 
   const auto keys = static_cast<double>(scores.back());
   const auto widths = static_cast<double>(from_end(q, 1)) + static_cast<double>(from_end(v, 1));
@@ -106,13 +94,13 @@ void plan_attention(const Problem& problem, Plan& plan) {
   }
   const bool backward = problem.pass() == Pass::backward;
   plan.flops((backward ? 4 : 2) * pairs * widths);
-  // An exponential is taken as 50 operations.
   if (backward) {
     require_memorable(problem, count_of(problem.input(0).shape()) +
                                    count_of(problem.input(1).shape()) +
                                    count_of(problem.input(2).shape()));
   }
-  plan.least_reference(backward ? count_of(scores) * (11 * widths + 50) : keys * (3 * widths + 50));
+  plan.least_reference(backward ? count_of(scores) * (11 * widths + exponential_cost)
+                                : attention_row_cost(keys, widths));
 }
 
 /// A weight's error is no less than an ulp of this. In f16 it may be a denormal; otherwise, kernels
@@ -120,6 +108,23 @@ void plan_attention(const Problem& problem, Plan& plan) {
 double underflow_of(DType dtype) {
   if (dtype == f16) return 0x1p-14;
   return std::ldexp(dtype == f64 ? 0x1p-1000 : 0x1p-110, digits_of(dtype));
+}
+
+/// Of queries, for each key head.
+std::int64_t rows_of(const Problem& problem) {
+  const Tensor q = problem.input(0);
+  return from_end(q, 2) * from_end(q, 3) / std::max<std::int64_t>(from_end(problem.input(1), 3), 1);
+}
+
+KeyHead key_head(const Problem& problem, std::int64_t which) {
+  KeyHead head{Shape(from_end(problem.input(1), 2))};
+  std::iota(head.keys.begin(), head.keys.end(), which * std::ssize(head.keys));
+  if (problem.attribute<bool>("is_causal")) {
+    head.seen = [queries = from_end(problem.input(0), 2)](std::int64_t row) {
+      return row % queries + 1;
+    };
+  }
+  return head;
 }
 
 /// One head of keys and values.
@@ -134,19 +139,12 @@ class Head {
     Matrix noise;
   };
 
-  static std::int64_t rows_of(const Problem& problem) {
-    const Tensor q = problem.input(0);
-    return from_end(q, 2) * from_end(q, 3) /
-           std::max<std::int64_t>(from_end(problem.input(1), 3), 1);
-  }
-
-  Head(const Problem& problem, std::int64_t head)
+  Head(const Problem& problem, KeyHead head)
       : problem_(&problem),
-        keys_(from_end(problem.input(1), 2)),
-        rows_(rows_of(problem)),
-        first_row_(head * rows_),
-        k_(problem.input(1), head * keys_, keys_),
-        v_(problem.input(2), head * keys_, keys_),
+        head_(std::move(head)),
+        keys_(std::ssize(head_.keys)),
+        k_(problem.input(1), head_.keys),
+        v_(problem.input(2), head_.keys),
         k_transposed_(k_.transposed()),
         v_squared_(v_.squared()),
         scale_(problem.optional_attribute<double>("scale").value_or(
@@ -154,25 +152,22 @@ class Head {
         fineness_(std::ldexp(1.0, std::min(digits_of(problem.dtype()) - 24, 0))),
         model_(problem),
         drift_(fineness_ * 2 *
-               model_.drift(keys_ + (problem.pass() == Pass::backward ? rows_ : 0))),
+               model_.drift(keys_ + (problem.pass() == Pass::backward ? rows_of(problem) : 0))),
         floor_(underflow_of(problem.dtype())) {
     for (std::int64_t j = 0; j < keys_; ++j) key_norms_.push_back(std::sqrt(k_.sum_of_squares(j)));
   }
 
   /// The outputs of these rows, which count through the whole query.
   std::vector<Expected> forward(Sizes rows) const {
-    Matrix q(std::ssize(rows), k_.columns);
-    for (std::int64_t i = 0; i < q.rows; ++i) {
-      read_elements<Wide>(problem_->input(0), rows[i] * q.columns, {q[i], q[i + 1]});
-    }
-    const auto [p, noise] = weights(q, rows);
+    const auto [p, noise] = weights(Matrix(problem_->input(0), rows), rows);
     std::vector<Expected> y;
     append(p * v_, noise.squared() * v_squared_, 1, 1, y);
     return y;
   }
 
   /// Appends this head's part of each gradient.
-  void backward(Answers& gradients) const {
+  void backward(std::int64_t first_row, Answers& gradients) const {
+    const std::int64_t row_count = rows_of(*problem_);
     const Matrix k_squared = k_.squared();
     const Matrix v_transposed = v_.transposed();
     Matrix dk(keys_, k_.columns);
@@ -182,9 +177,9 @@ class Head {
     std::vector<Wide> value_squares(keys_);
     for (std::int64_t j = 0; j < keys_; ++j) value_squares[j] = v_.sum_of_squares(j);
 
-    for (std::int64_t top = 0; top < rows_; top += block_rows) {
-      Shape rows(std::min(block_rows, rows_ - top));
-      std::iota(rows.begin(), rows.end(), first_row_ + top);
+    for (std::int64_t top = 0; top < row_count; top += block_rows) {
+      Shape rows(std::min(block_rows, row_count - top));
+      std::iota(rows.begin(), rows.end(), first_row + top);
       const Matrix q(problem_->input(0), rows[0], std::ssize(rows));
       const Matrix dy(problem_->upstream(), rows[0], std::ssize(rows));
       const auto [p, noise] = weights(q, rows);
@@ -223,8 +218,9 @@ class Head {
       add_product(p.transposed(), dy, dv);
       add_product(p_variance.transposed(), dy.squared(), dv_variance);
     }
-    append(dk, dk_variance, scale_, blockwise(rows_, 32) * model_.coherence(keys_), gradients[1]);
-    append(dv, dv_variance, 1, blockwise(rows_, 32), gradients[2]);
+    append(dk, dk_variance, scale_, blockwise(row_count, 32) * model_.coherence(keys_),
+           gradients[1]);
+    append(dv, dv_variance, 1, blockwise(row_count, 32), gradients[2]);
   }
 
  private:
@@ -248,8 +244,8 @@ class Head {
     constexpr Wide hidden = -std::numeric_limits<Wide>::infinity();
     std::vector<Wide> added(keys_);
     const Tensor q = problem_->input(0);
-    if (problem_->attribute<bool>("is_causal")) {
-      std::fill(added.begin() + std::min(keys_, row % from_end(q, 2) + 1), added.end(), hidden);
+    if (head_.seen) {
+      std::fill(added.begin() + std::min(keys_, head_.seen(row)), added.end(), hidden);
     } else if (has_mask(*problem_) && keys_ > 0) {
       const Tensor mask = problem_->input(3);
       const auto first = source_index(row * keys_, with_last(q.shape(), keys_), mask.shape());
@@ -311,9 +307,8 @@ class Head {
   }
 
   const Problem* problem_;
+  KeyHead head_;
   std::int64_t keys_;
-  std::int64_t rows_;
-  std::int64_t first_row_;
   Matrix k_;
   Matrix v_;
   Matrix k_transposed_;
@@ -327,19 +322,19 @@ class Head {
 };
 
 template <class Wide>
-void attend(const Problem& problem, Sizes indices, std::span<Expected> expected) {
+void attend_in(const Problem& problem, const KeyHeads& heads, Sizes indices,
+               std::span<Expected> expected) {
   const std::int64_t width = from_end(problem.input(2), 1);
-  const std::int64_t head_size = Head<Wide>::rows_of(problem) * width;
-  for (std::size_t next = 0; next < indices.size();) {
-    const std::int64_t which = indices[next] / head_size;
-    const Head<Wide> head(problem, which);
-    const auto is_ours = [&](std::size_t i) {
-      return i < indices.size() && indices[i] / head_size == which;
-    };
-    while (is_ours(next)) {
+  std::map<std::int64_t, std::vector<std::size_t>> by_head;
+  for (std::size_t i = 0; i < indices.size(); ++i) {
+    by_head[heads.of_row(indices[i] / width)].push_back(i);
+  }
+  for (const auto& [which, wanted] : by_head) {
+    const Head<Wide> head(problem, heads.describe(which));
+    for (std::size_t next = 0; next < wanted.size();) {
       Shape rows;
       Shape places;
-      for (std::size_t i = next; is_ours(i); ++i) {
+      for (const std::size_t i : std::span(wanted).subspan(next)) {
         if (rows.empty() || rows.back() != indices[i] / width) {
           if (std::ssize(rows) == block_rows) break;
           rows.push_back(indices[i] / width);
@@ -347,7 +342,7 @@ void attend(const Problem& problem, Sizes indices, std::span<Expected> expected)
         places.push_back((std::ssize(rows) - 1) * width + indices[i] % width);
       }
       const std::vector<Expected> y = head.forward(rows);
-      for (const std::int64_t place : places) expected[next++] = y[place];
+      for (const std::int64_t place : places) expected[wanted[next++]] = y[place];
     }
   }
 }
@@ -358,22 +353,56 @@ Answers differentiate(const Problem& problem) {
   const auto heads = static_cast<std::int64_t>(count_of(k.shape().first(k.rank() - 2)));
   Answers gradients(3);
   for (std::size_t i = 0; i < 3; ++i) gradients[i].reserve(problem.input(i).elements());
-  for (std::int64_t head = 0; head < heads; ++head) Head<Wide>(problem, head).backward(gradients);
+  for (std::int64_t head = 0; head < heads; ++head) {
+    Head<Wide>(problem, key_head(problem, head)).backward(head * rows_of(problem), gradients);
+  }
   return gradients;
 }
 
 void reference(const Problem& problem, std::size_t output, Sizes indices,
                std::span<Expected> expected) {
-  const bool wide = problem.dtype() == f64;
   if (problem.pass() == Pass::backward) {
+    const bool wide = problem.dtype() == f64;
     look_up(problem, wide ? differentiate<long double> : differentiate<double>, output, indices,
             expected);
   } else {
-    (wide ? attend<long double> : attend<double>)(problem, indices, expected);
+    attend(problem,
+           {[rows = rows_of(problem)](std::int64_t row) { return row / rows; },
+            [&](std::int64_t which) { return key_head(problem, which); }},
+           indices, expected);
   }
 }
 
 }  // namespace
+
+void plan_attention_values(const Problem& problem, Plan& plan) {
+  require(std::isfinite(problem.optional_attribute<double>("scale").value_or(1)), problem,
+          "a finite `scale`");
+  // Scores then spread by 1.3, so that the weights are neither level nor all on one key.
+  plan.uniform(0, -2, 2);
+  plan.uniform(1, -2, 2);
+  plan.bound(bound);
+  const auto width = static_cast<double>(from_end(problem.input(0), 1));
+  const double scale = problem.optional_attribute<double>("scale").value_or(1 / std::sqrt(width));
+  Domain values = values_for(problem, 4);
+  const double reach = std::sqrt(most_score(problem) / width / std::max(std::abs(scale), 0x1p-6));
+  plan.domain(0, up_to(values, reach));
+  values.flags = 0;  // Whether a hidden key's NaN shows depends on the kernel's blocks.
+  plan.domain(1, up_to(values, reach));
+  // A gradient's steps, such as dy v', may be kept in f16.
+  plan.domain(
+      2, up_to(values, problem.dtype() == f16 && problem.pass() == Pass::backward ? 4 : HUGE_VAL));
+}
+
+double attention_row_cost(double keys, double widths) {
+  return keys * (3 * widths + exponential_cost);
+}
+
+void attend(const Problem& problem, const KeyHeads& heads, Sizes indices,
+            std::span<Expected> expected) {
+  (problem.dtype() == f64 ? attend_in<long double> : attend_in<double>)(problem, heads, indices,
+                                                                        expected);
+}
 
 void define_attention(Backend& backend) {
   backend.define(
@@ -383,9 +412,7 @@ void define_attention(Backend& backend) {
                   "is bool, true where a key is seen",
        .default_inputs = "[[B, H, L, E], [B, H, S, E], [B, H, S, E]]",
        .default_axes = "{B: 1, H: 2, L: 128, S: 128, E: 64}",
-       .bound_summary = "4 ulp of the root sum of squares of the terms, each widened by the size "
-                        "of its score and the root of the sum's length; f16 and bf16 may round "
-                        "scores and weights",
+       .bound_summary = attention_bound_summary,
        .flags = OPBENCH_OP_BACKWARD,
        .attributes = {{"is_causal", false, "query i sees keys 0 to i only"},
                       {"scale", {}, "of the scores; by default, 1 / sqrt(E)", Kind::real},

@@ -16,6 +16,12 @@ struct Dense {
       : Dense(row_count, tensor.shape().back()) {
     read_elements<Wide>(tensor, first_row * columns, values);
   }
+  Dense(const Tensor& tensor, std::span<const std::int64_t> listed)
+      : Dense(std::ssize(listed), tensor.shape().back()) {
+    for (std::int64_t i = 0; i < rows; ++i) {
+      read_elements<Wide>(tensor, listed[i] * columns, {(*this)[i], (*this)[i + 1]});
+    }
+  }
 
   Wide* operator[](std::int64_t row) { return values.data() + row * columns; }
   const Wide* operator[](std::int64_t row) const { return values.data() + row * columns; }
