@@ -22,6 +22,8 @@ OPBENCH_BACKEND(cuda, backend) {
   opbench::gpu::add_random(backend);
   opbench::gpu::add_dropout(backend);
   opbench::gpu::add_attention(backend);
+  opbench::gpu::add_paged_attention(backend);
+  opbench::gpu::add_grouped_mm(backend);
   opbench::gpu::add_rnn(backend);
   opbench::gpu::add_fusion(backend);
   // Last, so that the kernels are listed on a machine that cannot run them.

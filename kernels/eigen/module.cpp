@@ -34,6 +34,8 @@ OPBENCH_BACKEND(eigen, backend) {
   opbench::eigen::add_random(backend);
   opbench::eigen::add_dropout(backend);
   opbench::eigen::add_attention(backend);
+  opbench::eigen::add_paged_attention(backend);
+  opbench::eigen::add_grouped_mm(backend);
   opbench::eigen::add_rnn(backend);
   opbench::eigen::add_fusion(backend);
 }

@@ -18,6 +18,8 @@ OPBENCH_BACKEND(ops, backend) {
   opbench::ops::define_random(backend);
   opbench::ops::define_dropout(backend);
   opbench::ops::define_attention(backend);
+  opbench::ops::define_paged_attention(backend);
+  opbench::ops::define_grouped_mm(backend);
   opbench::ops::define_rnn(backend);
   opbench::ops::define_fusion(backend);
 }

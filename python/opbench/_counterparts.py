@@ -19,6 +19,7 @@ IN_FUNCTIONAL = """
     adaptive_avg_pool2d avg_pool1d avg_pool2d max_pool1d max_pool2d
 """
 OWN = "batch_norm dropout layer_norm lstm negative_binomial prod rms_norm unique weighted_sum"
+OWN += " grouped_mm paged_attention"
 
 #: The ops that are neither `torch.OP` nor, in place, a tensor's method.
 #: `{all}` is the tensors and then the attributes by name, and `{named}` is the attributes alone.
@@ -79,6 +80,26 @@ def lstm(x: Any, h: Any, c: Any, *rest: Any, premul: bool = False) -> Any:
         h, c = torch.lstm_cell(step, (h, c), *parameters)
         steps.append(h)
     return torch.stack(steps), h.unsqueeze(0), c.unsqueeze(0)
+
+
+def paged_attention(q: Any, k: Any, v: Any, table: Any, lengths: Any, scale: Any = None) -> Any:
+    """It gathers every page and masks, since a slice by a length would break the graph."""
+    pages = table.clamp(0, len(k) - 1)
+    k, v = k[pages].flatten(1, 2).transpose(1, 2), v[pages].flatten(1, 2).transpose(1, 2)
+    last = lengths[:, None] + torch.arange(-q.shape[1], 0, device=q.device)
+    seen = torch.arange(k.shape[2], device=q.device) <= last[:, None, :, None]
+    y = F.scaled_dot_product_attention(q.transpose(1, 2), k, v, seen, scale=scale, enable_gqa=True)
+    return y.transpose(1, 2)
+
+
+def grouped_mm(a: Any, b: Any, offs: Any) -> Any:
+    """PyTorch compiles its own only for bf16, in rows of whole 16 bytes."""
+    is_dense = a.is_contiguous() and (b.is_contiguous() or b.mT.is_contiguous())
+    is_aligned = a.shape[1] % 8 == 0 and b.shape[2] % 8 == 0 and min(*a.shape, *b.shape) > 0
+    if a.dtype == torch.bfloat16 and is_dense and is_aligned and hasattr(F, "grouped_mm"):
+        return torch._grouped_mm(a, b, offs.contiguous())
+    groups = a.split(offs.diff(prepend=offs.new_zeros(1)).tolist())
+    return torch.cat([rows @ matrix for rows, matrix in zip(groups, b.unbind())])
 
 
 def negative_binomial(count: Any, probs: Any) -> Any:

@@ -33,6 +33,7 @@ def as_expression(case: Any) -> dict[str, Any]:
 
 def may_be_called(op: Any) -> bool:
     is_special = op["name"].endswith("_") or op["name"] == "dropout"
+    is_special |= op["name"] in ("grouped_mm", "paged_attention")  # They have structured inputs.
     return not is_special and op["family"] not in ("foreach", "fusion", "random", "sort")
 
 

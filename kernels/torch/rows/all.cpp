@@ -23,6 +23,8 @@ Rows all_rows() {
       random_rows,
       dropout_rows,
       attention_rows,
+      paged_attention_rows,
+      grouped_mm_rows,
       rnn_rows,
       fusion_rows,
   };
