@@ -20,6 +20,7 @@ const char* obstacle(const opbench_op& op) {
     return " mixes dtypes, and in an expression only `half` and `long` can";
   }
   if (op.reference == nullptr) return " has no one right answer to build a reference from";
+  if (op.generate != nullptr) return " has a structured input, which an expression cannot fill";
   return std::string_view(op.family) == "fusion" ? " cannot be part of an expression" : nullptr;
 }
 

@@ -33,6 +33,7 @@ def as_expression(case: Any) -> dict[str, Any]:
 
 def may_be_called(op: Any) -> bool:
     is_special = op["name"].endswith("_") or op["name"] in ("dropout", "top_p_sample")
+    is_special |= op["name"] in ("grouped_mm", "paged_attention")  # They have structured inputs.
     apart = ("cast", "foreach", "fusion", "quantized", "random", "sort")
     return not is_special and op["family"] not in apart
 
