@@ -17,6 +17,7 @@ constexpr double most_elements = 0x1p56;
 const char* obstacle(const opbench_op& op) {
   if ((op.flags & OPBENCH_OP_IN_PLACE) != 0) return " works in place, and an expression cannot";
   if (op.reference == nullptr) return " has no one right answer to build a reference from";
+  if (op.generate != nullptr) return " needs a structured input, which an expression cannot give";
   return std::string_view(op.family) == "fusion" ? " cannot be part of an expression" : nullptr;
 }
 

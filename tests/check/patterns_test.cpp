@@ -18,6 +18,7 @@ TEST_CASE("core patterns hold normal numbers up to 2^24, inside the stated domai
         for (std::size_t i = 0; pattern && i < pattern->fills.size(); ++i) {
           const DType dtype = work.signature.inputs[i].geometry.dtype;
           if (dtype != f32 || pattern->fills[i] == work.fills[i]) continue;
+          if (pattern->fills[i].generator) continue;  // A structured input has no domain.
           const auto usual = domain_of(work.fills[i]).value();
           const auto is_outside = [&](double x) {
             const bool is_usual = x >= 2 * usual.low - 1 && x <= 2 * usual.high + 1;
