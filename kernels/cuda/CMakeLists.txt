@@ -34,6 +34,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cu *.cpp)
 opbench_module(opbench_cuda "${module}" ${sources})
 set_target_properties(opbench_cuda PROPERTIES CUDA_VISIBILITY_PRESET hidden)
 target_link_libraries(opbench_cuda PRIVATE opbench_fusion CUDA::cudart_static CUDA::cublas)
+target_link_libraries(opbench_cuda PRIVATE CUDA::cusolver)
 target_link_options(opbench_cuda PRIVATE -Wl,--no-undefined)
 target_compile_options(opbench_cuda PRIVATE
   "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;--extended-lambda;-Xcompiler=-Wno-unknown-pragmas>")

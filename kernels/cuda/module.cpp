@@ -17,6 +17,10 @@ OPBENCH_BACKEND(cuda, backend) {
   opbench::gpu::add_conv(backend);
   opbench::gpu::add_pool(backend);
   opbench::gpu::add_layout(backend);
+  opbench::gpu::add_linalg(backend);
+  opbench::gpu::add_interpolate(backend);
+  opbench::gpu::add_pad(backend);
+  opbench::gpu::add_scatter(backend);
   opbench::gpu::add_embedding(backend);
   opbench::gpu::add_sort(backend);
   opbench::gpu::add_random(backend);

@@ -29,6 +29,10 @@ OPBENCH_BACKEND(eigen, backend) {
   opbench::eigen::add_conv(backend);
   opbench::eigen::add_pool(backend);
   opbench::eigen::add_layout(backend);
+  opbench::eigen::add_linalg(backend);
+  opbench::eigen::add_interpolate(backend);
+  opbench::eigen::add_pad(backend);
+  opbench::eigen::add_scatter(backend);
   opbench::eigen::add_embedding(backend);
   opbench::eigen::add_sort(backend);
   opbench::eigen::add_random(backend);

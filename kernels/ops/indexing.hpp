@@ -1,6 +1,8 @@
 // What the ops that pick, pool and scatter elements share: index tensors, and sums of picked terms.
 #pragma once
 
+#include <array>
+
 #include "kernels/ops/domains.hpp"
 #include "kernels/ops/elements.hpp"
 #include "kernels/ops/summation.hpp"
@@ -13,6 +15,11 @@ struct Split {
   Split(Sizes shape, std::size_t dim) : size(shape[dim]) {
     for (const std::int64_t before : shape.first(dim)) outer *= before;
     for (const std::int64_t after : shape.subspan(dim + 1)) inner *= after;
+  }
+
+  /// Those three places of a row-major index, in a tensor with so many slices for `size`.
+  std::array<std::int64_t, 3> places(std::int64_t index, std::int64_t slices) const {
+    return {index / inner / slices, index / inner % slices, index % inner};
   }
 
   std::int64_t outer = 1;
@@ -28,6 +35,18 @@ inline void require_indexed(const Problem& problem, std::size_t count, const cha
     require(!input.in_list() && !input.absent(), problem, "one tensor for each of ", names);
     if (i == 0) require(input.dtype() == problem.dtype(), problem, "input 0 in the case's dtype");
     if (i > 0) require((i32 | i64).contains(input.dtype()), problem, "indices in i32 or i64");
+  }
+}
+
+/// Refuses an input 1 that does not hold an index for each of some elements of input 0.
+inline void require_index_within(const Problem& problem, std::size_t dim) {
+  const Tensor x = problem.input(0);
+  const Tensor index = problem.input(1);
+  require(index.dtype() == i64, problem, "an index in i64");
+  require(index.rank() == x.rank(), problem, "an index with as many dimensions as x");
+  for (std::size_t d = 0; d < x.rank(); ++d) {
+    require(d == dim || index.shape()[d] <= x.shape()[d], problem, "an index no larger than ",
+            text_of(x.shape()), " outside `dim`, not ", text_of(index.shape()));
   }
 }
 
@@ -114,8 +133,18 @@ class Terms {
       "adds up in that dtype, 4 ulp";
 
   static double bound(const Problem& problem) {
-    if (!is_narrow(problem.dtype())) return sum_ulps;
-    return problem.pass() == Pass::backward ? 4 : 2;
+    const bool rounds_once = is_narrow(problem.dtype()) && problem.pass() != Pass::backward;
+    return rounds_once ? 2 : scattered_bound(problem);
+  }
+
+  /// For a sum that grows in its output, and so in that dtype, whatever the pass.
+  static Terms scattered() {
+    Terms terms;
+    terms.scattered_ = true;
+    return terms;
+  }
+  static double scattered_bound(const Problem& problem) {
+    return is_narrow(problem.dtype()) ? 4 : sum_ulps;
   }
 
   /// With only `distinct` values to pick from, each comes again and again.
@@ -134,7 +163,7 @@ class Terms {
     if (total_.terms == 0) return {};
     auto scale = static_cast<double>(total_.scale(SumModel(problem)));
     const bool narrow = is_narrow(problem.dtype());
-    const bool in_dtype = narrow && problem.pass() == Pass::backward;
+    const bool in_dtype = narrow && (scattered_ || problem.pass() == Pass::backward);
     // A term that repeats is rounded the same way each time, so those errors do not cancel.
     if (problem.arbitrary_values()) {
       scale *= in_dtype && total_.roundings > 4 ? 2 : 1;  // That bound is half of a sum's.
@@ -152,11 +181,73 @@ class Terms {
  private:
   Total<long double> total_;
   double distinct_;
+  bool scattered_ = false;
   long double last_ = 0;
   double repeats_ = 0;
   double most_repeats_ = 1;
   double squared_runs_ = 0;  ///< The sum of the squares of the runs' lengths.
   double largest_partial_ = 0;
+};
+
+/// The lines along `dim` of a tensor that is read, and of an index in input 1 that has one for each
+/// element. Elements are named by their row-major index in a result of the given shape.
+class IndexedLines {
+ public:
+  IndexedLines(const Problem& problem, const Tensor& from, Sizes shape)
+      : dim_(problem.attribute<std::size_t>("dim")),
+        size_(problem.input(0).shape()[dim_]),
+        index_(problem.input(1)),
+        from_(from),
+        shape_(shape) {}
+
+  /// What this element's index picks.
+  long double picked(std::int64_t element) const {
+    const Line line = line_of(element);
+    return value(line, pick(line, line.along));
+  }
+  /// Adds the values whose indices name this element.
+  void add_sent_to(std::int64_t element, Terms& terms) const {
+    const Line line = line_of(element);
+    for (std::int64_t j = 0; line.covered && j < index_.shape()[dim_]; ++j) {
+      if (pick(line, j) == line.along) terms.add(value(line, j));
+    }
+  }
+
+ private:
+  struct Line {
+    std::int64_t in_values = 0;
+    std::int64_t in_index = 0;
+    std::int64_t along = 0;
+    bool covered = true;
+  };
+
+  Line line_of(std::int64_t element) const {
+    Line line;
+    for (std::size_t d = shape_.size(); d-- > 0; element /= shape_[d]) {
+      const std::int64_t place = element % shape_[d];
+      if (d == dim_) {
+        line.along = place;
+        continue;
+      }
+      line.covered = line.covered && place < index_.shape()[d];
+      line.in_values += place * from_.strides()[d];
+      line.in_index += place * index_.strides()[d];
+    }
+    return line;
+  }
+  std::int64_t pick(const Line& line, std::int64_t j) const {
+    return checked_index(
+        index_.data<const std::int64_t>()[line.in_index + j * index_.strides()[dim_]], size_);
+  }
+  long double value(const Line& line, std::int64_t j) const {
+    return value_in(from_, line.in_values + j * from_.strides()[dim_]);
+  }
+
+  std::size_t dim_;
+  std::int64_t size_;
+  Tensor index_;
+  Tensor from_;
+  Sizes shape_;
 };
 
 /// Input 1 picks slices of a table, or, backward, says to which slice each of the gradient's goes.
@@ -169,9 +260,7 @@ inline void select_slices(const Problem& problem, const Split& table, std::int64
   const Tensor from = forward ? problem.input(0) : problem.upstream();
   const std::int64_t slices = forward ? count : table.size;
   for (std::size_t i = 0; i < indices.size(); ++i) {
-    const std::int64_t within = indices[i] % table.inner;
-    const std::int64_t slice = indices[i] / table.inner % slices;
-    const std::int64_t outer = indices[i] / table.inner / slices;
+    const auto [outer, slice, within] = table.places(indices[i], slices);
     if (forward) {
       expected[i] = {from.at((outer * table.size + picks.all()[slice]) * table.inner + within), 0};
       continue;

@@ -114,12 +114,7 @@ void plan_gather(const Problem& problem, Plan& plan) {
   const Tensor x = problem.input(0);
   const Tensor index = problem.input(1);
   const std::size_t dim = dim_below(problem, x.rank());
-  require(index.dtype() == i64, problem, "an index in i64");
-  require(index.rank() == x.rank(), problem, "an index with as many dimensions as x");
-  for (std::size_t d = 0; d < x.rank(); ++d) {
-    require(d == dim || index.shape()[d] <= x.shape()[d], problem, "an index no larger than ",
-            text_of(x.shape()), " outside `dim`, not ", text_of(index.shape()));
-  }
+  require_index_within(problem, dim);
   plan_indices(problem, plan, x.shape()[dim]);
   plan.output(problem.dtype(), index.shape());
   plan_picks(problem, plan, count_of(index.shape()), index.shape()[dim]);
@@ -128,39 +123,15 @@ void plan_gather(const Problem& problem, Plan& plan) {
 void gather(const Problem& problem, std::size_t /*output*/, Sizes indices,
             std::span<Expected> expected) {
   const bool backward = problem.pass() == Pass::backward;
-  const auto dim = problem.attribute<std::size_t>("dim");
-  const Tensor x = problem.input(0);
-  const Tensor index = problem.input(1);
-  const Tensor from = backward ? problem.upstream() : x;
-  const Sizes shape = problem.output(0).shape();
-  const auto* picks = index.data<const std::int64_t>();
+  const IndexedLines lines(problem, backward ? problem.upstream() : problem.input(0),
+                           problem.output(0).shape());
   for (std::size_t i = 0; i < indices.size(); ++i) {
-    std::int64_t line = 0;  // In `from`, as `index_line` is in the index.
-    std::int64_t index_line = 0;
-    std::int64_t along = 0;
-    bool covered = true;
-    std::int64_t rest = indices[i];
-    for (std::size_t d = shape.size(); d-- > 0; rest /= shape[d]) {
-      const std::int64_t place = rest % shape[d];
-      if (d == dim) {
-        along = place;
-        continue;
-      }
-      covered = covered && place < index.shape()[d];
-      line += place * from.strides()[d];
-      index_line += place * index.strides()[d];
-    }
-    const auto pick = [&](std::int64_t j) {
-      return checked_index(picks[index_line + j * index.strides()[dim]], x.shape()[dim]);
-    };
     if (!backward) {
-      expected[i] = {value_in(from, line + pick(along) * from.strides()[dim]), 0};
+      expected[i] = {lines.picked(indices[i]), 0};
       continue;
     }
     Terms terms;
-    for (std::int64_t j = 0; covered && j < index.shape()[dim]; ++j) {
-      if (pick(j) == along) terms.add(value_in(from, line + j * from.strides()[dim]));
-    }
+    lines.add_sent_to(indices[i], terms);
     expected[i] = terms.result(problem);
   }
 }

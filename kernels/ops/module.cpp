@@ -13,6 +13,10 @@ OPBENCH_BACKEND(ops, backend) {
   opbench::ops::define_conv(backend);
   opbench::ops::define_pool(backend);
   opbench::ops::define_layout(backend);
+  opbench::ops::define_linalg(backend);
+  opbench::ops::define_interpolate(backend);
+  opbench::ops::define_pad(backend);
+  opbench::ops::define_scatter(backend);
   opbench::ops::define_embedding(backend);
   opbench::ops::define_sort(backend);
   opbench::ops::define_random(backend);

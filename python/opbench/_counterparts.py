@@ -19,12 +19,14 @@ IN_FUNCTIONAL = """
     adaptive_avg_pool2d avg_pool1d avg_pool2d max_pool1d max_pool2d
 """
 OWN = "batch_norm dropout layer_norm lstm negative_binomial prod rms_norm unique weighted_sum"
+OWN += " interpolate"
 
 #: The ops that are neither `torch.OP` nor, in place, a tensor's method.
 #: `{all}` is the tensors and then the attributes by name, and `{named}` is the attributes alone.
 TEMPLATES = {
     **{op: f"F.{op}({{all}})" for op in IN_FUNCTIONAL.split()},
     **{op: f"{op}({{all}})" for op in OWN.split()},
+    "cholesky": "torch.linalg.cholesky({all})",
     "contiguous": "{0}.clone(memory_format=torch.contiguous_format)",
     "elu": "torch.ops.aten.elu({all})",
     "embedding": "F.embedding({1}, {0}, {named})",
@@ -32,10 +34,15 @@ TEMPLATES = {
     "gamma": "torch._standard_gamma({0})",
     "gather": "torch.gather({0}, {dim}, {1})",
     "half": "{0}.to(torch.float16, copy=True)",
+    "index_add_": "{0}.index_add_({dim}, {1}, {2}, alpha={alpha})",
     "index_select": "torch.index_select({0}, {dim}, {1})",
+    "inverse": "torch.linalg.inv({0})",
     "long": "{0}.long()",
     "norm": "torch.linalg.vector_norm({0}, {p}, {dim}, {keepdim})",
+    "pad": "F.pad({all})",
     "random_": "{0}.random_({from}, {to})",
+    "scatter_add": "torch.scatter_add({0}, {dim}, {1}, {2})",
+    "solve": "torch.linalg.solve({0}, {1})",
     "uniform_": "{0}.uniform_({from}, {to})",
 }
 
@@ -67,6 +74,18 @@ def rms_norm(x: Any, weight: Any = None, normalized_shape: Any = None, eps: Any 
 
 def dropout(x: Any, p: float, train: bool) -> Any:
     return F.dropout(x, p) if train and p > 0 else x.clone()
+
+
+def interpolate(
+    x: Any,
+    size: Any = None,
+    scale_factor: Any = None,
+    mode: str = "nearest",
+    align_corners: bool = False,
+) -> Any:
+    scale = 2.0 if size is None and scale_factor is None else scale_factor
+    corners = None if mode.startswith("nearest") else align_corners
+    return F.interpolate(x, size, scale, mode, corners)
 
 
 def lstm(x: Any, h: Any, c: Any, *rest: Any, premul: bool = False) -> Any:

@@ -35,6 +35,8 @@ DEFAULTS: dict[str, dict[str, Any]] = {
     "clamp": {"min": -1, "max": 1},
     "clamp_max": {"max": 1},
     "clamp_min": {"min": 0},
+    "pad": {"pad": (1, 1)},
+    "scatter_add": {"dim": 0},
 }
 
 TOKEN = re.compile(r"""['"]\s*(\w*)\s*['"]|([A-Za-z_]\w*)|([\d.]+(?:[eE][-+]?\d+)?)|\s+""")

@@ -18,7 +18,7 @@ target_link_options(opbench_cuda_on_host PRIVATE $<$<NOT:$<CONFIG:Sanitize>>:-Wl
 # At -Og, g++ cannot tell which values are set.
 target_compile_options(opbench_cuda_on_host PRIVATE -Og $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 # Their plain loops would otherwise be a large part of the conformance test's time.
-set_source_files_properties(stand_ins/cublas.cpp stand_ins/cudnn.cpp PROPERTIES
+set_source_files_properties(stand_ins/cublas.cpp stand_ins/cudnn.cpp stand_ins/cusolver.cpp PROPERTIES
   COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 set_source_files_properties("${folder}/module.cpp" PROPERTIES COMPILE_DEFINITIONS
   "OPBENCH_VERSION=\"${PROJECT_VERSION}\";OPBENCH_NVCC=\"none\";OPBENCH_ARCHITECTURES=\"host\"")

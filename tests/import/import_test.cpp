@@ -152,7 +152,7 @@ TEST_CASE("a call that no op of ours can express is kept by its ATen name") {
           {"aten::pow", {x, value("3.")}, {}, -1, 90},
           {"aten::sum", {x, value("7")}, {}, -1, 80},
           {"aten::_to_copy", {x, none, none, none, none, no, none}, {}, -1, 70},
-          {"aten::scatter_add", {x, value("-1"), index, x}, {}, -1, 60},
+          {"aten::scatter", {x, value("-1"), index, x}, {}, -1, 60},
           {"aten::new_norm", {x, none, x, value("[True, False]")}, {}, -1, 50},
       })) ==
       Lines{
@@ -160,7 +160,7 @@ TEST_CASE("a call that no op of ours can express is kept by its ATen name") {
           R"(["aten::pow"] inputs: [[8, 16]] args: {arg1: 3})",
           R"(["aten::sum"] inputs: [[8, 16]] args: {arg1: 7})",
           R"(["aten::_to_copy"] inputs: [[8, 16]] args: {arg5: false, arg6: null})",
-          R"(["aten::scatter_add"] inputs: [[8, 16], )" + indices + ", [8, 16]] args: {arg1: -1}",
+          R"(["aten::scatter"] inputs: [[8, 16], )" + indices + ", [8, 16]] args: {arg1: -1}",
           R"(["aten::new_norm"] inputs: [[8, 16], null, [8, 16]] args: {arg3: [true, false]})"});
 }
 

@@ -33,7 +33,7 @@ def as_expression(case: Any) -> dict[str, Any]:
 
 def may_be_called(op: Any) -> bool:
     is_special = op["name"].endswith("_") or op["name"] == "dropout"
-    return not is_special and op["family"] not in ("foreach", "fusion", "random", "sort")
+    return not is_special and op["family"] not in ("foreach", "fusion", "linalg", "random", "sort")
 
 
 class Table(unittest.TestCase):

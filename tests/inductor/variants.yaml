@@ -35,3 +35,8 @@ benchmarks:
   - {<<: *two, ops: [{name: truths, op: fused, args: {expr: "b = x >= 0.3; where(logical_xor(b, y), b - (y < 0), 2), b, b, sum(b), b == (y > 0)"}}]}
   - {<<: *two, ops: [{name: casts, op: fused, args: {expr: "half(x) * 0.1, sum(long(y), dim=[0, -1], keepdim=True) * 2"}}]}
   - {<<: *two, ops: [{name: lists, op: fused, args: {expr: "layer_norm(cat([x, y], dim=1), null, None), foreach_clamp([x, y], min=null)"}}]}
+
+  - {<<: *both, ops: [interpolate], inputs: [[1, 2, 3, 4]], args: {size: [5, 3], mode: bicubic, align_corners: true}}
+  - {<<: *both, ops: [pad], inputs: [[2, 4]], args: {pad: [1, 2], mode: reflect}}
+  - {<<: *both, ops: [index_add_], inputs: [[2, 4], [3], [2, 3]], args: {dim: 1, alpha: 2}}
+  - {<<: *both, ops: [cholesky], inputs: [[3, 3]], args: {upper: true}}

@@ -1,4 +1,5 @@
-// Ops that move elements without changing them, and the gradients of those that pick by index.
+// Ops that move elements without changing them, and those that add them where indices say.
+#include "kernels/common/scattering.hpp"
 #include "kernels/cuda/copy/strided_copy.hpp"
 #include "kernels/cuda/ops/families.hpp"
 
@@ -47,19 +48,40 @@ struct AddElement {
   Wide<T>* sums;
   const T* dy;
   std::int64_t frozen;
+  Wide<T> alpha;
 
   __device__ void operator()(std::int64_t i) const {
     pairs.at(i, indices, [&](std::int64_t listed, std::int64_t table, std::int64_t index) {
-      if (index != frozen) atomicAdd(sums + table, wide(dy[listed]));
+      if (index != frozen) atomicAdd(sums + table, alpha * wide(dy[listed]));
     });
   }
 };
 
+/// Scales a tensor's elements in place, or converts them to or from an f32 copy with its strides.
+template <class T>
+struct Restate {
+  enum Way : std::uint8_t { scaled, widened, rounded };
+  Indexer<1> places;
+  T* values;
+  Wide<T>* copy;
+  Wide<T> alpha;
+  Way way;
+
+  __device__ void operator()(std::int64_t i) const {
+    const std::int64_t at = places.offset(i);
+    if (way == widened) {
+      copy[at] = wide(values[at]);
+    } else {
+      values[at] = narrow<T>(way == rounded ? copy[at] : alpha * wide(values[at]));
+    }
+  }
+};
+
 void move_units(const Call& call, const Pairs& pairs, std::size_t bytes, IndexArray indices,
-                const Tensor& from, bool scatters) {
+                const Tensor& from, bool scatters, std::size_t output = 0) {
   with_unit(bytes, [&]<class Unit>(Unit) {
     launch_each(call, pairs.indexer.count(),
-                MoveUnit<Unit>{pairs, indices, start_of<Unit>(call.output_tensor(0)),
+                MoveUnit<Unit>{pairs, indices, start_of<Unit>(call.output_tensor(output)),
                                start_of<const Unit>(from), scatters});
   });
 }
@@ -86,9 +108,67 @@ Runner add_picked(const Problem& problem) {
           sums = GradientSums<T>(problem), frozen = moves::frozen_row(problem)](const Call& call) {
     launch_each(call, pairs.indexer.count(),
                 AddElement<T>{pairs, IndexArray::of(call.input_tensor(1)), sums.zeroed(call),
-                              call.input_tensor(2).data<const T>(), frozen});
+                              call.input_tensor(2).data<const T>(), frozen, 1});
     sums.finish(call);
   };
+}
+
+/// From an input to output 0, unless they are one tensor.
+Runner copy_of(const Problem& problem, std::size_t input) {
+  if (problem.output(0).elements() == 0) return [](const Call&) {};
+  const moves::Move move{0, input, 0, 0,
+                         moves::copy_between(problem.output(0), problem.input(input))};
+  return [copy = Copies({move}, problem.dtype()), input](const Call& call) {
+    if (address_of(call.input_tensor(input)) != address_of(call.output_tensor(0))) copy(call);
+  };
+}
+
+template <class T>
+Runner scatter(const Problem& problem) {
+  if (problem.input(1).elements() == 0 || problem.output(0).elements() == 0)
+    return copy_of(problem, 0);
+  const moves::Scattering what(problem);
+  const Tensor table = problem.output(0);
+  Workspace<Wide<T>> wider;
+  if (std::is_class_v<T>) wider = Workspace<Wide<T>>(table.offset(table.elements() - 1) + 1);
+  return [copy = copy_of(problem, 0), wider, places = Indexer<1>::over({table}),
+          pairs = Pairs(what.picks(problem.input(2), problem.input(1), table)),
+          alpha = static_cast<Wide<T>>(what.alpha)](const Call& call) {
+    T* y = call.output_tensor(0).data<T>();
+    auto* sums = static_cast<Wide<T>*>(std::is_class_v<T> ? wider.data() : static_cast<void*>(y));
+    const std::int64_t converted = std::is_class_v<T> ? places.count() : 0;
+    copy(call);
+    launch_each(call, converted, Restate<T>{places, y, sums, 1, Restate<T>::widened});
+    launch_each(call, pairs.indexer.count(),
+                AddElement<T>{pairs, IndexArray::of(call.input_tensor(1)), sums,
+                              call.input_tensor(2).data<const T>(), -1, alpha});
+    launch_each(call, converted, Restate<T>{places, y, sums, 1, Restate<T>::rounded});
+  };
+}
+
+template <class T>
+Runner scatter_backward(const Problem& problem) {
+  Runner copy = problem.gradient_of(0) ? copy_of(problem, 3) : Runner([](const Call&) {});
+  const auto output = problem.gradient_of(2);
+  if (!output) return copy;
+  const moves::Scattering what(problem);
+  const Tensor gradient = problem.output(*output);
+  return [copy, which = *output, places = Indexer<1>::over({gradient}),
+          pairs = Pairs(what.picks(gradient, problem.input(1), problem.upstream())),
+          alpha = static_cast<Wide<T>>(what.alpha)](const Call& call) {
+    copy(call);
+    move_units(call, pairs, sizeof(T), IndexArray::of(call.input_tensor(1)), call.input_tensor(3),
+               false, which);
+    launch_each(call, alpha == 1 ? 0 : places.count(),
+                Restate<T>{places, call.output_tensor(which).data<T>(), nullptr, alpha,
+                           Restate<T>::scaled});
+  };
+}
+
+Runner scatter_kernel(const Problem& problem) {
+  return with_float(problem.dtype(), [&]<class T>(T) {
+    return problem.pass() == Pass::backward ? scatter_backward<T>(problem) : scatter<T>(problem);
+  });
 }
 
 }  // namespace
@@ -121,6 +201,13 @@ IndexedRunner unsort(const Problem& backward) {
 }  // namespace opbench::gpu::moving
 
 namespace opbench::gpu {
+
+void add_scatter(Backend& backend) {
+  for (const char* op : {"index_add_", "scatter_add"}) {
+    backend.add(op, device, floats, moving::scatter_kernel);
+    backend.add(op, device, floats, moving::scatter_kernel, Pass::backward);
+  }
+}
 
 void add_layout(Backend& backend) {
   const auto copies = [](const Problem& problem) {

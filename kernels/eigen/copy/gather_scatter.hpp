@@ -28,11 +28,17 @@ class RowChains {
 
   void link(std::span<const std::int64_t> indices) {
     std::ranges::fill(first_, -1);
+    link_named(indices);
+  }
+  /// Leaves stale chains at the rows that no index names, which may be nearly all.
+  void link_named(std::span<const std::int64_t> indices) {
+    for (const std::int64_t row : indices) first_[row] = -1;
     for (std::int64_t k = std::ssize(indices); k-- > 0;) {
       next_[k] = first_[indices[k]];
       first_[indices[k]] = k;
     }
   }
+  bool starts_at(std::int64_t row, std::int64_t place) const { return first_[row] == place; }
   template <class Visit>
   void each(std::int64_t row, const Visit& visit) const {
     for (std::int64_t k = first_[row]; k >= 0; k = next_[k]) visit(k);

@@ -1,0 +1,124 @@
+// A resampling as rows: each row of the result comes from a few of the source's, and then has its
+// own places resampled.
+#pragma once
+
+#include "kernels/common/resampling.hpp"
+#include "kernels/eigen/copy/strided_copy.hpp"
+#include "kernels/eigen/runtime/parallel.hpp"
+
+namespace opbench::eigen::resample {
+
+using resampling::Side;
+using resampling::Tap;
+
+/// A row is the last resampled dimension in memory, with any that follow it.
+class Rows {
+ public:
+  Rows(const Problem& problem, std::vector<Side> sides)
+      : input_(resampling::source_input(problem)),
+        from_(problem.input(input_), Packed::Use::read, problem.threads(), fastest(problem)),
+        to_(problem.output(0), Packed::Use::write, problem.threads(), fastest(problem)) {
+    if (fastest(problem)) std::rotate(sides.begin() + 1, sides.begin() + 2, sides.end());
+    for (; !sides.empty() && !sides.back().resampled(); sides.pop_back())
+      inner *= sides.back().size;
+    if (!sides.empty()) {
+      along = std::move(sides.back());
+      sides.pop_back();
+    }
+    std::int64_t most_taps = 1;
+    for (Side& side : sides) {
+      count_ *= side.size;
+      most_taps *= side.most_taps();
+      if (side.resampled() || leading_.back().resampled()) {
+        leading_.push_back(std::move(side));
+      } else {
+        leading_.back().source_size = leading_.back().size *= side.size;
+      }
+    }
+    const auto elements = problem.input(input_).elements() + problem.output(0).elements();
+    const auto bytes = static_cast<double>(elements * size_of(problem.dtype()));
+    threads = threads_for(bytes, copy_grain, problem.threads());
+    constexpr std::int64_t apart = 8;  // Keeps the threads' lists off each other's cache lines.
+    lists_.assign(threads, std::vector<Tap>((2 * most_taps) + apart));
+    most_taps_ = most_taps;
+  }
+
+  std::int64_t length() const { return along.size * inner; }
+  std::int64_t source_length() const { return along.source_size * inner; }
+
+  /// Calls `work(to, from, begin, end, thread)` on the packed tensors, with a range of rows each.
+  template <class T, class Work>
+  void divide(const Call& call, const Work& work) {
+    const T* from = from_.open<const T>(call.input_tensor(input_));
+    T* to = to_.open<T>(call.output_tensor(0));
+    parallel_for(count_, 1, threads, [&](std::int64_t begin, std::int64_t end, int thread) {
+      work(to, from, begin, end, thread);
+    });
+    to_.close(call.output_tensor(0));
+  }
+
+  /// Calls `visit(row, taps)`, whose sources are rows too.
+  template <class Visit>
+  void each(std::int64_t begin, std::int64_t end, int thread, const Visit& visit) {
+    Tap* const outer = lists_[thread].data();
+    Tap* const taps = outer + most_taps_;
+    const Side& last = leading_.back();
+    for (std::int64_t row = begin; row < end;) {
+      const std::int64_t planes = list_planes(row / last.size, outer);
+      for (std::int64_t place = row % last.size; place < last.size && row < end; ++place, ++row) {
+        const std::int64_t count = combine(last, place, 1, outer, planes, taps);
+        visit(row, std::span<const Tap>(taps, count));
+      }
+    }
+  }
+
+  Side along{1, 1, {0, 1}, {{0, 1}}};
+  std::int64_t inner = 1;  ///< The elements at each of its places.
+  int threads = 1;
+
+ private:
+  static std::optional<std::size_t> fastest(const Problem& problem) {
+    return result_of(problem).contiguous() ? std::nullopt : std::optional<std::size_t>(1);
+  }
+
+  /// Writes each of the taps so far with each of this place's, and returns their number. `to` may
+  /// be `from`.
+  static std::int64_t combine(const Side& side, std::int64_t place, std::int64_t step,
+                              const Tap* from, std::int64_t count, Tap* to) {
+    const Tap own{place, 1};
+    const std::span taps = side.resampled() ? side.taps_of(place) : std::span(&own, 1);
+    for (std::int64_t t = std::ssize(taps); t-- > 0;) {
+#pragma GCC unroll 1
+      for (std::int64_t i = 0; i < count; ++i) {
+        to[(t * count) + i] = {from[i].source + (taps[t].source * step),
+                               from[i].weight * taps[t].weight};
+        asm volatile("");  // There are too few to vectorise.
+      }
+    }
+    return count * std::ssize(taps);
+  }
+
+  /// The first rows of the source's planes that a plane of the result takes.
+  std::int64_t list_planes(std::int64_t plane, Tap* taps) const {
+    taps[0] = {0, 1};
+    std::int64_t count = 1;
+    std::int64_t step = leading_.back().source_size;
+    for (std::size_t d = leading_.size() - 1; d-- > 0;) {
+      const Side& side = leading_[d];
+      count = combine(side, plane % side.size, step, taps, count, taps);
+      plane /= side.size;
+      step *= side.source_size;
+    }
+    return count;
+  }
+
+  std::size_t input_;
+  Packed from_;
+  Packed to_;
+  std::vector<Side> leading_{Side{}};
+  std::int64_t count_ = 1;
+  std::int64_t most_taps_ = 1;
+  std::vector<std::vector<Tap>> lists_;
+};
+
+}  // namespace opbench::eigen::resample

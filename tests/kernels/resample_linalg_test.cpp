@@ -1,0 +1,178 @@
+// Resampling, scatters and linear algebra: their typical faults, and their refusals.
+#include "tests/kernels/evaluation.hpp"
+#include "tests/kernels/verdict.hpp"
+
+namespace opbench::test {
+namespace {
+
+using Pick = std::function<int(int)>;
+
+PlainKernel picking(const Pick& pick) {
+  return [=](const Call& call) {
+    for (int i = 0; float& y : call.output<float>(0)) y = call.input<float>(0)[pick(i++)];
+  };
+}
+
+/// Adds each element of an input where it belongs in output 0.
+PlainKernel spreading(const Pick& pick) {
+  return [=](const Call& call) {
+    std::ranges::fill(call.output<float>(0), 0.0F);
+    for (int i = 0; const float dy : call.input<float>(1)) call.output<float>(0)[pick(i++)] += dy;
+  };
+}
+
+TEST_CASE("nearest interpolation may round a coordinate in f32, and may not shift it") {
+  const Pick exact = [](int i) { return i * 14 / 46; };
+  const Pick single = [](int i) { return static_cast<int>(static_cast<float>(i) * (14.0F / 46)); };
+  const Pick centred = [](int i) { return ((2 * i) + 1) * 14 / 92; };
+  REQUIRE(exact(23) != single(23));
+  const std::string entry = "ops: interpolate, inputs: [[1, 1, 14]], args: {size: 46}";
+  for (const auto& [pass, kernel] : {std::pair{"forward", &picking}, {"backward", &spreading}}) {
+    INFO(pass);
+    CHECK(verdict_on(entry + ", passes: " + pass, kernel(exact)) == Status::ok);
+    CHECK(verdict_on(entry + ", passes: " + pass, kernel(single)) == Status::ok);
+    CHECK(verdict_on(entry + ", passes: " + pass, kernel(centred)) == Status::wrong);
+  }
+  const std::string thirds = "ops: interpolate, inputs: [[1, 1, 30]], args: {size: 10}";
+  CHECK(verdict_on(thirds, picking([](int i) { return std::max(0, (3 * i) - 1); })) ==
+        Status::wrong);
+}
+
+TEST_CASE("linear interpolation may have f32 coordinates, and no coarser weights") {
+  const auto verdict = [](float centre, float (*round)(float)) {
+    return verdict_on("ops: interpolate, inputs: [[1, 1, 3000]], args: {size: 7001, mode: linear}",
+                      [=](const Call& call) {
+                        const auto x = call.input<float>(0);
+                        for (int i = 0; float& y : call.output<float>(0)) {
+                          const float place = static_cast<float>(i++) + centre;
+                          const float at = std::max((place * (3000.0F / 7001)) - centre, 0.0F);
+                          const int left = static_cast<int>(at);
+                          const float t = round(at - static_cast<float>(left));
+                          y = ((1 - t) * x[left]) + (t * x[std::min(left + 1, 2999)]);
+                        }
+                      });
+  };
+  CHECK(verdict(0.5, [](float t) { return t; }) == Status::ok);
+  CHECK(verdict(0, [](float t) { return t; }) == Status::wrong);
+  CHECK(verdict(0.5, [](float t) { return static_cast<float>(Half(t)); }) == Status::wrong);
+}
+
+TEST_CASE("a reflection that repeats the edge is caught, and a gradient that only crops") {
+  const std::string entry = "ops: pad, inputs: [[1, 9]], args: {pad: [3, 0], mode: reflect}";
+  CHECK(verdict_on(entry, picking([](int i) { return std::abs(i - 3); })) == Status::ok);
+  CHECK(verdict_on(entry, picking([](int i) { return i < 3 ? 2 - i : i - 3; })) == Status::wrong);
+  CHECK(verdict_on(entry + ", passes: backward", [](const Call& call) {
+          std::ranges::copy(call.input<float>(1).subspan(3), call.output<float>(0).begin());
+        }) == Status::wrong);
+}
+
+TEST_CASE("a scatter that loses all but one of the terms for a place is caught") {
+  for (const std::string op : {"index_add_", "scatter_add"}) {
+    for (const bool loses : {false, true}) {
+      const Status verdict =
+          verdict_on("ops: " + op + ", inputs: [[9999], [8], [8]]", [=](const Call& call) {
+            const std::vector x(call.input<float>(0).begin(), call.input<float>(0).end());
+            const auto y = call.output<float>(0);
+            std::ranges::copy(x, y.begin());
+            for (int k = 0; const std::int64_t i : call.input<std::int64_t>(1)) {
+              y[i] = (loses ? x[i] : y[i]) + call.input<float>(2)[k++];
+            }
+          });
+      CHECK(verdict == (loses ? Status::wrong : Status::ok));
+    }
+  }
+}
+
+enum class Flaw : std::uint8_t { none, no_pivots, skips_only_zeros, signed_pivots, tf32 };
+
+/// Gaussian elimination on one matrix. With no right-hand side, it inverts.
+void eliminate(Flaw flaw, const Call& call) {
+  const std::int64_t n = call.input_tensor(0).shape()[0];
+  const std::int64_t k = call.output_tensor(0).shape()[1];
+  std::vector rows(n, std::vector<float>(n + k));
+  for (std::int64_t i = 0; i < n; ++i) {
+    std::copy_n(&call.input<float>(0)[i * n], n, rows[i].begin());
+    if (call.input_count() == 1) {
+      rows[i][n + i] = 1;
+    } else {
+      std::copy_n(&call.input<float>(1)[i * k], k, rows[i].begin() + n);
+    }
+  }
+  for (std::int64_t j = 0; j < n; ++j) {
+    const auto merit = [&](const std::vector<float>& row) -> float {
+      if (flaw == Flaw::no_pivots) return 0;
+      if (flaw == Flaw::skips_only_zeros) return row[j] != 0 ? 1 : 0;
+      return flaw == Flaw::signed_pivots ? row[j] : std::abs(row[j]);
+    };
+    rows[j].swap(*std::ranges::max_element(rows.begin() + j, rows.end(), {}, merit));
+    for (std::int64_t i = j + 1; i < n; ++i) {
+      float factor = rows[i][j] / rows[j][j];
+      if (flaw == Flaw::tf32) factor = std::bit_cast<float>(std::bit_cast<int>(factor) & ~0x1fff);
+      for (std::int64_t c = j; c < n + k; ++c) rows[i][c] -= factor * rows[j][c];
+    }
+  }
+  const auto x = call.output<float>(0);
+  for (std::int64_t i = n; i-- > 0;) {
+    for (std::int64_t c = 0; c < k; ++c) {
+      float rest = rows[i][n + c];
+      for (std::int64_t j = i + 1; j < n; ++j) rest -= rows[i][j] * x[(j * k) + c];
+      x[(i * k) + c] = rest / rows[i][i];
+    }
+  }
+}
+
+TEST_CASE("a solver must choose its pivots, and keep its precision") {
+  for (const char* entry :
+       {"ops: solve, inputs: [[4, 4], [4, 2]]", "ops: solve, inputs: [[100, 100], [100, 1]]",
+        "ops: inverse, inputs: [[33, 33]]"}) {
+    for (const Flaw flaw :
+         {Flaw::none, Flaw::no_pivots, Flaw::skips_only_zeros, Flaw::signed_pivots, Flaw::tf32}) {
+      INFO(entry << ", flaw " << static_cast<int>(flaw));
+      const auto kernel = [=](const Call& call) { eliminate(flaw, call); };
+      CHECK(verdict_on(entry, kernel) == (flaw == Flaw::none ? Status::ok : Status::wrong));
+    }
+    // The timed values need pivots too.
+    CHECK(verdict_on(
+              entry, [](const Call& call) { eliminate(Flaw::no_pivots, call); }, false) ==
+          Status::wrong);
+  }
+}
+
+TEST_CASE("a Cholesky factor must have zeros in its other triangle") {
+  Evaluation evaluation(cases_of("ops: cholesky, inputs: [[5, 5]]").at(0));
+  REQUIRE(evaluation.run().accepted());
+  put(evaluation.output(), 1, 1e-20);
+  CHECK_FALSE(evaluation.accepted());
+}
+
+TEST_CASE("resampling, scatters and linear algebra say why they cannot take a case") {
+  const auto of = [](const std::string& op, const std::string& values) {
+    return "ops: " + op + ", inputs: [{shape: [2, 2, 2], fill: {values: [2, 1, 1, 2, " + values +
+           "]}}]";
+  };
+  check_refusals({
+      {"ops: interpolate, inputs: [[4, 4]]", "[N, C, H, W]"},
+      {"ops: interpolate, args: {mode: trilinear}", "bicubic or bilinear"},
+      {"ops: interpolate, args: {size: 3, scale_factor: 2}", "not both"},
+      {"ops: interpolate, args: {align_corners: true}", "nearest modes"},
+      {"ops: interpolate, args: {scale_factor: 0.001}", "output sizes from 1"},
+      {"ops: interpolate, args: {scale_factor: 1.01}", "only some of PyTorch's kernels"},
+      {"ops: pad, args: {pad: [1, 2, 3]}", "two numbers for each"},
+      {"ops: pad, inputs: [[2, 3]], args: {pad: [3, 0], mode: reflect}", "below the size"},
+      {"ops: pad, inputs: [[2, 3]], args: {pad: [0, 4], mode: circular}", "at most the size"},
+      {"ops: pad, inputs: [[2, 3]], args: {pad: [-2, -2]}", "cuts no more"},
+      {"ops: pad, args: {value: -1}, dtypes: u8", "that its dtype holds"},
+      {"ops: index_add_, inputs: [[2, 3], [4], [4, 2]]", "[4, 3], not [4, 2]"},
+      {"ops: scatter_add, inputs: [[2], [4], [3]]", "no larger than the source"},
+      {"ops: inverse, inputs: [[2, 3]]", "square matrices"},
+      {"ops: solve, inputs: [[2, 3, 3], [3, 1]]", "right-hand sides of shape [2, 3]"},
+      {of("inverse", "1, 2, 2, 4"), "matrix 1 is singular"},
+      {of("inverse", "1, 1, 1, 1.000001"), "matrix 1 is too near a singular one"},
+      {of("cholesky", "1, 2, 2, 1"), "not positive definite, from its leading block of order 2"},
+      {of("cholesky", "2, 1, 0, 2"), "not symmetric"},
+      {of("cholesky", "1, 1, 1, 1.000001"), "too near a singular one"},
+  });
+}
+
+}  // namespace
+}  // namespace opbench::test
