@@ -24,6 +24,7 @@ OWN = "batch_norm dropout layer_norm lstm negative_binomial prod rms_norm unique
 OWN += " quantized_linear scaled_mm"
 OWN += " add_rms_norm group_norm instance_norm rope swiglu top_p_sample"
 OWN += " grouped_mm paged_attention"
+OWN += " interpolate"
 
 #: The ops that are neither `torch.OP` nor, in place, a tensor's method.
 #: `{all}` is the tensors and then the attributes by name, and `{named}` is the attributes alone.
@@ -32,6 +33,7 @@ TEMPLATES = {
     **{op: f"{op}({{all}})" for op in OWN.split()},
     **{op: f"_formats.{op}({{all}})" for op in ("dequantize", "quantize", "to")},
     **{op: f"_optimizers.{op}({{all}})" for op in ("adamw_", "sgd_")},
+    "cholesky": "torch.linalg.cholesky({all})",
     "contiguous": "{0}.clone(memory_format=torch.contiguous_format)",
     "elu": "torch.ops.aten.elu({all})",
     "embedding": "F.embedding({1}, {0}, {named})",
@@ -39,10 +41,15 @@ TEMPLATES = {
     "gamma": "torch._standard_gamma({0})",
     "gather": "torch.gather({0}, {dim}, {1})",
     "half": "{0}.to(torch.float16, copy=True)",
+    "index_add_": "{0}.index_add_({dim}, {1}, {2}, alpha={alpha})",
     "index_select": "torch.index_select({0}, {dim}, {1})",
+    "inverse": "torch.linalg.inv({0})",
     "long": "{0}.long()",
     "norm": "torch.linalg.vector_norm({0}, {p}, {dim}, {keepdim})",
+    "pad": "F.pad({all})",
     "random_": "{0}.random_({from}, {to})",
+    "scatter_add": "torch.scatter_add({0}, {dim}, {1}, {2})",
+    "solve": "torch.linalg.solve({0}, {1})",
     "uniform_": "{0}.uniform_({from}, {to})",
 }
 
@@ -113,6 +120,18 @@ def top_p_sample(logits: Any, uniforms: Any, temperature: float, top_k: int, top
 
 def dropout(x: Any, p: float, train: bool) -> Any:
     return F.dropout(x, p) if train and p > 0 else x.clone()
+
+
+def interpolate(
+    x: Any,
+    size: Any = None,
+    scale_factor: Any = None,
+    mode: str = "nearest",
+    align_corners: bool = False,
+) -> Any:
+    scale = 2.0 if size is None and scale_factor is None else scale_factor
+    corners = None if mode.startswith("nearest") else align_corners
+    return F.interpolate(x, size, scale, mode, corners)
 
 
 def lstm(x: Any, h: Any, c: Any, *rest: Any, premul: bool = False) -> Any:

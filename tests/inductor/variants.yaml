@@ -46,3 +46,7 @@ benchmarks:
   - {<<: *both, ops: [rope], inputs: [[2, 3, 2, 7], [2, 3], [5, 4]], grid: {interleaved: [true, false]}}
   - {<<: *both, ops: [swiglu], inputs: [[3, 10]]}
   - {ops: [top_p_sample], inputs: [[9, 40], {shape: [9], dtype: f32}], args: {top_k: 5, temperature: 2}}
+  - {<<: *both, ops: [interpolate], inputs: [[1, 2, 3, 4]], args: {size: [5, 3], mode: bicubic, align_corners: true}}
+  - {<<: *both, ops: [pad], inputs: [[2, 4]], args: {pad: [1, 2], mode: reflect}}
+  - {<<: *both, ops: [index_add_], inputs: [[2, 4], [3], [2, 3]], args: {dim: 1, alpha: 2}}
+  - {<<: *both, ops: [cholesky], inputs: [[3, 3]], args: {upper: true}}
