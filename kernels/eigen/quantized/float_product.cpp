@@ -9,21 +9,29 @@ namespace {
 /// Of a float of `bits` bits, at the top of each lane. No denormal is made: they can be very slow.
 template <int bits, int fraction, int bias>
 [[gnu::always_inline]] inline Floats small_float(Words top) {
-  const auto code = (Ints)((top << 1) >> (33 - bits));
-  const Ints normal = (code << (23 - fraction)) + ((127 - bias) << 23);
-  constexpr float least = 1.0F / (1 << (bias - 1 + fraction));
-  Floats size = code < (1 << fraction) ? as_floats(code) * least : (Floats)normal;
-  if constexpr (fraction == 3) size = code == 0x7f ? all<Floats>(NAN) : size;
-  if constexpr (fraction == 2) size = code >= 0x7c ? (Floats)(normal | 0x7f800000) : size;
+  constexpr std::uint32_t magnitude = 0x7fffffffU >> (32 - bits) << (32 - bits);
+  const auto code = (Ints)(top & magnitude);
+  const Ints normal = (code >> (9 + fraction - bits)) + ((127 - bias) << 23);
+  // Read as a normal number, a denormal has a leading 1 too many, and half its size.
+  const Floats denormal = madd((Floats)normal, all<Floats>(2), all<Floats>(-2.0 / (1 << bias)));
+  auto size = (Ints)Eigen::internal::pmin(to_eigen(denormal), to_eigen((Floats)normal));
+  if constexpr (fraction == 3) size |= code == static_cast<std::int32_t>(magnitude);
+  if constexpr (fraction == 2) size |= (code >= 0x7c000000) & 0x7f800000;
   return (Floats)((Words)size | (top & 0x80000000));
 }
 
 /// Value `i` of a word, less its zero point.
 template <DType codes>
-[[gnu::always_inline]] inline Floats decode(Words word, int i, [[maybe_unused]] Ints zero) {
+[[gnu::always_inline]] inline Floats decode(Words word, int i, [[maybe_unused]] Floats zero) {
   constexpr int bits = 8 / values_per_element(codes);
   if constexpr (codes == i8 || codes == i4x2) {
-    return as_floats((Ints)((word >> (bits * i)) & ((1U << bits) - 1)) - zero);
+    // One mask picks both the code and an exponent under which its last bit stands for 1.
+    const int place = bits * i % 16;
+    const std::uint32_t anchor = static_cast<std::uint32_t>(150 - place) << 23;
+    Words half = (bits * i < 16 ? word : word >> 16) | 0x7f800000;
+    hide(half);
+    return (Floats)(half & (anchor | (((1U << bits) - 1) << place))) -
+           (zero + std::bit_cast<float>(anchor));
   } else {
     constexpr int fraction = codes == f4x2 ? 1 : codes == f8e5m2 ? 2 : 3;
     constexpr int bias = (1 << (bits - fraction - 2)) - 1;
@@ -37,15 +45,18 @@ template <DType codes, class Use>
 [[gnu::always_inline]] inline void each_value(const PanelLayout& layout, const std::byte* segment,
                                               const Use& use) {
   constexpr int values = 4 * values_per_element(codes);
-  const Ints zeros[panel_packets]{layout.zero_in(segment, 0), layout.zero_in(segment, 1)};
+  const Floats zeros[panel_packets]{as_floats(layout.zero_in(segment, 0)),
+                                    as_floats(layout.zero_in(segment, 1))};
   const std::byte* word = segment + layout.words_at;
   for (std::int64_t k = 0, length = layout.length; k < length; k += values, word += word_bytes) {
     prefetch_ahead(word);
+    const Words words[panel_packets]{load_as<Words>(word), load_as<Words>(word + packet_bytes)};
 #pragma GCC unroll 16
     for (int n = 0; n < values * panel_packets; ++n) {
       const int i = n / panel_packets;
       const int j = n % panel_packets;
-      use(k + i, i, j, decode<codes>(load_as<Words>(word + (j * packet_bytes)), i, zeros[j]));
+      use(k + i, i, j, decode<codes>(words[j], i, zeros[j]));
+      keep_order();
     }
   }
 }

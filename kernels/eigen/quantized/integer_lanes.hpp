@@ -53,6 +53,17 @@ inline Words look_up(Bytes table, Words indices) {
 #endif
 }
 
+/// Stops the compiler from rearranging the arithmetic on either side of this value.
+template <class P>
+[[gnu::always_inline]] inline void hide([[maybe_unused]] P& x) {
+#ifdef __x86_64__
+  asm("" : "+v"(x));
+#endif
+}
+
+/// Stops its scheduler from doing every load first, for which there are too few registers.
+[[gnu::always_inline]] inline void keep_order() { asm volatile(""); }
+
 inline Floats as_floats(Ints x) { return __builtin_convertvector(x, Floats); }
 
 }  // namespace opbench::eigen::quantized

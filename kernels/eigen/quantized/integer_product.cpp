@@ -27,14 +27,6 @@ template <DType codes>
   }
 }
 
-/// Keeps a sum in its register. The compiler would otherwise add in a tree, and spill the products.
-template <class P>
-[[gnu::always_inline]] inline void pin([[maybe_unused]] P& sum) {
-#ifdef __x86_64__
-  asm volatile("" : "+v"(sum));
-#endif
-}
-
 /// Adds the products of `count` words to `sums`, which are of 16 bits unless the codes are bytes.
 template <DType codes, int count, class Sum, int rows>
 [[gnu::always_inline]] inline void add_words(const std::byte* words, const std::byte* left,
@@ -59,7 +51,8 @@ template <DType codes, int count, class Sum, int rows>
         } else {
           sums[i][j] += byte_products(right[j], four);
         }
-        pin(sums[i][j]);
+        hide(sums[i][j]);  // Or it adds in a tree, and spills the products.
+        keep_order();
       }
     }
   }
@@ -131,7 +124,8 @@ void IntegerRows::copy(const PanelLayout& layout, std::int64_t row, const Quanti
   const std::int64_t step = left.codes.column_stride;
   for (std::int64_t segment = 0; segment < layout.segments; ++segment) {
     const auto [group, first, count] = layout.span_of(segment);
-    for (std::int64_t k = 0; k < count; ++k) codes[k] = from[(first + k) * step];
+    if (step == 1) std::copy_n(from + first, count, codes);
+    for (std::int64_t k = 0; step != 1 && k < count; ++k) codes[k] = from[(first + k) * step];
     std::fill(codes + count, codes + layout.length, 0);
     put(layout, row, segment, codes, left.scale.at(row, group));
   }
