@@ -1,6 +1,6 @@
 #include "kernels/eigen/quantized/integer_product.hpp"
 
-#include "kernels/eigen/gemm/registers.hpp"
+#include "kernels/eigen/gemm/packing.hpp"
 
 namespace opbench::eigen::quantized {
 namespace {

@@ -5,6 +5,8 @@
 // of codes for each column, as they lay in its row. Integer codes are made unsigned by an offset.
 #pragma once
 
+#include <memory>
+
 #include "kernels/common/quantized_product.hpp"
 #include "kernels/eigen/quantized/integer_lanes.hpp"
 
@@ -95,8 +97,9 @@ struct Tile {
   std::int64_t sums_stride;
 };
 
-/// Enough to hide memory's latency. The hardware's own prefetching stops at the end of a page.
-inline void prefetch_ahead(const std::byte* at) {
+/// Far enough to hide memory's latency. Unless it is inlined at once, g++ finds that it has no
+/// effect, and drops the calls.
+[[gnu::always_inline]] inline void prefetch_ahead(const std::byte* at) {
   constexpr std::uintptr_t distance = 2048;
   __builtin_prefetch(
       reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(at) + distance));
