@@ -20,17 +20,31 @@ Ints truncated(Floats x) {
   return __builtin_convertvector(abs(x) < 0x1p31F ? x : all<Floats>(-0x1p31), Ints);
 }
 
+/// Before AVX-512 x86 has no vector instruction for it, but most i64s fit an i32.
+[[maybe_unused]] Floats from_longs(const std::int64_t* x) {
+  const auto first = load_as<Ints>(x);
+  const auto second = load_as<Ints>(x + (width / 2));
+  const Ints low = shuffle(first, second, [](int i) { return 2 * i; });
+  const Ints high = shuffle(first, second, [](int i) { return (2 * i) + 1; });
+  Floats y = __builtin_convertvector(low, Floats);
+  if (any(high != low >> 31)) [[unlikely]] {
+    for (int i = 0; i < width; ++i) y[i] = static_cast<float>(x[i]);
+  }
+  return y;
+}
+
 template <class From, class To>
 void convert_step(const From* x, To* y) {
   constexpr bool from_f32 = std::is_same_v<From, float>;
   constexpr bool to_f32 = std::is_same_v<To, float>;
   const auto packet = [&](auto k) { return load(x + (k * width)); };
   if constexpr (is_half<From> || is_half<To>) {
-    for (int k = 0; k < 4; ++k) store(y + (k * width), packet(k));
+    codes::store_quad(y, codes::each_of_four(packet));
   } else if constexpr (to_f32 && (fp8 | i8 | u8).contains(dtype_of<From>)) {
-    const codes::Quad values =
-        codes::load_codes<dtype_of<From>>(reinterpret_cast<const std::uint8_t*>(x));
-    for (int k = 0; k < 4; ++k) store(y + (k * width), values[k]);
+    codes::store_quad(y,
+                      codes::load_codes<dtype_of<From>>(reinterpret_cast<const std::uint8_t*>(x)));
+  } else if constexpr (to_f32 && dtype_of<From> == i64 && !has_masks) {
+    for (int i = 0; i < step; i += width) store(y + i, from_longs(x + i));
   } else if constexpr (fp8.contains(dtype_of<To>)) {
     // The code of 2^16 in f8e5m2 is that of infinity.
     codes::store_codes<dtype_of<To>>(reinterpret_cast<std::uint8_t*>(y),
@@ -39,9 +53,12 @@ void convert_step(const From* x, To* y) {
   } else if constexpr (from_f32 && dtype_of<To> == i32) {
     for (int k = 0; k < 4; ++k) store(y + (k * width), truncated(packet(k)));
   } else if constexpr (from_f32 && (i8 | u8).contains(dtype_of<To>)) {
-    store(
-        reinterpret_cast<std::uint8_t*>(y),
-        codes::low_bytes(codes::each_of_four([&](int k) { return (Words)truncated(packet(k)); })));
+    constexpr std::uint8_t middle = dtype_of<To> == u8 ? 128 : 0;
+    const auto centred = [&](int k) {
+      return (Ints)((Words)truncated(packet(k)) - unsigned{middle});
+    };
+    store(reinterpret_cast<std::uint8_t*>(y),
+          codes::narrowed(codes::each_of_four(centred)) ^ middle);
   } else if constexpr (std::is_floating_point_v<From> && integers.contains(dtype_of<To>)) {
     for (int i = 0; i < step; ++i) y[i] = static_cast<To>(to_i64(x[i]));
   } else {

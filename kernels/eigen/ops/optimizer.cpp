@@ -7,6 +7,7 @@
 #include "kernels/eigen/runtime/any_kernel.hpp"
 #include "kernels/eigen/runtime/parallel.hpp"
 #include "kernels/eigen/simd/lanes.hpp"
+#include "kernels/eigen/simd/pairs.hpp"
 
 namespace opbench::eigen {
 namespace {
@@ -67,6 +68,8 @@ class Optimizer {
   }
 
  private:
+  using State = std::array<Packet<Real<T>>, Rule::lists>;
+
   /// Threads part at multiples of this, and a tensor counts for at least as much.
   static constexpr std::int64_t line = 64;
 
@@ -78,17 +81,22 @@ class Optimizer {
       const std::array state{call.output_tensor((list * lists_.tensors) + k).template data<T>()...};
       const T* gradient = call.input_tensor(lists_.first_gradient + k).template data<const T>();
       std::int64_t i = begin;
-#pragma GCC unroll 2
-      for (; i + width <= end; i += width) {
-        std::array x{load(state[list] + i)...};
-        rule(x, load(gradient + i));
-        (store(state[list] + i, x[list]), ...);
+      for (; i + (2 * width) <= end; i += 2 * width) {
+        const std::array<Packet<Real<T>>, 2> both[] = {load_unordered(state[list] + i)...};
+        const auto g = load_unordered(gradient + i);
+        State first{both[list][0]...};
+        State second{both[list][1]...};
+        rule(first, g[0]);
+        rule(second, g[1]);
+        (store_unordered(state[list] + i, first[list], second[list]), ...);
       }
-      if (i >= end) return;
-      const auto count = static_cast<int>(end - i);
-      std::array x{load_first(state[list] + i, count)...};
-      rule(x, load_first(gradient + i, count));
-      (store_first(state[list] + i, x[list], count), ...);
+#pragma GCC unroll 1
+      for (; i < end; i += width) {
+        const auto count = static_cast<int>(std::min<std::int64_t>(end - i, width));
+        State x{load_first(state[list] + i, count)...};
+        rule(x, load_first(gradient + i, count));
+        (store_first(state[list] + i, x[list], count), ...);
+      }
     }(std::make_index_sequence<Rule::lists>());
   }
 

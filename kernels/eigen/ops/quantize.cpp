@@ -21,8 +21,16 @@ struct Factors {
   const float* zero_points;
   int shift;
 
-  Floats at(const float* entries, std::int64_t i) const {
-    return shift == 0 ? load(entries + i) : broadcast<Floats>(entries[i >> shift]);
+  /// For the `step` values from i on.
+  Quad at(const float* entries, std::int64_t i) const {
+    if (shift >= std::countr_zero(unsigned{step})) [[likely]] {
+      const auto shared = broadcast<Floats>(entries[i >> shift]);
+      return {shared, shared, shared, shared};
+    }
+    return codes::each_of_four([&](int k) {
+      const std::int64_t first = i + (k * width);
+      return shift == 0 ? load(entries + first) : broadcast<Floats>(entries[first >> shift]);
+    });
   }
 };
 
@@ -34,15 +42,13 @@ template <class T, DType dtype>
                                std::uint8_t* to) {
   const auto* x = reinterpret_cast<const T*>(from);
   for (std::int64_t i = 0; i < count; i += step, to += step / values_per_element(dtype)) {
-    codes::store_codes<dtype>(to, codes::each_of_four([&](int k) {
-                                const std::int64_t at = i + (k * width);
-                                if constexpr (dtype == i8 || dtype == i4x2) {
-                                  return madd(load(x + at), f.at(f.factors, at),
-                                              f.at(f.zero_points, at));
-                                } else {
-                                  return load(x + at) * f.at(f.factors, at);
-                                }
-                              }));
+    const Quad factor = f.at(f.factors, i);
+    const Quad zero = f.at(f.zero_points, i);
+    const auto scaled = [&](int k) {
+      const Floats value = load(x + i + (k * width));
+      return dtype == i8 || dtype == i4x2 ? madd(value, factor[k], zero[k]) : value * factor[k];
+    };
+    codes::store_codes<dtype>(to, codes::each_of_four(scaled));
   }
 }
 
@@ -51,13 +57,13 @@ template <class T, DType dtype>
                                  std::uint8_t* to) {
   auto* y = reinterpret_cast<T*>(to);
   for (std::int64_t i = 0; i < count; i += step, from += step / values_per_element(dtype)) {
-    Quad x = codes::load_codes<dtype>(from);
-#pragma GCC unroll 4
-    for (int k = 0; k < 4; ++k) {
-      const std::int64_t at = i + (k * width);
-      if constexpr (dtype == i8 || dtype == i4x2) x[k] -= f.at(f.zero_points, at);
-      store(y + at, x[k] * f.at(f.factors, at));
-    }
+    const Quad x = codes::load_codes<dtype>(from);
+    const Quad scale = f.at(f.factors, i);
+    const Quad zero = f.at(f.zero_points, i);
+    const auto scaled = [&](int k) {
+      return (dtype == i8 || dtype == i4x2 ? x[k] - zero[k] : x[k]) * scale[k];
+    };
+    codes::store_quad(y + i, codes::each_of_four(scaled));
   }
 }
 

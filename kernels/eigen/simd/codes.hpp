@@ -4,6 +4,7 @@
 
 #include "kernels/common/code_range.hpp"
 #include "kernels/eigen/simd/lanes.hpp"
+#include "kernels/eigen/simd/pairs.hpp"
 
 namespace opbench::eigen::codes {
 
@@ -18,6 +19,12 @@ inline constexpr int step = 4 * width;  ///< The values in a `Quad`.
 template <class F>
 [[gnu::always_inline]] inline auto each_of_four(const F& f) {
   return std::array{f(0), f(1), f(2), f(3)};
+}
+
+template <class T>
+[[gnu::always_inline]] inline void store_quad(T* to, const Quad& x) {
+  store_pair(to, x[0], x[1]);
+  store_pair(to + (2 * width), x[2], x[3]);
 }
 
 // g++ 12 converts integer vectors piece by piece, hence the intrinsics.
@@ -42,12 +49,11 @@ inline Shorts signed_shorts(const std::uint8_t* from) {
 #endif
 }
 
-inline Bytes low_bytes(const std::array<Words, 4>& x) {
+/// Of lanes that an i8 holds. On AVX2 any others saturate.
+inline Bytes narrowed(const std::array<Ints, 4>& x) {
 #if defined(EIGEN_VECTORIZE_AVX2) && !defined(EIGEN_VECTORIZE_AVX512)
-  const auto pair = [&](int k) {
-    return _mm256_packus_epi32((__m256i)(x[k] & 255), (__m256i)(x[k + 1] & 255));
-  };
-  return (Bytes)_mm256_permutevar8x32_epi32(_mm256_packus_epi16(pair(0), pair(2)),
+  const auto pair = [&](int k) { return _mm256_packs_epi32((__m256i)x[k], (__m256i)x[k + 1]); };
+  return (Bytes)_mm256_permutevar8x32_epi32(_mm256_packs_epi16(pair(0), pair(2)),
                                             _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
 #else
   return std::bit_cast<Bytes>(each_of_four([&](int k) {
@@ -60,27 +66,45 @@ inline Bytes low_bytes(const std::array<Words, 4>& x) {
 #endif
 }
 
+/// The nearest whole numbers, within a range of i8's, for `narrowed`.
+inline Ints nearest_within(Floats x, CodeRange range) {
+#if defined(EIGEN_VECTORIZE_AVX2) && !defined(EIGEN_VECTORIZE_AVX512)
+  if (range.low > -128) x = _mm256_max_ps(x, all<Floats>(range.low));
+  return (Ints)_mm256_cvtps_epi32(_mm256_min_ps(x, all<Floats>(range.high)));
+#else
+  constexpr float whole_in_low_bits = 0x1.8p23F;
+  const Floats sum = clamp(x, all<Floats>(range.low), all<Floats>(range.high)) + whole_in_low_bits;
+  return (Ints)((Words)sum - std::bit_cast<std::uint32_t>(whole_in_low_bits));
+#endif
+}
+
 inline Floats from_halves(Shorts bits) {
   return load(std::bit_cast<std::array<Half, width>>(bits).data());
 }
 
-/// In its low byte, the code of the nearest magnitude up to `top`. Adding a power of two whose ulp
-/// is the format's rounds a magnitude, and leaves its significand in the sum's low bits.
+/// The code of the nearest magnitude up to `top`. Adding a power of two whose ulp is the format's
+/// rounds a magnitude, and leaves its significand in the sum's low bits.
 template <class Format>
-Words magnitude_code(Floats x, float top) {
+Ints magnitude_code(Floats x, float top) {
   const Ints highest = Ints{} + std::bit_cast<std::int32_t>(top);
   const Ints least_normal = Ints{} + static_cast<std::int32_t>(Format::rebias + (1U << 23));
   Ints size = (Ints)abs(x);
   size = size < highest ? size : highest;
   const Words power =
       (Words)((size > least_normal ? size : least_normal) & 0x7f800000) + (Format::shift << 23);
-  return (Words)((Floats)size + (Floats)power) + ((power - Format::anchor) >> Format::shift);
+  return (Ints)((Words)((Floats)size + (Floats)power) - power +
+                ((power - Format::anchor) >> Format::shift));
+}
+
+/// All ones above the magnitude's bits, if `x` is negative.
+template <int bits>
+Ints sign_above(Floats x) {
+  return ((Ints)x >> 31) & -(1 << bits);
 }
 
 template <class Format>
-Words fp8_code(Floats x, float top) {
-  const auto is_nan = (Words)((Ints)abs(x) > 0x7f800000);
-  return magnitude_code<Format>(x, top) | (is_nan >> 25) | (((Words)x >> 24) & 0x80);
+Ints fp8_code(Floats x, float top) {
+  return magnitude_code<Format>(x, top) | (((Ints)abs(x) > 0x7f800000) & 0x7f) | sign_above<7>(x);
 }
 
 /// `step` values.
@@ -121,20 +145,15 @@ template <DType dtype>
 template <DType dtype>
 [[gnu::always_inline]] inline void store_codes(std::uint8_t* to, const Quad& x,
                                                float top = code_range(dtype).high) {
-  const Bytes bytes = low_bytes(each_of_four([&](int k) {
+  const Bytes bytes = narrowed(each_of_four([&](int k) {
     if constexpr (dtype == f8e4m3) {
       return fp8_code<Float8E4M3::Codes>(x[k], top);
     } else if constexpr (dtype == f8e5m2) {
       return fp8_code<Float8E5M2::Codes>(x[k], top);
     } else if constexpr (dtype == f4x2) {
-      return magnitude_code<opbench::detail::Magnitudes<1, 1>>(x[k], top) |
-             (((Words)x[k] >> 28) & 8);
+      return magnitude_code<opbench::detail::Magnitudes<1, 1>>(x[k], top) | sign_above<3>(x[k]);
     } else {
-      constexpr float whole_in_low_bits = 0x1.8p23F;
-      const auto limited = Eigen::internal::pmin(
-          Eigen::internal::pmax(to_eigen(x[k]), to_eigen(all<Floats>(code_range(dtype).low))),
-          to_eigen(all<Floats>(code_range(dtype).high)));
-      return (Words)((Floats)limited + whole_in_low_bits);
+      return nearest_within(x[k], code_range(dtype));
     }
   }));
   if constexpr (nibble_pairs.contains(dtype)) {
