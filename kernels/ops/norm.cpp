@@ -194,8 +194,8 @@ class Normalisation {
     const Wide n = groups_.size();
     const Wide shift = s.shift.sum / n;
     const Wide tilt = s.tilt.sum / n;
-    // The tilt's term has the cube of a rounded rstd, a rounded mean, and the result's own
-    // rounding.
+    // A rounded variance and a rounded rstd put 1.5 roundings in rstd, and the tilt's term has its
+    // cube. With the result's own that is 5.5, and the bound alone allows 4.
     const Wide roundings = split_ && is_narrow(problem_.dtype()) ? 1.5 : 1;
     const Wide size =
         std::abs(g) + std::abs(shift) +

@@ -1,5 +1,6 @@
 // Whatever an op accepts, its kernel must get right. The environment may name another module to
 // test in OPBENCH_MODULE, and in OPBENCH_DTYPES and OPBENCH_PASSES what it must not decline.
+// OPBENCH_MAY_DECLINE lists ops of which it may still decline a case with channels last.
 // Tests tagged [extremes] hold a kernel to more than PyTorch keeps to.
 #include <fmt/ranges.h>
 
@@ -33,6 +34,11 @@ bool must_take(const Case& c) {
     const char* names = std::getenv(variable);
     return names == nullptr || std::ranges::count(spec::split(names, ','), name) > 0;
   };
+  const char* excused = std::getenv("OPBENCH_MAY_DECLINE");
+  if (excused != nullptr && lists("OPBENCH_MAY_DECLINE", c.op->name) &&
+      c.inputs.at(0).layout == Layout::channels_last) {
+    return false;
+  }
   return lists("OPBENCH_DTYPES", name_of(c.dtype)) && lists("OPBENCH_PASSES", name_of(c.pass));
 }
 

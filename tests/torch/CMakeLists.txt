@@ -10,7 +10,7 @@ function(add_torch_conformance name)
   opbench_add_test(${name} NEEDS torch ${arg_NEEDS}
     COMMAND $<TARGET_FILE:test_kernels> "[conformance]~[extremes]")
   set_tests_properties(${name} PROPERTIES
-    ENVIRONMENT "${torch_environment};OPBENCH_DTYPES=f32,f64;${arg_UNPARSED_ARGUMENTS}")
+    ENVIRONMENT "${torch_environment};OPBENCH_DTYPES=f32,f64;OPBENCH_MAY_DECLINE=group_norm;${arg_UNPARSED_ARGUMENTS}")
 endfunction()
 add_torch_conformance(torch_conformance)
 

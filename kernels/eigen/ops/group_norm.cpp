@@ -74,7 +74,9 @@ class Slabs {
  public:
   using Step = std::function<void(Tile<R>&)>;
 
-  Slabs(const Problem& problem, const ChannelGroups& split, const Step& sum, const Step& map)
+  /// With `joins`, `sum` sees each group of a contiguous input as one plane, in its first's place.
+  Slabs(const Problem& problem, const ChannelGroups& split, bool joins, const Step& sum,
+        const Step& map)
       : groups_(split.groups), width_(split.width), channels_(split.channels) {
     constexpr std::int64_t cached = 1 << 14;  // Elements.
     const Tensor x = problem.input(0);
@@ -97,8 +99,9 @@ class Slabs {
     const int threads = threads_for(static_cast<double>(x.elements()), 1 << 15, problem.threads());
     const int workers = count_ >= 8 * threads || count_ % threads == 0 ? threads : 1;
     const Grouping planes(shape, ~Dims{3}, operands_);
+    const Grouping summed = joins ? joined(width_ * split.positions) : planes;
     for (int worker = 0; worker < workers; ++worker) {
-      sums_.push_back(make_kernel<R>(planes, threads / workers, streaming, sum));
+      sums_.push_back(make_kernel<R>(summed, threads / workers, streaming, sum));
       maps_.push_back(map ? make_kernel<R>(planes, threads / workers, streaming, map) : Kernel());
     }
   }
@@ -120,6 +123,12 @@ class Slabs {
   }
 
  private:
+  Grouping joined(std::int64_t members) const {
+    std::vector<Operand> operands(max_operands, {dtype_of<R>, {width_}});
+    operands[x_slot] = {operands_[x_slot].dtype, {members, 1}};
+    return {std::array{groups_, members}, 2, operands};
+  }
+
   Pointers moved(Pointers pointers, std::int64_t sample, std::int64_t channel) const {
     for (std::size_t i = 0; i < max_operands; ++i) {
       if (pointers[i] == nullptr) continue;
@@ -164,9 +173,11 @@ class Forward {
   explicit Forward(const Problem& problem)
       : split_(problem),
         eps_(eps_of(problem)),
+        parts_(problem.input(0).contiguous() ? 1 : split_.width),
+        part_size_(split_.width / parts_ * split_.positions),
         slabs_(
-            problem, split_,
-            [n = static_cast<R>(split_.positions)](Tile<R>& tile) { plane_moments(tile, n); },
+            problem, split_, problem.input(0).contiguous(),
+            [n = static_cast<R>(part_size_)](Tile<R>& tile) { plane_moments(tile, n); },
             problem.pass() == Pass::backward ? nullptr : &scale_planes<R>),
         weight_(split_.channels, 1),
         bias_(split_.channels, 0),
@@ -193,13 +204,13 @@ class Forward {
     pointers[first_slot] = first_.data();
     pointers[second_slot] = second_.data();
     const std::int64_t width = split_.width;
-    const auto positions = static_cast<double>(split_.positions);
-    const double share = 1 / static_cast<double>(width);
-    slabs_(pointers, [&, per_member = share / positions](std::int64_t plane, std::int64_t channel) {
-      const double mean = share * std::accumulate(&mean_[plane], &mean_[plane] + width, 0.0);
+    const auto size = static_cast<double>(part_size_);
+    const double share = 1 / static_cast<double>(parts_);
+    slabs_(pointers, [&, per_member = share / size](std::int64_t plane, std::int64_t channel) {
+      const double mean = share * std::accumulate(&mean_[plane], &mean_[plane] + parts_, 0.0);
       double squares = 0;
-      for (std::int64_t i = plane; i < plane + width; ++i) {
-        squares += first_[i] + (positions * (mean_[i] - mean) * (mean_[i] - mean));
+      for (std::int64_t i = plane; i < plane + parts_; ++i) {
+        squares += first_[i] + (size * (mean_[i] - mean) * (mean_[i] - mean));
       }
       const R rstd = 1 / std::sqrt(static_cast<R>((squares * per_member) + eps_));
       for (std::int64_t k = 0; k < width; ++k) {
@@ -212,6 +223,8 @@ class Forward {
 
   ChannelGroups split_;
   double eps_;
+  std::int64_t parts_;  ///< Of a group, that are summed apart.
+  std::int64_t part_size_;
   Slabs<R> slabs_;
   std::vector<R> weight_, bias_;
   std::vector<R> mean_, first_, second_;
@@ -223,7 +236,7 @@ class Backward {
   explicit Backward(const Problem& problem)
       : split_(problem),
         forward_(problem),
-        slabs_(problem, split_, &plane_sums<R>,
+        slabs_(problem, split_, false, &plane_sums<R>,
                problem.gradient_of(0) ? &plane_slopes<R> : nullptr),
         weight_(split_.channels, 1),
         first_(split_.samples * split_.channels),

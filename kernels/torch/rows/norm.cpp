@@ -42,15 +42,15 @@ Composite layer_norm(const Problem& problem) {
   };
 }
 
-/// On the CPU, PyTorch's kernel for channels last takes the variance as a difference of squares,
-/// and would be wrong where the mean is far above the spread.
 Composite group_norm(const Problem& problem) {
-  const bool repacks = problem.device() == cpu && !problem.input(0).contiguous();
-  if (repacks) problem.note("group_norm of a contiguous copy");
-  return [repacks, groups = problem.attribute<std::int64_t>("num_groups"),
+  return [groups = problem.attribute<std::int64_t>("num_groups"),
           eps = problem.attribute<double>("eps")](Tensors x, Tensors) {
-    return std::vector{
-        at::group_norm(repacks ? x[0].contiguous() : x[0], groups, given(x, 1), given(x, 2), eps)};
+    if (x[0].is_cpu() && x[0].suggest_memory_format() != at::MemoryFormat::Contiguous) {
+      throw Unsupported(
+          "with channels last on the CPU, PyTorch's variance is a difference of squares, which "
+          "cancels");
+    }
+    return std::vector{at::group_norm(x[0], groups, given(x, 1), given(x, 2), eps)};
   };
 }
 
