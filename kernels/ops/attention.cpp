@@ -266,7 +266,8 @@ class Head {
       const Wide reach = std::abs(scale_) * std::sqrt(q.sum_of_squares(i));
       Wide greatest = std::numeric_limits<Wide>::lowest();
       for (std::int64_t j = 0; j < keys_; ++j) {
-        p[j] = scale_ * p[j] + added[j];
+        // A causal kernel need never score a later key, so not even a NaN there counts.
+        p[j] = head_.seen && std::isinf(added[j]) ? added[j] : scale_ * p[j] + added[j];
         greatest = std::max(greatest, p[j]);
       }
       const std::vector<Wide> scores(p.begin(), p.end());
