@@ -201,7 +201,7 @@ TEST_CASE(
   CHECK_FALSE(is_accepted());
 }
 
-TEST_CASE("a grouped product that skips the gradient of an expert with no rows is caught") {
+TEST_CASE("an expert with no rows must get a gradient of exactly zero") {
   Evaluation evaluation(cases_of(grouped(values("0, 4, 4, 10")) + ", passes: backward").at(0));
   REQUIRE(evaluation.run().accepted());
   put(evaluation.output(1), 2 * 15, 1e-6);

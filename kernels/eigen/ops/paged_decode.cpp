@@ -121,8 +121,8 @@ class Decoder {
   }
 
   /// A chunk that passes the sequence's end repeats its last token, and so reads no junk.
-  Tokens locate(const Tensor& cache, const PageTable& pages, std::int64_t sequence,
-                std::int64_t first) const {
+  [[gnu::noinline]] Tokens locate(const Tensor& cache, const PageTable& pages,
+                                  std::int64_t sequence, std::int64_t first) const {
     const std::int64_t count = std::min<std::int64_t>(chunk, pages.length(sequence) - first);
     const T* const data = cache.data<const T>();
     std::int64_t entry = first / shape_.page_size;
@@ -139,7 +139,8 @@ class Decoder {
     return tokens;
   }
 
-  Lookahead look_at(const Tensor& cache, const Tokens& tokens, Workspace& work) const {
+  [[gnu::noinline]] Lookahead look_at(const Tensor& cache, const Tokens& tokens,
+                                      Workspace& work) const {
     const std::int64_t head_stride = cache.strides()[2];
     const std::int64_t joined = head_stride == shape_.width ? shape_.heads : 1;
     auto piece = work.pieces.begin();
@@ -187,7 +188,8 @@ class Decoder {
     }
   }
 
-  void hide(std::int64_t tile, std::int64_t length, std::int64_t first, float* scores) const {
+  [[gnu::noinline]] void hide(std::int64_t tile, std::int64_t length, std::int64_t first,
+                              float* scores) const {
     for (int i = 0; i < rows_; ++i) {
       const std::int64_t seen = shape_.seen(length, tile % passes_ * rows_ + i) - first;
       for (std::int64_t k = std::max<std::int64_t>(seen, 0); k < chunk; ++k) {
@@ -216,7 +218,7 @@ class Decoder {
   }
 
   /// Multiplies row i of a tile's sums by lane i.
-  void scale_rows(Running& running, std::int64_t tile, Floats factors) const {
+  [[gnu::noinline]] void scale_rows(Running& running, std::int64_t tile, Floats factors) const {
     float* sums = running.sums.data() + tile_start(tile);
     for (std::int64_t d = 0; d < shape_.width; d += panel, sums += panel_stride_) {
       for (int j = 0; j < 2 * rows_; ++j) {
@@ -249,7 +251,7 @@ class Decoder {
     add(into.sums.data(), from.sums.data(), floats_);
   }
 
-  void finish(const Call& call, std::int64_t sequence, Running& running) const {
+  [[gnu::noinline]] void finish(const Call& call, std::int64_t sequence, Running& running) const {
     for (std::int64_t tile = 0; tile < tiles_; ++tile) {
       Floats totals{};
       for (int i = 0; i < step; ++i) totals[i % rows_] += running.totals.data()[tile * step + i];

@@ -13,7 +13,10 @@ using Floats = Packet<float>;
 inline constexpr int step = lanes<float>;
 inline constexpr int panel = 2 * step;
 inline constexpr int chunk = 16;  ///< The keys that are taken together.
-inline constexpr int line_bytes = 64;
+/// A head's values lie a power of two apart, so more than these would not fit a set of the L1.
+inline constexpr int value_run = 8;
+inline constexpr int line_bits = 6;
+inline constexpr int line_bytes = 1 << line_bits;
 
 /// A bf16 widens in one instruction if it stays in its lane, so even features come before odd ones.
 template <class T>
@@ -67,7 +70,8 @@ class Lookahead {
   /// For a loop that reads so many bytes.
   Run take(std::int64_t bytes) {
     const Run run{*piece_ + offset_, pace_};
-    for (offset_ += bytes * pace_ / line_bytes; offset_ >= piece_bytes_; offset_ -= piece_bytes_) {
+    for (offset_ += (bytes * pace_) >> line_bits; offset_ >= piece_bytes_;
+         offset_ -= piece_bytes_) {
       piece_ += piece_ < last_ ? 1 : 0;
     }
     return run;
@@ -118,9 +122,10 @@ template <class Combine, int rows>
 }
 
 template <int rows, class T>
-void score_keys(const HeadChunk<T>& head, const float* queries, float scale, Lookahead& ahead,
-                float* scores) {
+[[gnu::noinline]] void score_keys(const HeadChunk<T>& head, const float* queries, float scale,
+                                  Lookahead& ahead, float* scores) {
   constexpr int keys = step / rows;
+  constexpr int together = std::min(keys, 2);  // Keys that share each load of a query.
   constexpr int bytes = keys * panel * sizeof(T);
   const auto [tokens, start, width, panel_stride] = head;
   for (int first = 0; first < chunk; first += keys) {
@@ -134,35 +139,45 @@ void score_keys(const HeadChunk<T>& head, const float* queries, float scale, Loo
     const float* q = queries;
     for (std::int64_t d = 0; d < width; d += panel, q += panel_stride) {
       run.fetch((bytes + line_bytes - 1) / line_bytes);
-#pragma GCC unroll 16
-      for (int k = 0; k < keys; ++k) {
-        Floats pair[2];
-        load_pair(key[k] + d, pair);
+#pragma GCC unroll 8
+      for (int top = 0; top < keys; top += together) {
+        Floats pairs[together][2];
+#pragma GCC unroll 2
+        for (int k = 0; k < together; ++k) load_pair(key[top + k] + d, pairs[k]);
 #pragma GCC unroll 8
         for (int i = 0; i < 2 * rows; ++i) {
-          Floats& sum = sums[k * rows + i % rows];
-          sum = madd(load(q + i % rows * panel + i / rows * step), pair[i / rows], sum);
+          const Floats query = load(q + i % rows * panel + i / rows * step);
+#pragma GCC unroll 2
+          for (int k = 0; k < together; ++k) {
+            Floats& sum = sums[(top + k) * rows + i % rows];
+            sum = madd(query, pairs[k][i / rows], sum);
+          }
+          asm volatile("");  // If the scheduler loads every query first, the sums spill.
         }
-        asm volatile("" ::: "memory");  // Queries that stayed in registers would spill the sums.
       }
     }
     store(scores + first * rows, sum_each(sums) * scale);
   }
 }
 
-/// Adds the weighted values to `panels` panels of sums, from feature `first` on.
+/// Adds `value_run` weighted values to `panels` panels of sums, from feature `first` on.
 template <int rows, int panels, class T>
 [[gnu::always_inline]] inline void add_panels(const HeadChunk<T>& head, std::int64_t first,
                                               const float* weights, Lookahead& ahead, float* to) {
   constexpr int bytes = panels * panel * sizeof(T);
   constexpr int keys = std::max(2, line_bytes / bytes);
-  Lookahead::Run run = ahead.take(chunk * bytes);
-  Floats sums[panels][rows][2];
-#pragma GCC unroll 16
-  for (int i = 0; i < panels * rows * 2; ++i) sums[i / 2 / rows][i / 2 % rows][i % 2] = Floats{};
+  constexpr int count = panels * rows * 2;
+  Lookahead::Run run = ahead.take(value_run * bytes);
+  to += first / panel * head.panel_stride;
+  const auto place = [&](int i) {
+    return to + i / (2 * rows) * head.panel_stride + i % (2 * rows) * step;
+  };
+  Floats sums[count];
+#pragma GCC unroll 8
+  for (int i = 0; i < count; ++i) sums[i] = load(place(i));
   const std::int64_t start = head.start + first;
 #pragma GCC unroll 1
-  for (int top = 0; top < chunk; top += keys) {
+  for (int top = 0; top < value_run; top += keys) {
     run.fetch(keys * bytes / line_bytes);
 #pragma GCC unroll 4
     for (int k = 0; k < keys; ++k) {
@@ -170,37 +185,35 @@ template <int rows, int panels, class T>
       for (int j = 0; j < panels; ++j) {
         Floats pair[2];
         load_pair(head.tokens[top + k] + start + j * panel, pair);
-#pragma GCC unroll 4
-        for (int i = 0; i < rows; ++i) {
-          const auto weight = broadcast<Floats>(weights[(top + k) * rows + i]);
-          sums[j][i][0] = madd(weight, pair[0], sums[j][i][0]);
-          sums[j][i][1] = madd(weight, pair[1], sums[j][i][1]);
+#pragma GCC unroll 8
+        for (int i = 0; i < 2 * rows; ++i) {
+          Floats& sum = sums[j * 2 * rows + i];
+          sum = madd(broadcast<Floats>(weights[(top + k) * rows + i / 2]), pair[i % 2], sum);
         }
       }
       asm volatile("");  // If the scheduler loads the next key first, the sums spill.
     }
   }
-  const std::int64_t panel_stride = head.panel_stride;
-  to += first / panel * panel_stride;
-#pragma GCC unroll 16
-  for (int i = 0; i < panels * rows * 2; ++i) {
-    float* const place = to + i / 2 / rows * panel_stride + i % (2 * rows) * step;
-    store(place, load(place) + sums[i / 2 / rows][i / 2 % rows][i % 2]);
-  }
+#pragma GCC unroll 8
+  for (int i = 0; i < count; ++i) store(place(i), sums[i]);
 }
 
 template <int rows, class T>
-void add_values(const HeadChunk<T>& head, const float* weights, Lookahead& ahead, float* sums) {
+[[gnu::noinline]] void add_values(HeadChunk<T> head, const float* weights, Lookahead& lookahead,
+                                  float* sums) {
   constexpr int panels = 4 / rows;  // Eight sums keep the multipliers busy.
-  std::int64_t first = 0;
-  for (; first + panels * panel <= head.width; first += panels * panel) {
-    add_panels<rows, panels>(head, first, weights, ahead, sums);
-  }
-  if constexpr (panels > 1) {
-    for (; first < head.width; first += panel) {
-      add_panels<rows, 1>(head, first, weights, ahead, sums);
+  Lookahead ahead = lookahead;      // A copy that the stores cannot alias stays in registers.
+#pragma GCC unroll 1
+  for (int k = 0; k < chunk; k += value_run, head.tokens += value_run) {
+    std::int64_t first = 0;
+    for (; first + panels * panel <= head.width; first += panels * panel) {
+      add_panels<rows, panels>(head, first, weights + k * rows, ahead, sums);
+    }
+    for (; panels > 1 && first < head.width; first += panel) {
+      add_panels<rows, 1>(head, first, weights + k * rows, ahead, sums);
     }
   }
+  lookahead = ahead;
 }
 
 }  // namespace opbench::eigen::decode
