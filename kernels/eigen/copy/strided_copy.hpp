@@ -17,12 +17,17 @@ T* words_of(const Tensor& tensor) {
 
 /// Faster than a call of memcpy on rows of up to a few pages.
 inline void copy_bytes(void* to, const void* from, std::int64_t count) {
-  using Line [[gnu::vector_size(64)]] = char;
+  // g++ passes a vector that is wider than the registers through the stack.
+  constexpr int width = std::min(__BIGGEST_ALIGNMENT__, 64);
+  using Part [[gnu::vector_size(width)]] = char;
   if (count < 64 || count > 16384) return void(std::memcpy(to, from, count));
   const auto move = [&](std::int64_t at) {
-    Line line;
-    std::memcpy(&line, static_cast<const char*>(from) + at, 64);
-    std::memcpy(static_cast<char*>(to) + at, &line, 64);
+#pragma GCC unroll 4
+    for (int part = 0; part < 64; part += width) {
+      Part held;
+      std::memcpy(&held, static_cast<const char*>(from) + at + part, width);
+      std::memcpy(static_cast<char*>(to) + at + part, &held, width);
+    }
   };
   move(0);
   const auto aligned = static_cast<std::int64_t>(64 - reinterpret_cast<std::uintptr_t>(to) % 64);
