@@ -47,8 +47,8 @@ benchmarks:
       - {tags: [short], inputs: [{shape: [2, 32, 32, 32], layout: channels_last}], args: {mode: bilinear}}
       # A U-Net's decoder, a segmentation head, an image on its way to ResNet, a volume and a sound.
       - {tags: [long], inputs: [{shape: [2, 320, 32, 32], layout: channels_last}], dtypes: [f32, bf16]}
-      - {tags: [long], inputs: [[4, 21, 65, 65]], args: {size: 257, mode: bilinear, align_corners: true}}
-      - {tags: [long], inputs: [[4, 3, 480, 640]], args: {size: 224}, grid: {mode: [nearest-exact, bicubic]}}
+      - {tags: [long], inputs: [[1, 21, 65, 65]], args: {size: 257, mode: bilinear, align_corners: true}}
+      - {tags: [long], inputs: [[2, 3, 480, 640]], args: {size: 224}, grid: {mode: [nearest-exact, bicubic]}}
       - {tags: [long], inputs: [[1, 16, 24, 24, 24]], args: {mode: trilinear}}
       - {tags: [long], inputs: [[8, 80, 500]], args: {scale_factor: 4, mode: linear}}
 

@@ -44,21 +44,25 @@ opbench_tensor first_line(const Tensor& index, std::size_t dim) {
 }
 
 /// As in a graph network, `scatter_add`'s index may be a vector that is broadcast over the slices.
-bool adds_long_slices(const Problem& problem, const Scattering& what) {
-  const Tensor y = problem.output(0);
+bool names_slices(const Problem& problem, const Scattering& what) {
   const Tensor index = problem.input(1);
-  const Tensor source = problem.input(2);
-  for (std::size_t d = 0; d < y.rank() && !what.by_slices; ++d) {
-    if (index.shape()[d] != source.shape()[d]) return false;
+  for (std::size_t d = 0; d < index.rank() && !what.by_slices; ++d) {
+    const std::int64_t size = index.shape()[d];
+    if (size != problem.input(2).shape()[d]) return false;
     if (d == what.dim) continue;
-    if (index.shape()[d] != y.shape()[d] || (index.shape()[d] > 1 && index.strides()[d] != 0)) {
-      return false;
-    }
+    if (size != problem.input(0).shape()[d] || (size > 1 && index.strides()[d] != 0)) return false;
   }
-  return y.contiguous() && source.contiguous() && moves::Slices(y, what.dim).inner >= 8;
+  return true;
 }
 
-/// Reads and writes each named slice once, with all that goes to it.
+bool adds_long_slices(const Problem& problem, const Scattering& what) {
+  const Tensor y = problem.output(0);
+  return names_slices(problem, what) && y.contiguous() && problem.input(2).contiguous() &&
+         moves::Slices(y, what.dim).inner >= 8;
+}
+
+/// Each thread reads the source in order, for the slices that it owns. In f16 and bf16 a slice
+/// takes all that goes to it at once, so that it is rounded once.
 template <class T>
 class AddSlices {
  public:
@@ -67,38 +71,42 @@ class AddSlices {
         table_(problem.output(0), what_.dim),
         line_(first_line(problem.input(1), what_.dim)),
         list_(Tensor(line_), table_.size),
-        chains_(table_.size, line_.elements),
+        chains_(narrow ? table_.size : 0, narrow ? line_.elements : 0),
         threads_(threads_to_move(problem, problem.input(2).elements())) {}
 
   void operator()(const Call& call) {
     line_.dl.data = address_of(call.input_tensor(1));
     const std::span indices = list_.read(Tensor(line_));
-    chains_.link_named(indices);
+    if (narrow) chains_.link_named(indices);
     const T* source = call.input_tensor(2).data<const T>();
     T* y = call.output_tensor(0).data<T>();
     const std::int64_t count = std::ssize(indices);
     const std::int64_t width = table_.inner;
     const auto alpha = static_cast<Real<T>>(what_.alpha);
-    parallel_for(table_.outer * table_.size, 1, threads_,
-                 [&](std::int64_t begin, std::int64_t end, int) {
-                   for (auto outer = begin / table_.size; outer * table_.size < end; ++outer) {
-                     const T* slices = source + (outer * count * width);
-                     for (std::int64_t k = 0; k < count; ++k) {
-                       const std::int64_t slice = (outer * table_.size) + indices[k];
-                       if (slice < begin || slice >= end || !chains_.starts_at(indices[k], k))
-                         continue;
-                       add(y + (slice * width), slices, indices[k], alpha);
-                     }
-                   }
-                 });
+    parallel_for(
+        table_.outer * table_.size, 1, threads_, [&](std::int64_t begin, std::int64_t end, int) {
+          for (auto outer = begin / table_.size; outer * table_.size < end; ++outer) {
+            const T* slices = source + (outer * count * width);
+            for (std::int64_t k = 0; k < count; ++k) {
+              const std::int64_t slice = (outer * table_.size) + indices[k];
+              if (slice < begin || slice >= end || (narrow && !chains_.starts_at(indices[k], k)))
+                continue;
+              add(y + (slice * width), slices, indices[k], k, alpha);
+            }
+          }
+        });
   }
 
  private:
-  [[gnu::flatten]] void add(T* to, const T* slices, std::int64_t row, Real<T> alpha) const {
+  static constexpr bool narrow = std::is_class_v<T>;
+
+  [[gnu::flatten]] void add(T* to, const T* slices, std::int64_t row, std::int64_t first,
+                            Real<T> alpha) const {
     const std::int64_t width = table_.inner;
     fold::rows_into<fold::Sum>(to, width, [&](const auto& use) {
+      const auto term = [&](std::int64_t k) { use(slices + (k * width), alpha); };
       use(to);
-      chains_.each(row, [&](std::int64_t k) { use(slices + (k * width), alpha); });
+      narrow ? chains_.each(row, term) : term(first);
     });
   }
 
@@ -184,12 +192,13 @@ class PickGradient {
       : what_(problem),
         output_(problem.output_count() - 1),
         packed_(problem.output(output_), Packed::Use::write, problem.threads()),
-        forward_(problem, what_.by_slices ? "index_select" : "gather") {
+        forward_(problem, names_slices(problem, what_) ? "index_select" : "gather") {
+    const bool slices = names_slices(problem, what_);
     forward_.add_input(problem.upstream().raw());
-    forward_.add_input(problem.input(1).raw());
+    forward_.add_input(slices ? first_line(problem.input(1), what_.dim) : problem.input(1).raw());
     forward_.add_output(forward_.contiguous(problem.dtype(), problem.input(2).shape()));
     forward_.set("dim", static_cast<std::int64_t>(what_.dim));
-    pick_ = (what_.by_slices ? select_kernel : gather_kernel)(forward_.problem());
+    pick_ = (slices ? select_kernel : gather_kernel)(forward_.problem());
   }
 
   void operator()(const Call& call) {

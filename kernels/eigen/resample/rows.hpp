@@ -10,6 +10,7 @@ namespace opbench::eigen::resample {
 
 using resampling::Side;
 using resampling::Tap;
+using Taps = std::span<const Tap>;
 
 /// A row is the last resampled dimension in memory, with any that follow it.
 class Rows {
@@ -39,8 +40,7 @@ class Rows {
     const auto bytes = static_cast<double>(elements * size_of(problem.dtype()));
     threads = threads_for(bytes, copy_grain, problem.threads());
     constexpr std::int64_t apart = 8;  // Keeps the threads' lists off each other's cache lines.
-    lists_.assign(threads, std::vector<Tap>((2 * most_taps) + apart));
-    most_taps_ = most_taps;
+    lists_.assign(threads, std::vector<Tap>(most_taps + apart));
   }
 
   std::int64_t length() const { return along.size * inner; }
@@ -57,17 +57,23 @@ class Rows {
     to_.close(call.output_tensor(0));
   }
 
-  /// Calls `visit(row, taps)`, whose sources are rows too.
+  /// Calls `visit(row, outer, own)`. The row is the sum, over each pair of a tap from both lists,
+  /// of the source's row at the sum of their sources.
   template <class Visit>
-  void each(std::int64_t begin, std::int64_t end, int thread, const Visit& visit) {
+  [[gnu::always_inline]] void each(std::int64_t begin, std::int64_t end, int thread,
+                                   const Visit& visit) {
     Tap* const outer = lists_[thread].data();
-    Tap* const taps = outer + most_taps_;
     const Side& last = leading_.back();
+    const std::int64_t size = last.size;
+    const std::int64_t* const starts = last.resampled() ? last.starts.data() : nullptr;
+    const Tap* const taps = last.taps.data();
     for (std::int64_t row = begin; row < end;) {
-      const std::int64_t planes = list_planes(row / last.size, outer);
-      for (std::int64_t place = row % last.size; place < last.size && row < end; ++place, ++row) {
-        const std::int64_t count = combine(last, place, 1, outer, planes, taps);
-        visit(row, std::span<const Tap>(taps, count));
+      const Taps planes(outer, list_planes(row / size, outer));
+      for (std::int64_t place = row % size; place < size && row < end; ++place, ++row) {
+        const Tap same{place, 1};
+        visit(row, planes,
+              starts == nullptr ? Taps(&same, 1)
+                                : Taps(taps + starts[place], taps + starts[place + 1]));
       }
     }
   }
@@ -81,23 +87,6 @@ class Rows {
     return result_of(problem).contiguous() ? std::nullopt : std::optional<std::size_t>(1);
   }
 
-  /// Writes each of the taps so far with each of this place's, and returns their number. `to` may
-  /// be `from`.
-  static std::int64_t combine(const Side& side, std::int64_t place, std::int64_t step,
-                              const Tap* from, std::int64_t count, Tap* to) {
-    const Tap own{place, 1};
-    const std::span taps = side.resampled() ? side.taps_of(place) : std::span(&own, 1);
-    for (std::int64_t t = std::ssize(taps); t-- > 0;) {
-#pragma GCC unroll 1
-      for (std::int64_t i = 0; i < count; ++i) {
-        to[(t * count) + i] = {from[i].source + (taps[t].source * step),
-                               from[i].weight * taps[t].weight};
-        asm volatile("");  // There are too few to vectorise.
-      }
-    }
-    return count * std::ssize(taps);
-  }
-
   /// The first rows of the source's planes that a plane of the result takes.
   std::int64_t list_planes(std::int64_t plane, Tap* taps) const {
     taps[0] = {0, 1};
@@ -105,7 +94,15 @@ class Rows {
     std::int64_t step = leading_.back().source_size;
     for (std::size_t d = leading_.size() - 1; d-- > 0;) {
       const Side& side = leading_[d];
-      count = combine(side, plane % side.size, step, taps, count, taps);
+      const Tap same{plane % side.size, 1};
+      const Taps own = side.resampled() ? side.taps_of(same.source) : Taps(&same, 1);
+      for (std::int64_t t = std::ssize(own); t-- > 0;) {
+        for (std::int64_t i = 0; i < count; ++i) {
+          taps[(t * count) + i] = {taps[i].source + (own[t].source * step),
+                                   taps[i].weight * own[t].weight};
+        }
+      }
+      count *= std::ssize(own);
       plane /= side.size;
       step *= side.source_size;
     }
@@ -117,7 +114,6 @@ class Rows {
   Packed to_;
   std::vector<Side> leading_{Side{}};
   std::int64_t count_ = 1;
-  std::int64_t most_taps_ = 1;
   std::vector<std::vector<Tap>> lists_;
 };
 

@@ -1,4 +1,5 @@
-// A resampling with weights: whole rows are summed first, and then places within that sum.
+// A resampling with weights. Packets run across a place's channels if it has enough; otherwise
+// whole rows are summed first, and then the places within that sum.
 #pragma once
 
 #include "kernels/eigen/reduce/fold_rows.hpp"
@@ -11,10 +12,9 @@ namespace opbench::eigen::resample {
 template <class R>
 class PacketTaps {
  public:
-  PacketTaps() = default;
   explicit PacketTaps(const Rows& rows) {
     for (std::int64_t first = 0; first < rows.length(); first += lanes<R>) {
-      std::array<std::span<const Tap>, lanes<R>> pending{};
+      std::array<Taps, lanes<R>> pending{};
       for (int i = 0; i < lanes<R> && first + i < rows.length(); ++i) {
         pending[i] = rows.along.taps_of((first + i) / rows.inner);
       }
@@ -26,7 +26,7 @@ class PacketTaps {
 
   /// `from` holds at least a packet. `room` elements may be written, which is a row or more.
   template <class T>
-  void apply(T* to, std::int64_t room, const R* from) const {
+  [[gnu::noinline]] void apply(T* to, std::int64_t room, const R* from) const {
     const Term* const terms = terms_.data();
     const Term* term = terms;
     for (const std::int64_t end : ends_) {
@@ -54,13 +54,12 @@ class PacketTaps {
   };
 
   /// Takes each lane's next tap, if that lies in the packet from the lowest of them.
-  bool add_term(const Rows& rows, std::int64_t first,
-                std::array<std::span<const Tap>, lanes<R>>& pending) {
+  bool add_term(const Rows& rows, std::int64_t first, std::array<Taps, lanes<R>>& pending) {
     constexpr int words = sizeof(R) / sizeof(std::int32_t);
     const auto next = [&](int i) {
       return (pending[i][0].source * rows.inner) + ((first + i) % rows.inner);
     };
-    if (std::ranges::all_of(pending, &std::span<const Tap>::empty)) return false;
+    if (std::ranges::all_of(pending, &Taps::empty)) return false;
     Term term{Picks{} - 1, P{}, std::max<std::int64_t>(rows.source_length() - lanes<R>, 0)};
     for (int i = 0; i < lanes<R>; ++i) {
       if (!pending[i].empty()) term.from = std::min(term.from, next(i));
@@ -84,53 +83,89 @@ class PacketTaps {
 template <class T>
 class Sums {
  public:
-  Sums(const Problem& problem, std::vector<Side> sides)
-      : rows_(problem, std::move(sides)),
-        wide_places_(rows_.inner % lanes<R> == 0 || rows_.inner >= 4 * lanes<R>),
-        lines_(rows_.threads, std::vector<R>(rows_.source_length() + (16 * lanes<R>))) {
-    if (!wide_places_) packets_ = PacketTaps<R>(rows_);
+  Sums(const Problem& problem, std::vector<Side> sides) : rows_(problem, std::move(sides)) {
+    if (rows_.inner % lanes<R> == 0 || rows_.inner >= 4 * lanes<R>) return;
+    packets_.emplace(rows_);
+    line_stride_ = ((rows_.source_length() / lanes<R>)+1) * lanes<R>;
+    lines_.assign(rows_.threads, std::vector<R>((2 * line_stride_) + 64));
   }
 
   void operator()(const Call& call) {
     rows_.divide<T>(call, [&](T* y, const T* x, std::int64_t begin, std::int64_t end, int thread) {
-      const std::int64_t length = rows_.length();
-      rows_.each(begin, end, thread, [&](std::int64_t row, std::span<const Tap> taps) {
-        const R* line = line_of(x, taps, lines_[thread].data());
-        T* to = y + (row * length);
-        if (!wide_places_) return packets_.apply(to, (end - row) * length, line);
-        for (std::int64_t place = 0; place < rows_.along.size; ++place) {
-          sum(to + (place * rows_.inner), line, rows_.inner, rows_.along.taps_of(place));
-        }
-      });
+      packets_ ? by_lines(y, x, begin, end, thread) : by_places(y, x, begin, end, thread);
     });
   }
 
  private:
   using R = Real<T>;
 
-  template <class To, class From>
-  [[gnu::always_inline]] static void sum(To* to, const From* from, std::int64_t width,
-                                         std::span<const Tap> taps) {
-    fold::rows_into<fold::Sum>(to, width, [&](const auto& use) __attribute__((always_inline)) {
-      for (const Tap& tap : taps) use(from + (tap.source * width), static_cast<R>(tap.weight));
+  [[gnu::flatten]] void by_places(T* y, const T* x, std::int64_t begin, std::int64_t end,
+                                  int thread) {
+    const std::int64_t width = rows_.inner;
+    const std::int64_t places = rows_.along.size;
+    const std::int64_t length = rows_.source_length();
+    const std::int64_t* const starts = rows_.along.starts.data();
+    const Tap* const taps = rows_.along.taps.data();
+    rows_.each(begin, end, thread, [=](std::int64_t row, Taps outer, Taps own) {
+      for (std::int64_t place = 0; place < places; ++place) {
+        const Taps along(taps + starts[place], taps + starts[place + 1]);
+        fold::rows_into<fold::Sum>(y + (((row * places) + place) * width), width,
+                                   [=](const auto& use) {
+                                     each_pair(outer, own, [&](std::int64_t source, double weight) {
+                                       for (const Tap& tap : along) {
+                                         use(x + (source * length) + (tap.source * width),
+                                             static_cast<R>(weight * tap.weight));
+                                       }
+                                     });
+                                   });
+      }
     });
   }
 
-  const R* line_of(const T* x, std::span<const Tap> taps, R* room) const {
+  /// A line is used after the next one is made: a load that spans two fresh stores would stall.
+  [[gnu::flatten]] void by_lines(T* y, const T* x, std::int64_t begin, std::int64_t end,
+                                 int thread) {
+    const std::int64_t length = rows_.length();
+    const R* waiting = nullptr;
+    rows_.each(begin, end, thread, [&](std::int64_t row, Taps outer, Taps own) {
+      const R* line = line_of(x, outer, own, lines_[thread].data() + (row % 2 * line_stride_));
+      if (row > begin) packets_->apply(y + ((row - 1) * length), (end - row + 1) * length, waiting);
+      waiting = line;
+    });
+    packets_->apply(y + ((end - 1) * length), length, waiting);
+  }
+
+  template <class Use>
+  static void each_pair(Taps outer, Taps own, const Use& use) {
+    for (const Tap& a : outer) {
+      for (const Tap& b : own) use(a.source + b.source, a.weight * b.weight);
+    }
+  }
+
+  const R* line_of(const T* x, Taps outer, Taps own, R* room) const {
     const std::int64_t length = rows_.source_length();
     if constexpr (std::is_same_v<T, R>) {
-      if (taps.size() == 1 && taps[0].weight == 1 && length >= lanes<R>) {
-        return x + (taps[0].source * length);
+      if (outer.size() * own.size() == 1 && outer[0].weight * own[0].weight == 1 &&
+          length >= lanes<R>) {
+        return x + ((outer[0].source + own[0].source) * length);
       }
     }
-    sum(room, x, length, taps);
-    return room;
+    // A last, partial packet is made whole by overlapping the one before.
+    const std::int64_t whole = length < lanes<R> ? length : length - (length % lanes<R>);
+    for (std::int64_t first = 0, count = whole;; first = length - lanes<R>, count = lanes<R>) {
+      fold::rows_into<fold::Sum>(room + first, count, [=](const auto& use) {
+        each_pair(outer, own, [&](std::int64_t source, double weight) {
+          use(x + (source * length) + first, static_cast<R>(weight));
+        });
+      });
+      if (first + count == length) return room;
+    }
   }
 
   Rows rows_;
-  bool wide_places_;
-  std::vector<std::vector<R>> lines_;
-  PacketTaps<R> packets_;
+  std::optional<PacketTaps<R>> packets_;
+  std::int64_t line_stride_ = 0;
+  std::vector<std::vector<R>> lines_;  ///< Two for each thread.
 };
 
 }  // namespace opbench::eigen::resample
