@@ -2,6 +2,7 @@
 
 #include "kernels/eigen/gemm/registers.hpp"
 #include "kernels/eigen/runtime/parallel.hpp"
+#include "kernels/eigen/simd/permute.hpp"
 
 namespace opbench::eigen::linalg {
 namespace {
@@ -110,6 +111,17 @@ void cholesky_small(Rows<R> a, std::int64_t n) {
 template <class R>
 std::int64_t pivot_in(const R* row, std::int64_t first, std::int64_t end) {
   using P = Packet<R>;
+  if (end - first <= 8) {
+    std::int64_t pivot = first;
+    R peak = 0;
+    for (std::int64_t j = first; j < end; ++j) {
+      const R size = std::abs(row[j]);
+      pivot +=
+          (j - pivot) & -static_cast<std::int64_t>(size > peak);  // No branch can be predicted.
+      peak = std::max(peak, size);
+    }
+    return pivot;
+  }
   const std::int64_t start = first - (first % lanes<R>);
   const auto sizes_at = [&](std::int64_t j) { return abs(load(row + j)); };
   const P head = places_from<R>(start) >= static_cast<int>(first) ? sizes_at(start) : P{} - 1;
@@ -137,10 +149,25 @@ void lu_small(Rows<R> a, std::int64_t first, std::int64_t end, std::int64_t n,
   for (std::int64_t i = first; i < end; ++i) {
     const std::int64_t pivot = swaps[i] = pivot_in(a[i], i, n);
     R factors[small];
-    for (std::int64_t r = first; r < end; ++r) {
-      factors[r - first] = a[r][pivot];
-      a[r][pivot] = a[r][i];
-      a[r][i] = factors[r - first];
+    if (const std::int64_t j = i - (i % lanes<R>); pivot < j + lanes<R>) {
+      // The packet is loaded again at once, which would wait for stores of single elements.
+      using Picks = Signed<P>;
+      const Picks own = places_from<R>(0);
+      const auto first_lane = static_cast<Lane<Picks>>(i - j);
+      const auto second_lane = static_cast<Lane<Picks>>(pivot - j);
+      const Picks picks = ((own == first_lane) | (own == second_lane)) != 0
+                              ? (first_lane + second_lane) - own
+                              : own;
+      for (std::int64_t r = first; r < end; ++r) {
+        factors[r - first] = a[r][pivot];
+        store(a[r] + j, (P)permute(load_as<Picks>(a[r] + j), picks));
+      }
+    } else {
+      for (std::int64_t r = first; r < end; ++r) {
+        factors[r - first] = a[r][pivot];
+        a[r][pivot] = a[r][i];
+        a[r][i] = factors[r - first];
+      }
     }
     const R inverse = 1 / factors[i - first];
     for (std::int64_t j = i - (i % lanes<R>); j < n; j += lanes<R>) {
@@ -152,6 +179,26 @@ void lu_small(Rows<R> a, std::int64_t first, std::int64_t end, std::int64_t n,
       for (std::int64_t r = i + 1; r < end; ++r) {
         store(a[r] + j, madd(broadcast<P>(factors[r - first]), -u, load(a[r] + j)));
       }
+    }
+  }
+}
+
+/// Takes less time than `gemm` needs to plan.
+template <class R>
+void multiply_tiny(const GemmSize& size, const GemmMatrix& a, const GemmMatrix& b,
+                   const GemmMatrix& c, R alpha) {
+  const auto at = [](const GemmMatrix& m, std::int64_t i, std::int64_t j) -> R& {
+    return static_cast<R*>(
+        m.data)[((m.rows.first + i) * m.rows.stride) + ((m.columns.first + j) * m.columns.stride)];
+  };
+  for (std::int64_t i = 0; i < size.rows; ++i) {
+    for (std::int64_t j = 0; j < size.columns; ++j) {
+      R sum = 0;
+      for (std::int64_t k = 0; k < size.depth; ++k) {
+        sum += at(a, i, k) * at(b, k, j);
+        asm volatile("");  // There are too few to vectorise.
+      }
+      at(c, i, j) = alpha * sum;
     }
   }
 }
@@ -211,6 +258,7 @@ void Factoriser<R>::save(Matrix<R> to, Rows<R> from, std::int64_t columns) const
 template <class R>
 void Factoriser<R>::multiply(const GemmSize& size, const GemmMatrix& a, const GemmMatrix& b,
                              const GemmMatrix& c, double alpha, bool adds) const {
+  if (products_in(size) <= 128 && !adds) return multiply_tiny(size, a, b, c, static_cast<R>(alpha));
   const bool by_rows = size.rows > size.columns;
   const int threads = threads_for(products_in(size), grain, threads_);
   parallel_for(

@@ -32,7 +32,8 @@ struct Batch {
 template <class R>
 class Kernel {
  public:
-  /// For some matrices, their factors and solutions. Autograd keeps these of a forward pass.
+  /// For some matrices, their factors and solutions. Autograd keeps these of a forward pass,
+  /// or an inverse in column-major order.
   struct Store {
     GemmBuffer<R> values;
     std::vector<std::int64_t> swaps;
@@ -71,6 +72,7 @@ class Kernel {
       forward(call, matrix, worker.maths, system);
       if (cholesky_) return;
       for (std::int64_t i = n_; i-- > 0;) swap_rows(system.x, i, system.swaps[i]);
+      if (inverts_) worker.maths.load(system.a, {system.x.data, 1, system.x.stride}, n_);
     });
     return saved;
   }
@@ -162,7 +164,7 @@ class Kernel {
                 const System& saved, const System& own) const {
     const Matrix<const R> dy = input(call, inputs_.size() - 1, matrix);
     if (cholesky_) return cholesky_gradient(output(call, 0, matrix), dy, maths, saved, own);
-    const Matrix<R> x_t = saved.x.matrix().transposed();
+    const Matrix<R> x_t = inverts_ ? saved.a.matrix() : saved.x.matrix().transposed();
     if (inverts_) {
       maths.multiply({n_, n_, n_}, x_t, dy, own.x.matrix(), 1, false);
     } else {

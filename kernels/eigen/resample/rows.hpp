@@ -26,6 +26,10 @@ class Rows {
       along = std::move(sides.back());
       sides.pop_back();
     }
+    if (!sides.empty() && is_worth_joining(sides.back(), size_of(problem.dtype()))) {
+      along = joined(sides.back(), along);
+      sides.pop_back();
+    }
     std::int64_t most_taps = 1;
     for (Side& side : sides) {
       count_ *= side.size;
@@ -85,6 +89,24 @@ class Rows {
  private:
   static std::optional<std::size_t> fastest(const Problem& problem) {
     return result_of(problem).contiguous() ? std::nullopt : std::optional<std::size_t>(1);
+  }
+
+  /// Short rows that are only copied, and seldom twice, cost less as one row for a whole plane.
+  bool is_worth_joining(const Side& down, std::size_t element) const {
+    return down.resampled() && down.size <= 256 && down.size < 2 * down.source_size &&
+           length() * element <= 256 && down.only_copies() && along.only_copies();
+  }
+  static Side joined(const Side& down, const Side& across) {
+    Side plane{down.size * across.size, down.source_size * across.source_size, {0}};
+    for (std::int64_t place = 0; place < plane.size; ++place) {
+      const Taps row = down.taps_of(place / across.size);
+      const Taps column = across.taps_of(place % across.size);
+      if (!row.empty() && !column.empty()) {
+        plane.taps.push_back({(row[0].source * across.source_size) + column[0].source, 1});
+      }
+      plane.starts.push_back(std::ssize(plane.taps));
+    }
+    return plane;
   }
 
   /// The first rows of the source's planes that a plane of the result takes.

@@ -1,5 +1,5 @@
-// A resampling with weights. Packets run across a place's channels if it has enough; otherwise
-// whole rows are summed first, and then the places within that sum.
+// A resampling with weights. Whole rows are summed into a line, and then the places within that
+// line, unless places hold whole packets and too few of them share the line to repay it.
 #pragma once
 
 #include "kernels/eigen/reduce/fold_rows.hpp"
@@ -84,15 +84,18 @@ template <class T>
 class Sums {
  public:
   Sums(const Problem& problem, std::vector<Side> sides) : rows_(problem, std::move(sides)) {
-    if (rows_.inner % lanes<R> == 0 || rows_.inner >= 4 * lanes<R>) return;
-    packets_.emplace(rows_);
+    if (rows_.inner % lanes<R> != 0 && rows_.inner < 4 * lanes<R>) {
+      packets_.emplace(rows_);
+    } else if (std::ssize(rows_.along.taps) <= 2 * rows_.along.source_size) {
+      return;
+    }
     line_stride_ = ((rows_.source_length() / lanes<R>)+1) * lanes<R>;
     lines_.assign(rows_.threads, std::vector<R>((2 * line_stride_) + 64));
   }
 
   void operator()(const Call& call) {
     rows_.divide<T>(call, [&](T* y, const T* x, std::int64_t begin, std::int64_t end, int thread) {
-      packets_ ? by_lines(y, x, begin, end, thread) : by_places(y, x, begin, end, thread);
+      lines_.empty() ? by_places(y, x, begin, end, thread) : by_lines(y, x, begin, end, thread);
     });
   }
 
@@ -129,10 +132,25 @@ class Sums {
     const R* waiting = nullptr;
     rows_.each(begin, end, thread, [&](std::int64_t row, Taps outer, Taps own) {
       const R* line = line_of(x, outer, own, lines_[thread].data() + (row % 2 * line_stride_));
-      if (row > begin) packets_->apply(y + ((row - 1) * length), (end - row + 1) * length, waiting);
+      if (row > begin) finish(y + ((row - 1) * length), (end - row + 1) * length, waiting);
       waiting = line;
     });
-    packets_->apply(y + ((end - 1) * length), length, waiting);
+    finish(y + ((end - 1) * length), length, waiting);
+  }
+
+  [[gnu::noinline, gnu::flatten]] void finish(T* to, std::int64_t room, const R* line) const {
+    if (packets_) return packets_->apply(to, room, line);
+    const std::int64_t width = rows_.inner;
+    const Tap* const taps = rows_.along.taps.data();
+    const Tap* first = taps;
+    for (const std::int64_t end : std::span(rows_.along.starts).subspan(1)) {
+      fold::rows_into<fold::Sum>(to, width, [=](const auto& use) {
+        for (const Tap& tap : Taps(first, taps + end))
+          use(line + (tap.source * width), static_cast<R>(tap.weight));
+      });
+      first = taps + end;
+      to += width;
+    }
   }
 
   template <class Use>
