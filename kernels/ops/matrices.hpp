@@ -1,8 +1,10 @@
 // Well-conditioned random matrices, which take no longer to make than to write.
 //
-// Each is a diagonal D, of sizes from 1 to 2, plus independent elements whose matrix has a 2-norm
-// of about 1/2, so its condition number is about 5 at most. A symmetric one with a positive D is
-// positive definite. In the others, no row stays in its place, so every step needs a pivot.
+// Each has a diagonal from 1 to 2; random pairs of variables with a correlation of ±1/2; and small
+// independent elements, whose matrix has a 2-norm of about 1/4. So it is positive definite, with a
+// condition number of about 12 at most. The pairs put large products into the updates of a blocked
+// factorisation, where low precision would otherwise hide. For a general matrix the rows then take
+// random signs, and none stays in its place.
 #pragma once
 
 #include <opbench/random.hpp>
@@ -20,14 +22,12 @@ class MatrixSource {
         n_(problem.input(0).shape().back()) {}
 
   void positive_definite(double* a) {
-    const Style style = next_style();
+    draw(a);
     for (std::int64_t i = 0; i < n_; ++i) {
-      for (std::int64_t j = 0; j < i; ++j) a[(i * n_) + j] = a[(j * n_) + i] = noise(style);
-      a[(i * n_) + i] = style.scale * (1 + unit());
+      for (std::int64_t j = 0; j < i; ++j) a[(i * n_) + j] = a[(j * n_) + i];
     }
-    if (!awkward_) return;
     // Cholesky's method is indifferent to the units of each variable.
-    for (std::int64_t i = 0; i < n_; ++i) {
+    for (std::int64_t i = 0; awkward_ && i < n_; ++i) {
       const double units = std::ldexp(1, static_cast<int>(below(9)) - 4);
       for (std::int64_t j = 0; j < n_; ++j) {
         a[(i * n_) + j] *= units;
@@ -37,38 +37,45 @@ class MatrixSource {
   }
 
   void in_need_of_pivots(double* a) {
-    const Style style = next_style();
-    Shape columns(n_);  // One cycle, by Sattolo's shuffle.
-    std::iota(columns.begin(), columns.end(), 0);
-    for (std::int64_t i = n_ - 1; i > 0; --i) std::swap(columns[i], columns[below(i)]);
+    draw(a);
+    // Sattolo's shuffle makes one cycle.
+    for (std::int64_t i = n_ - 1; i > 0; --i) {
+      std::swap_ranges(a + (i * n_), a + ((i + 1) * n_), a + (below(i) * n_));
+    }
     for (std::int64_t i = 0; i < n_; ++i) {
-      double* row = a + (i * n_);
-      for (std::int64_t j = 0; j < n_; ++j) row[j] = noise(style);
-      row[i] *= faint_;  // Not 0, which a solver that only steps round zeros would survive.
-      row[columns[i]] = (below(2) == 0 ? style.scale : -style.scale) * (1 + unit());
+      const double factor = sign();
+      for (std::int64_t j = 0; j < n_; ++j) a[(i * n_) + j] *= factor;
+      // Not 0, which a solver that only steps round zeros would survive.
+      if (n_ > 1) a[(i * n_) + i] *= faint_;
     }
   }
 
  private:
-  struct Style {
-    double scale;
-    double reach;  ///< Of the elements outside D.
-  };
-
-  /// Where those elements are faint or zero, any pivot but the right one is ruinous.
-  Style next_style() {
-    const double reach = 0.4 / std::sqrt(static_cast<double>(n_));
-    if (!awkward_) return {1, reach};
-    const double scale = std::ldexp(1, static_cast<int>(below(25)) - 12);
-    const std::int64_t kind = below(8);
-    return {scale, scale * reach * (kind == 0 ? 0 : kind < 6 ? faint_ : 1)};
+  /// Where the small elements are faint or zero, a wrong pivot is ruinous.
+  void draw(double* a) {
+    const double scale = awkward_ ? std::ldexp(1, static_cast<int>(below(25)) - 12) : 1;
+    const std::int64_t kind = awkward_ ? below(8) : 1;
+    const double share = kind > 1 ? faint_ : static_cast<double>(kind);
+    const double reach = scale * share * 0.2 / std::sqrt(static_cast<double>(n_));
+    for (std::int64_t i = 0; i < n_ * n_; ++i) a[i] = reach * ((2 * unit()) - 1);
+    Shape order(n_);
+    for (std::int64_t i = 0; i < n_; ++i) {
+      a[i * (n_ + 1)] = scale * (1 + unit());
+      order[i] = i;
+      std::swap(order[i], order[below(i + 1)]);
+    }
+    for (std::int64_t k = 1; k < n_; k += 2) {
+      const std::int64_t i = order[k - 1];
+      const std::int64_t j = order[k];
+      a[(i * n_) + j] = a[(j * n_) + i] = sign() * std::sqrt(a[i * (n_ + 1)] * a[j * (n_ + 1)]) / 2;
+    }
   }
 
   double unit() { return to_unit(mix(seed_, drawn_++)); }
+  double sign() { return unit() < 0.5 ? -1 : 1; }
   std::int64_t below(std::int64_t limit) {
     return static_cast<std::int64_t>(mix(seed_, drawn_++) % static_cast<std::uint64_t>(limit));
   }
-  double noise(const Style& style) { return style.reach * ((2 * unit()) - 1); }
 
   std::uint64_t seed_;
   std::uint64_t drawn_ = 0;

@@ -85,6 +85,12 @@ TEST_CASE("a scatter that loses all but one of the terms for a place is caught")
 
 enum class Flaw : std::uint8_t { none, no_pivots, skips_only_zeros, signed_pivots, tf32 };
 
+/// As a tensor core reads a factor.
+float as_read(Flaw flaw, float x) {
+  if (flaw != Flaw::tf32) return x;
+  return std::bit_cast<float>((std::bit_cast<std::uint32_t>(x) + 0x1000) & ~0x1fffU);
+}
+
 /// Gaussian elimination on one matrix. With no right-hand side, it inverts.
 void eliminate(Flaw flaw, const Call& call) {
   const std::int64_t n = call.input_tensor(0).shape()[0];
@@ -106,9 +112,10 @@ void eliminate(Flaw flaw, const Call& call) {
     };
     rows[j].swap(*std::ranges::max_element(rows.begin() + j, rows.end(), {}, merit));
     for (std::int64_t i = j + 1; i < n; ++i) {
-      float factor = rows[i][j] / rows[j][j];
-      if (flaw == Flaw::tf32) factor = std::bit_cast<float>(std::bit_cast<int>(factor) & ~0x1fff);
-      for (std::int64_t c = j; c < n + k; ++c) rows[i][c] -= factor * rows[j][c];
+      const float factor = rows[i][j] / rows[j][j];
+      const float read = as_read(flaw, factor);
+      for (std::int64_t c = j; c < n; ++c) rows[i][c] -= read * as_read(flaw, rows[j][c]);
+      for (std::int64_t c = n; c < n + k; ++c) rows[i][c] -= factor * rows[j][c];
     }
   }
   const auto x = call.output<float>(0);
@@ -123,7 +130,7 @@ void eliminate(Flaw flaw, const Call& call) {
 
 TEST_CASE("a solver must choose its pivots, and keep its precision") {
   for (const char* entry :
-       {"ops: solve, inputs: [[4, 4], [4, 2]]", "ops: solve, inputs: [[100, 100], [100, 1]]",
+       {"ops: solve, inputs: [[7, 7], [7, 2]]", "ops: solve, inputs: [[100, 100], [100, 1]]",
         "ops: inverse, inputs: [[33, 33]]"}) {
     for (const Flaw flaw :
          {Flaw::none, Flaw::no_pivots, Flaw::skips_only_zeros, Flaw::signed_pivots, Flaw::tf32}) {
@@ -135,6 +142,29 @@ TEST_CASE("a solver must choose its pivots, and keep its precision") {
     CHECK(verdict_on(
               entry, [](const Call& call) { eliminate(Flaw::no_pivots, call); }, false) ==
           Status::wrong);
+  }
+}
+
+void factor(Flaw flaw, const Call& call) {
+  const std::int64_t n = call.input_tensor(0).shape()[0];
+  const auto l = call.output<float>(0);
+  std::ranges::fill(l, 0.0F);
+  for (std::int64_t i = 0; i < n; ++i) {
+    for (std::int64_t j = 0; j <= i; ++j) {
+      float rest = call.input<float>(0)[(i * n) + j];
+      for (std::int64_t k = 0; k < j; ++k)
+        rest -= as_read(flaw, l[(i * n) + k]) * as_read(flaw, l[(j * n) + k]);
+      l[(i * n) + j] = i == j ? std::sqrt(rest) : rest / l[(j * n) + j];
+    }
+  }
+}
+
+TEST_CASE("a large factorisation may not use TF32 in its updates") {
+  for (const auto& [entry, method] : {std::pair{"ops: cholesky, inputs: [[400, 400]]", &factor},
+                                      {"ops: solve, inputs: [[400, 400], [400, 1]]", &eliminate}}) {
+    INFO(entry);
+    CHECK(verdict_on(entry, std::bind_front(method, Flaw::none), false) == Status::ok);
+    CHECK(verdict_on(entry, std::bind_front(method, Flaw::tf32), false) == Status::wrong);
   }
 }
 

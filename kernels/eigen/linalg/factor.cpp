@@ -11,7 +11,7 @@ using blocked::round_up;
 
 constexpr std::int64_t step = 16;   // Blocks start at its multiples, which are whole packets.
 constexpr std::int64_t small = 32;  // The largest order for plain loops.
-constexpr double grain = 1 << 17;   // Products that repay waking a thread.
+constexpr double grain = 1 << 20;   // Products that repay moving a block to another core.
 
 std::int64_t first_half(std::int64_t n) { return round_up(n / 2, step); }
 
