@@ -1,4 +1,6 @@
 // Adding elements or slices at the places that indices name. Each op's gradient picks them again.
+#include <opbench/geometry.hpp>
+
 #include "kernels/ops/families.hpp"
 #include "kernels/ops/indexing.hpp"
 
@@ -26,7 +28,8 @@ std::size_t require_scattered(const Problem& problem) {
 void plan_sums(const Problem& problem, Plan& plan, std::size_t dim, double added, double touched) {
   plan_indices(problem, plan, problem.input(0).shape()[dim]);
   for (const std::size_t input : {0, 2}) plan.domain(input, values_for(problem, 1));
-  const double indices = bytes_in(problem.input(1));
+  const auto indices =
+      static_cast<double>(geometry_of(problem.input(1)).bytes());  // It may repeat.
   if (problem.pass() != Pass::backward) {
     plan.bytes(indices + bytes_in(problem, added + (2 * touched)));
     plan.flops(added);

@@ -310,13 +310,21 @@ void Factoriser<R>::solve(const Triangle<R>& t, Rows<R> x, std::int64_t columns,
 template <class R>
 void Factoriser<R>::subtract_square(Rows<R> c, Rows<R> a, std::int64_t n,
                                     std::int64_t depth) const {
-  const std::int64_t width =
-      std::clamp<std::int64_t>(round_up(n / 6, 3 * step), 3 * step, 96 * threads_);
-  for (std::int64_t j = 0; j < n; j += width) {
-    const std::int64_t end = std::min(n, j + width);
-    multiply({end, end - j, depth}, a.matrix().transposed(), a.at(0, j).matrix(),
-             c.at(0, j).matrix(), -1, true);
-  }
+  const int threads = threads_for(products_in({n, n, depth}) / 2, grain, threads_);
+  const std::int64_t width = std::clamp<std::int64_t>(round_up(n / 6, 3 * step), 3 * step, 96);
+  // Where a thread's columns start, for equal areas.
+  const auto border = [&](std::int64_t thread) {
+    const double share = std::sqrt(static_cast<double>(thread) / threads);
+    return std::min(n, round_up(static_cast<std::int64_t>(share * static_cast<double>(n)), step));
+  };
+  parallel_for(threads, 1, threads, [&](std::int64_t begin, std::int64_t end, int) {
+    for (std::int64_t j = border(begin); j < border(end); j += width) {
+      const std::int64_t stop = std::min(border(end), j + width);
+      const Matrix<R> block = c.at(0, j).matrix();
+      gemm({stop, stop - j, depth}, a.matrix().transposed(), a.at(0, j).matrix(), block,
+           {-1, block});
+    }
+  });
 }
 
 template <class R>
