@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "kernels/eigen/gemm/few_rows.hpp"
 #include "kernels/eigen/gemm/microkernel.hpp"
 #include "kernels/eigen/gemm/packing.hpp"
 #include "kernels/eigen/gemm/registers.hpp"
@@ -19,6 +20,7 @@ constexpr std::int64_t block_bytes = 384 << 10;
 constexpr std::int64_t staged_stride = block_depth + 48;  // Room for `pair_neighbours`.
 constexpr std::int64_t most_sums = 256 << 10;
 constexpr std::int64_t few_rows = 16;  // Packing `b` for no more than these costs too much.
+constexpr std::int64_t small_bytes = 64 << 10;
 
 template <class R>
 struct Workspace {
@@ -38,11 +40,6 @@ struct Workspace {
   std::int64_t c_rows[block_rows];
   std::int64_t addend_rows[block_rows];
 };
-
-/// The size of equal parts of at most `most`, which is a multiple of `step`.
-std::int64_t even_part(std::int64_t size, std::int64_t most, std::int64_t step) {
-  return size <= most ? size : round_up(parts_of(size, parts_of(size, most)), step);
-}
 
 template <class R>
 std::int64_t panel_width(std::int64_t columns, int packets = most_packets) {
@@ -74,11 +71,18 @@ bool needs_staging(const GemmSize& size, const GemmMatrix& a) {
                                     a.columns.stride >= 8 * lanes<R> && size.columns > lanes<R>);
 }
 
-/// Whether to read `b` where it lies, since too few rows would use a packed copy.
+/// Whether to read `b` where it lies: too few rows would use a packed copy, or it is small.
 template <class R>
 bool reads_in_place(const GemmSize& size, const GemmMatrix& b) {
-  return size.rows <= few_rows && b.dtype == dtype_of<R> && b.columns.run() >= 2 * lanes<R> &&
-         (has_masks || (b.columns.contiguous(size.columns) && size.columns % lanes<R> == 0));
+  const bool whole_packets = b.columns.contiguous(size.columns) && size.columns % lanes<R> == 0;
+  if (b.dtype != dtype_of<R> || b.columns.run() < 2 * lanes<R> || !(has_masks || whole_packets)) {
+    return false;
+  }
+  if (size.rows <= few_rows) return true;
+  if (b.rows.walk != nullptr) return false;
+  const std::int64_t row_bytes = std::max(b.rows.stride, size.columns) * bytes_of<R>;
+  if (row_bytes % 1024 == 0) return false;  // Its rows would fall in few of a cache's sets.
+  return size.depth * row_bytes <= small_bytes || (size.rows <= 128 && whole_packets);
 }
 
 template <class R>
@@ -93,12 +97,7 @@ class Product {
     tiles_.widest_panel = panel_width<R>(size.columns, most_packets - (one_tall_tile ? 1 : 0));
     tiles_.pairs = has_pairs && !skinny && a.dtype == bf16 && b.dtype == bf16;
     tiles_.alpha = static_cast<R>(update.alpha);
-    std::int64_t most_depth = block_depth;
-    if (skinny && b.columns.stride == 1 && b.rows.walk == nullptr) {
-      // Reading `b` is all the work, so go along a few of its rows, which the prefetcher follows.
-      most_depth = std::clamp<std::int64_t>(1024 / size.columns * 16, 16, block_depth);
-    }
-    depth_step_ = even_part(size.depth, most_depth, 16);
+    depth_step_ = even_part(size.depth, block_depth, 16);
     const auto room = static_cast<std::int64_t>(block_bytes / sizeof(R));
     const std::int64_t fits =
         std::min(block_columns, room / std::max<std::int64_t>(depth_step_, 1));
@@ -106,6 +105,7 @@ class Product {
   }
 
   void run() {
+    const bool large = size_.depth * size_.columns * bytes_of<R> > block_bytes;
     for (std::int64_t j = 0; j < size_.columns; j += column_step_) {
       tiles_.size.columns = std::min(column_step_, size_.columns - j);
       // Sums that cannot grow in `c` wait in the workspace, which holds only so many rows.
@@ -128,6 +128,8 @@ class Product {
                 direct ? Block<R>{static_cast<R*>(c.data) + c.columns.start(), c.rows}
                        : Block<R>{work_.sums, GemmAxis(sums_stride()).from(waiting ? i - top : 0)};
             take_sums(sums, i, j, k == 0);
+            tiles_.b_is_far =
+                large && i == top && tiles_.b_step != 0 && tiles_.b[0].data != work_.b;
             multiply_tiles(tiles_);
             if (!direct && k + depth == size_.depth) {
               scatter(tiles_.size.rows, tiles_.size.columns, sums, c);
@@ -149,7 +151,9 @@ class Product {
     tiles_.size.depth = tiles_.pairs ? parts_of(depth, 2) : depth;
     tiles_.b_rows = work_.b_rows;
     tiles_.b_padded = packed_ != nullptr || depth == 0 || !reads_in_place<R>(size_, b_);
-    (tiles_.b_padded ? GemmAxis(width) : b.rows).list(depth, work_.b_rows);
+    const GemmAxis b_rows = tiles_.b_padded ? GemmAxis(width) : b.rows;
+    b_rows.list(depth, work_.b_rows);
+    tiles_.b_step = b_rows.walk == nullptr ? b_rows.stride : 0;
     Panel<R>* end = work_.panels;
     const auto cut = [&](const R* data, std::int64_t first, std::int64_t count,
                          std::int64_t spread) {
@@ -197,7 +201,10 @@ class Product {
       }
     }
     a.rows.list(rows, work_.a_rows);
-    if (!std::exchange(listed_, true)) a.columns.list(depth, work_.a_columns);
+    if (!std::exchange(listed_, true)) {
+      a.columns.list(depth, work_.a_columns);
+      for (std::int64_t& offset : std::span(work_.a_columns, depth)) offset *= bytes_of<R>;
+    }
     tiles_.a = {static_cast<const R*>(a.data), work_.a_rows};
     tiles_.a_columns = work_.a_columns;
   }
@@ -243,68 +250,133 @@ class Product {
   bool listed_ = false;  // Whether the workspace has this block's columns of `a`.
 };
 
-/// Whether so few rows meet columns with long runs that dot products beat transposing `b`.
 template <class R>
-bool suits_dots(const GemmSize& size, const GemmMatrix& b) {
-  return size.rows <= 4 && size.depth >= 4 * lanes<R> * size.rows && b.rows.run() >= 2 * lanes<R>;
+using Streamer = void (*)(const FewRows<R>&);
+
+/// The loop for few rows that suits this product, if any does.
+template <class R>
+Streamer<R> streamer_for(const GemmSize& size, const GemmMatrix& b) {
+  const auto [rows, columns, depth] = size;
+  const bool narrow = b.dtype != dtype_of<R>;
+  // The blocked product has instructions for pairs of bf16, which these loops do not use.
+  if (rows > (has_pairs && b.dtype == bf16 ? 8 : most_streamed_rows)) return nullptr;
+  // Each dot product ends in a sum across a packet, so it must be long. Rows that nearly fill two
+  // packets or more are faster as the columns of the transposed product.
+  const std::int64_t run = std::min(b.rows.run(), depth);
+  const bool fills_packets = !narrow && rows > lanes<R> && 8 * rows >= 7 * round_up(rows, lanes<R>);
+  if (rows <= 4 ? depth >= 4 * lanes<R> * rows && run >= 2 * lanes<R>
+                : !fills_packets && run >= 32 * lanes<R> && columns >= 4 * rows) {
+    return add_dot_products<R>;
+  }
+  // Each pass over a narrow `b` widens it again.
+  const bool large = columns >= 8 * lanes<R> && depth >= 16 && depth * columns >= 16 << 10;
+  if (large && (!narrow || rows <= 20) && b.rows.walk == nullptr && b.columns.contiguous(columns) &&
+      (rows <= 24 || !reads_in_place<R>(size, b))) {
+    return add_scaled_rows<R>;
+  }
+  return nullptr;
 }
 
 template <class R>
-void multiply_by_dots(const GemmSize& size, const GemmMatrix& a, const GemmMatrix& b,
-                      const GemmMatrix& c, const GemmUpdate& update) {
-  constexpr std::int64_t stretch = 8192;
-  static_assert(4 * stretch <= block_rows * staged_stride);
-  constexpr std::int64_t band = 512;
-  R* const left = Workspace<R>::mine().a;
+void multiply_few_rows(Streamer<R> add, const GemmSize& size, const GemmMatrix& a,
+                       const GemmMatrix& b, const GemmMatrix& c, const GemmUpdate& update) {
+  constexpr std::int64_t held = block_bytes / sizeof(R) / 4;
+  constexpr std::int64_t longest = 4096;
+  static_assert(most_streamed_rows * odd_stride<R>(longest) <= most_sums);
+  Workspace<R>& work = Workspace<R>::mine();
+  const std::int64_t rows = size.rows;
+  const std::int64_t band = even_part(size.columns, held / rows / 48 * 48, 48);
+  // Memory is fastest in long stretches, but several passes gain more from keeping `a` in L1.
+  const bool short_dots = add == add_dot_products<R> && rows > 4 && b.dtype == dtype_of<R>;
+  const std::int64_t stretch = even_part(size.depth,
+                                         short_dots  ? 512
+                                         : rows > 16 ? longest / 2
+                                                     : longest,
+                                         16);
+  const Block<R> left{work.sums, odd_stride<R>(stretch)};
+  const Block<R> sums{work.b, odd_stride<R>(band)};
+  const std::int64_t count = rows * sums.rows.stride;
+  const Block<R> addend{sums.data + count, sums.rows};
+  const bool adds = update.addend.data != nullptr && update.beta != 0;
+  const Packet<R> alpha = splat(static_cast<R>(update.alpha));
+  const Packet<R> beta = splat(static_cast<R>(update.beta));
   for (std::int64_t j = 0; j < size.columns; j += band) {
     const std::int64_t columns = std::min(band, size.columns - j);
-    R sums[4][band];
-    for (std::int64_t i = 0; i < size.rows; ++i) std::fill_n(sums[i], columns, R{0});
+    std::fill_n(sums.data, adds ? 2 * count : count, R{0});
     for (std::int64_t k = 0; k < size.depth; k += stretch) {
       const std::int64_t depth = std::min(stretch, size.depth - k);
-      gather(size.rows, depth, a.at(0, k), Block<R>{left, stretch});
-      const std::int64_t step = size.rows == 1 ? band : 8;  // Later rows find `b` in the cache.
-      for (std::int64_t first = 0; first < columns; first += step) {
-        for (std::int64_t i = 0; i < size.rows; ++i) {
-          add_dot_products(depth, std::min(step, columns - first), left + i * stretch,
-                           b.at(k, j + first), sums[i] + first);
-        }
-      }
+      gather(rows, depth, a.at(0, k), left);
+      add({{rows, columns, depth},
+           left.data,
+           left.rows.stride,
+           b.at(k, j),
+           sums.data,
+           sums.rows.stride});
     }
-    // A product with 1 scales the sums, adds the addend, and stores them.
-    for (std::int64_t i = 0; i < size.rows; ++i) {
-      Product<R>({1, columns, 1}, GemmMatrix::ones(c.dtype), Matrix<R>{sums[i], band, 1}, nullptr,
-                 c.at(i, j), {update.alpha, update.addend.at(i, j), update.beta})
-          .run();
+    if (adds) gather(rows, columns, update.addend.at(0, j), addend);
+    for (std::int64_t i = 0; i < count && (adds || update.alpha != 1); i += lanes<R>) {
+      const Packet<R> sum = load(sums.data + i);
+      store(sums.data + i, adds ? madd(alpha, sum, beta * load(addend.data + i)) : alpha * sum);
     }
+    scatter(rows, columns, sums, c.at(0, j));
   }
 }
 
-/// Roughly in cycles.
+/// Roughly the cycles of a blocked product, but for packing `b`.
 template <class R>
-double cost_of(const GemmSize& size, const GemmMatrix& a, const GemmMatrix& b,
-               const GemmMatrix& c) {
-  if (suits_dots<R>(size, b)) return static_cast<double>(size.rows);
+double cost_of_tiles(const GemmSize& size, const GemmMatrix& a, const GemmMatrix& c) {
   const auto packets = static_cast<double>(parts_of(size.columns, lanes<R>));
   const double terms = static_cast<double>(size.rows) * static_cast<double>(size.depth);
   return terms * std::max(packets / 2, 0.7) +
-         (reads_in_place<R>(size, b) ? 0 : cost_of_moving<R>(size.depth, size.columns, b)) +
          (needs_staging<R>(size, a) ? 2 * terms / lanes<R> : 0) +
          (is_direct<R>(c, size.columns) ? 0 : cost_of_moving<R>(size.rows, size.columns, c));
+}
+
+/// Roughly in cycles, except that a product of few rows always wins.
+template <class R>
+double cost_of(const GemmSize& size, const GemmMatrix& a, const GemmMatrix& b,
+               const GemmMatrix& c) {
+  if (streamer_for<R>(size, b) != nullptr) return static_cast<double>(size.rows);
+  return cost_of_tiles<R>(size, a, c) +
+         (reads_in_place<R>(size, b) ? 0 : cost_of_moving<R>(size.depth, size.columns, b));
+}
+
+template <class R>
+double cost_turned(const GemmSize& size, const GemmMatrix& a, const GemmMatrix& b,
+                   const GemmMatrix& c) {
+  return cost_of<R>({size.columns, size.rows, size.depth}, b.transposed(), a.transposed(),
+                    c.transposed());
+}
+
+template <class R>
+bool repays_panels(const GemmSize& size, const GemmMatrix& a, const GemmMatrix& b,
+                   const GemmMatrix& c) {
+  // Panels of a narrow `b` are twice its size, and hold no pairs.
+  const std::int64_t least_rows = b.dtype == dtype_of<R> ? few_rows + 1 : 64;
+  if (size.rows < least_rows || size.depth == 0 || (has_pairs && b.dtype == bf16)) return false;
+  // Transposing the result costs more than the estimate, which takes it to be in the cache.
+  const double margin = c.columns.stride == 1 ? 1.03 : 0.95;
+  return cost_of_tiles<R>(size, a, c) <= margin * cost_turned<R>(size, a, b, c);
 }
 
 /// Packets run along the rows of `c`, or along its columns if the transposed product is cheaper.
 template <class R>
 void multiply(const GemmSize& size, const GemmMatrix& a, const GemmMatrix& b, const GemmMatrix& c,
               const GemmUpdate& update) {
+  // For a small product that needs no copy, weighing the other ways takes as long as the work.
+  if (size.depth * size.columns <= 1024 && a.dtype == dtype_of<R> && a.columns.stride == 1 &&
+      is_direct<R>(c, size.columns) && reads_in_place<R>(size, b)) {
+    return Product<R>(size, a, b, nullptr, c, update).run();
+  }
   const auto run = [](const GemmSize& shape, const GemmMatrix& left, const GemmMatrix& right,
                       const GemmMatrix& result, const GemmUpdate& how) {
-    if (suits_dots<R>(shape, right)) return multiply_by_dots<R>(shape, left, right, result, how);
+    if (const Streamer<R> add = streamer_for<R>(shape, right)) {
+      return multiply_few_rows<R>(add, shape, left, right, result, how);
+    }
     Product<R>(shape, left, right, nullptr, result, how).run();
   };
   const GemmSize turned{size.columns, size.rows, size.depth};
-  if (cost_of<R>(size, a, b, c) <=
-      cost_of<R>(turned, b.transposed(), a.transposed(), c.transposed())) {
+  if (cost_of<R>(size, a, b, c) <= cost_turned<R>(size, a, b, c)) {
     run(size, a, b, c, update);
   } else {
     run(turned, b.transposed(), a.transposed(), c.transposed(),
@@ -319,6 +391,12 @@ void gemm(const GemmSize& size, const GemmMatrix& a, const GemmMatrix& b, const 
           const GemmUpdate& update) {
   if (size.rows == 0 || size.columns == 0) return;
   (c.dtype == f64 ? blocked::multiply<double> : blocked::multiply<float>)(size, a, b, c, update);
+}
+
+bool gains_from_packing(const GemmSize& size, const GemmMatrix& a, const GemmMatrix& b,
+                        const GemmMatrix& c) {
+  return (c.dtype == f64 ? blocked::repays_panels<double> : blocked::repays_panels<float>)(size, a,
+                                                                                           b, c);
 }
 
 template <class R>

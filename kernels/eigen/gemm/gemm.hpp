@@ -111,6 +111,10 @@ struct GemmUpdate {
 void gemm(const GemmSize& size, const GemmMatrix& a, const GemmMatrix& b, const GemmMatrix& c,
           const GemmUpdate& update);
 
+/// Whether such a product is faster with `b` in a `PackedMatrix`, if packing takes no time.
+bool gains_from_packing(const GemmSize& size, const GemmMatrix& a, const GemmMatrix& b,
+                        const GemmMatrix& c);
+
 /// Floats or doubles that start on a cache line, and are not initialised.
 template <class R>
 class GemmBuffer {

@@ -26,10 +26,12 @@ template <class R>
 struct Tiles {
   GemmSize size{};
   Listed<const R> a{};
-  const std::int64_t* a_columns = nullptr;
+  const std::int64_t* a_columns = nullptr;  ///< In bytes.
   std::span<const Panel<R>> b{};
   const std::int64_t* b_rows = nullptr;
-  bool b_padded = false;  ///< Its rows can be read to the end of their last packet.
+  std::int64_t b_step = 0;  ///< If not 0, the even spacing of `b_rows`.
+  bool b_is_far = false;    ///< It is not yet in the cache. Needs `b_step`.
+  bool b_padded = false;    ///< Its rows can be read to the end of their last packet.
   std::int64_t widest_panel = 0;
   bool pairs = false;  ///< Each element of `a` and `b` holds two bf16 terms.
   Listed<R> c{};
@@ -41,11 +43,6 @@ struct Tiles {
 
 template <class R>
 void multiply_tiles(const Tiles<R>& tiles);
-
-/// sums[j] += a . column j of `b`, whose rows must have a stride of 1.
-template <class R>
-void add_dot_products(std::int64_t depth, std::int64_t columns, const R* a, const GemmMatrix& b,
-                      R* sums);
 
 /// These turn floats that hold bf16 values into half as many pairs, in place. One joins each two
 /// rows, and the other each two neighbours in a row, which needs room for two more packets.

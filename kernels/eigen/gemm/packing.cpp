@@ -16,21 +16,30 @@ namespace {
 constexpr std::int64_t most_lines = 512;
 using Offsets = std::array<std::int64_t, most_lines>;
 
-/// Neighbours in the operand that lie within one packet of the block.
+/// Neighbours in the operand that are neighbours in the block too, and at most a packet of them.
 struct Piece {
   std::int64_t offset;
   std::int64_t position;
   int count;
 };
 
+/// No piece crosses a panel's edge. Pieces overlap where that makes them whole, which is faster.
 template <int width>
-std::span<Piece> cut(const GemmAxis& axis, std::int64_t count, Piece* pieces) {
+std::span<Piece> cut(const GemmAxis& axis, std::int64_t count, Piece* pieces,
+                     std::int64_t first = 0,
+                     std::int64_t panel = std::numeric_limits<std::int64_t>::max()) {
   Piece* end = pieces;
+  std::int64_t room = panel - first % panel;
   axis.stretches(count, [&](std::int64_t offset, std::int64_t done, std::int64_t length) {
     for (std::int64_t i = 0; i < length;) {
-      const std::int64_t size = std::min(length - i, width - (done + i) % width);
-      *end++ = {offset + i, done + i, static_cast<int>(size)};
-      i += size;
+      const std::int64_t part = std::min(length - i, room);
+      const std::int64_t size = std::min<std::int64_t>(part, width);
+      for (std::int64_t j = 0; j < part; j += width) {
+        const std::int64_t at = i + std::min(j, part - size);
+        *end++ = {offset + at, done + at, static_cast<int>(size)};
+      }
+      i += part;
+      room = part == room ? panel : room - part;
     }
   });
   return {pieces, end};
@@ -59,6 +68,21 @@ struct Costs {
   double by_elements;
 };
 
+/// AVX interleaves only within each half of a packet, which Eigen's transpose is written for.
+template <class P, std::size_t side>
+[[gnu::always_inline]] inline void transpose_square(P (&x)[side]) {
+  if constexpr (sizeof(P) == 32) {
+    Eigen::internal::PacketBlock<decltype(to_eigen(x[0])), side> square;
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < side; ++i) square.packet[i] = to_eigen(x[i]);
+    Eigen::internal::ptranspose(square);
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < side; ++i) x[i] = (P)square.packet[i];
+  } else {
+    transpose(x);
+  }
+}
+
 /// Moves up to `most_lines` rows and columns: into the block if `inward`, else out of it.
 template <class T, bool inward>
 class Mover {
@@ -85,28 +109,46 @@ class Mover {
   T* outside() const { return static_cast<T*>(matrix_.data); }
   R* inside(std::int64_t column) const { return block_.data + block_.place(first_ + column); }
 
+  [[gnu::always_inline]] static void copy(T* out, R* in, int count) {
+    if constexpr (inward) {
+      store_first(in, load_first(out, count), count);
+    } else {
+      store_first(out, load_first(in, count), count);
+    }
+  }
+
   void by_rows() const {
-    constexpr std::int64_t streams = 8;
+    constexpr int streams = 4;
     Offsets offsets;
     matrix_.rows.list(rows_, offsets.data());
     std::array<Piece, most_lines> room;
-    const auto pieces = cut<side>(matrix_.columns, columns_, room.data());
+    const auto pieces =
+        cut<side>(matrix_.columns, columns_, room.data(), first_, block_.panel_width);
     for (Piece& piece : pieces) piece.position = block_.place(first_ + piece.position);
+    constexpr int ahead = 2 * streams;
     for (std::int64_t top = 0; top < rows_; top += streams) {
-      const std::int64_t bottom = std::min(rows_, top + streams);
+      T* out[streams];
+      R* in[streams];
+#pragma GCC unroll 4
+      for (int i = 0; i < streams; ++i) {
+        out[i] = outside() + offsets[std::min(top + i, rows_ - 1)];
+        in[i] = block_.data + block_rows_[std::min(top + i, rows_ - 1)];
+      }
+      const std::int64_t later = offsets[std::min(top + ahead, rows_ - 1)] - offsets[top];
       for (const Piece piece : pieces) {
-        T* out = outside() + piece.offset;
-        R* in = block_.data + piece.position;
+        if (piece.count == side) {
+#pragma GCC unroll 4
+          for (int i = 0; i < streams; ++i) {
+            prefetch(out[i], (piece.offset + later) * bytes_of<T>);
+            copy(out[i] + piece.offset, in[i] + piece.position, side);
+          }
+          continue;
+        }
+        const std::int64_t bottom = std::min(rows_, top + streams);
 #pragma GCC unroll 1
         for (std::int64_t i = top; i < bottom; ++i) {
-          if constexpr (inward) {
-            __builtin_prefetch(out + offsets[std::min(i + streams, rows_ - 1)]);
-            store_first(in + block_rows_[i], load_first(out + offsets[i], piece.count),
-                        piece.count);
-          } else {
-            store_first(out + offsets[i], load_first(in + block_rows_[i], piece.count),
-                        piece.count);
-          }
+          copy(outside() + offsets[i] + piece.offset, block_.data + block_rows_[i] + piece.position,
+               piece.count);
         }
       }
     }
@@ -122,7 +164,7 @@ class Mover {
     for (int i = 0; i < side; ++i) {
       x[i] = load_first(from + from_lines[std::min(i, lines - 1)], length);
     }
-    transpose(x);
+    transpose_square(x);
 #pragma GCC unroll 16
     for (int i = 0; i < side; ++i) {
       if (i < length) store_first(to + to_lines[i], x[i], lines);
@@ -137,17 +179,25 @@ class Mover {
     for (std::int64_t j = 0; j < columns_; j += side) {
       const int width = static_cast<int>(std::min<std::int64_t>(side, columns_ - j));
       R* in = inside(j);
+      const std::int64_t later =
+          (offsets[std::min(j + side, columns_ - 1)] - offsets[j]) * bytes_of<T>;
       for (const Piece piece : pieces) {
         T* out = outside() + piece.offset;
+        const auto move = [&](int lines, int length) __attribute__((always_inline)) {
+          if constexpr (inward) {
+            turn(out, &offsets[j], lines, in, &block_rows_[piece.position], length);
+          } else {
+            turn(in, &block_rows_[piece.position], length, out, &offsets[j], lines);
+          }
+        };
+        if (width < side || piece.count < side) {
+          move(width, piece.count);
+          continue;
+        }
         // The hardware's prefetcher is slow to start on so many short streams.
-        for (std::int64_t next = j + side; next < std::min(columns_, j + 2 * side); ++next) {
-          __builtin_prefetch(out + offsets[next], inward ? 0 : 1);
-        }
-        if constexpr (inward) {
-          turn(out, &offsets[j], width, in, &block_rows_[piece.position], piece.count);
-        } else {
-          turn(in, &block_rows_[piece.position], piece.count, out, &offsets[j], width);
-        }
+#pragma GCC unroll 16
+        for (int i = 0; i < side; ++i) prefetch(out + offsets[j + i], later);
+        move(side, side);
       }
     }
   }

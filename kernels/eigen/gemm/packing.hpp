@@ -11,6 +11,10 @@ constexpr std::int64_t parts_of(std::int64_t size, std::int64_t part) {
 constexpr std::int64_t round_up(std::int64_t size, std::int64_t step) {
   return parts_of(size, step) * step;
 }
+/// The size of equal parts of at most `most`, which is a multiple of `step`.
+constexpr std::int64_t even_part(std::int64_t size, std::int64_t most, std::int64_t step) {
+  return size <= most ? size : round_up(parts_of(size, parts_of(size, most)), step);
+}
 
 /// Rows of floats or doubles. They are contiguous, or cut into panels of whole packets.
 template <class R>

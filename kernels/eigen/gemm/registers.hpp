@@ -24,10 +24,46 @@ inline constexpr int most_packets = registers / 8;
 inline constexpr int most_rows = 8;
 constexpr int tile_rows(std::int64_t packets) { return packets == most_packets ? 6 : most_rows; }
 
+template <class T>
+inline constexpr std::int64_t bytes_of = sizeof(T);
+
 /// For rows of whole packets: an odd number of them spreads a column over the cache's sets.
 template <class R>
 constexpr std::int64_t odd_stride(std::int64_t columns) {
   return (parts_of(columns, lanes<R>) | 1) * lanes<R>;
+}
+
+template <class R>
+[[gnu::always_inline]] inline Packet<R> splat(R value) {
+  return (Packet<R>)Eigen::internal::pset1<typename Eigen::internal::packet_traits<R>::type>(value);
+}
+
+/// sum += a * b. Left to itself in an unrolled loop, g++ moves sums between registers and loads a
+/// factor again for each use, and these loops are bound by their count of instructions.
+template <class P>
+[[gnu::always_inline]] inline void accumulate(P& sum, P a, P b) {
+#if defined(__FMA__) && defined(__x86_64__)
+  P held = sum;
+  if constexpr (is_single<P>) {
+    asm volatile("vfmadd231ps %2, %1, %0" : "+v"(held) : "v"(a), "v"(b));
+  } else {
+    asm volatile("vfmadd231pd %2, %1, %0" : "+v"(held) : "v"(a), "v"(b));
+  }
+  sum = held;
+#else
+  sum = madd(a, b, sum);
+#endif
+}
+
+/// The address may lie outside the tensor, so it is not formed as a pointer into it.
+[[gnu::always_inline]] inline void prefetch(const void* base, std::int64_t bytes) {
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::intptr_t>(base) + bytes));
+}
+
+/// The rows that the next pass takes. The last two passes share what is left, since a low one has
+/// too few sums to fill the pipelines.
+constexpr std::int64_t next_height(std::int64_t left, std::int64_t tallest) {
+  return left <= tallest ? left : left < 2 * tallest ? (left + 1) / 2 : tallest;
 }
 
 /// Calls `f` with a zero of the type that stores `dtype`, which must be one that sums in R.

@@ -1,4 +1,6 @@
 // Convolutions, their transposes and their gradients, as implicit GEMMs.
+#include "kernels/eigen/gemm/packed_weights.hpp"
+#include "kernels/eigen/ops/conv_channels_last.hpp"
 #include "kernels/eigen/ops/conv_implicit_gemm.hpp"
 #include "kernels/eigen/ops/families.hpp"
 #include "kernels/eigen/runtime/parallel.hpp"
@@ -38,15 +40,26 @@ class Image {
       : source_(problem.pass() == Pass::backward ? problem.forward_input_count() : 0),
         output_(output),
         has_bias_(source_ == 0 && Convolution(problem).has_bias),
+        // Where a filter's taps overlap, two phases could start at one address.
+        packs_(problem.pass() == Pass::forward && problem.input(1).constant() &&
+               (!Convolution(problem).transposed || problem.input(1).contiguous())),
         tasks_(ImplicitGemm<R>(problem, Convolution(problem).transposed == (source_ == 0),
                                problem.input(source_), problem.input(1), problem.output(output),
                                problem.threads())) {}
 
-  void operator()(const Call& call) {
-    const Tensor filter = call.input_tensor(1);
-    const typename ImplicitGemm<R>::Tensors tensors{address_of(call.input_tensor(source_)),
-                                                    address_of(filter), filter.dtype(),
-                                                    address_of(call.output_tensor(output_))};
+  PackedWeights<R> pack(const Call& call) const {
+    PackedWeights<R> filters;
+    if (!packs_ || tasks_.product.depthwise()) return filters;
+    for (std::int64_t task = 0; task < tasks_.product.tasks(); ++task) {
+      tasks_.product.run(task, tensors_of(call), [&](const ConvolutionStep& step) {
+        filters.add(step.size, step.patches, step.filter, step.image);
+      });
+    }
+    return filters;
+  }
+
+  void operator()(const Call& call, const PackedWeights<R>& filters) {
+    const auto tensors = tensors_of(call);
     GemmMatrix biases;
     if (has_bias_) {
       const Tensor bias = call.input_tensor(2);
@@ -56,15 +69,22 @@ class Image {
       tasks_.product.run(task, tensors, [&](const ConvolutionStep& step) {
         const GemmMatrix bias = biases.at(0, step.first_channel);
         if (tasks_.product.depthwise()) return tasks_.depthwise[task].write_image(step, bias);
-        gemm(step.size, step.patches, step.filter, step.image, {.addend = bias});
+        filters.multiply(step.size, step.patches, step.filter, step.image, {.addend = bias});
       });
     });
   }
 
  private:
+  typename ImplicitGemm<R>::Tensors tensors_of(const Call& call) const {
+    const Tensor filter = call.input_tensor(1);
+    return {address_of(call.input_tensor(source_)), address_of(filter), filter.dtype(),
+            address_of(call.output_tensor(output_))};
+  }
+
   std::size_t source_;
   std::size_t output_;
   bool has_bias_;
+  bool packs_;
   Tasks<R> tasks_;
 };
 
@@ -160,7 +180,11 @@ class Convolve {
  public:
   explicit Convolve(const Problem& problem) {
     if (problem.pass() != Pass::backward) {
-      image_.emplace(problem, 0);
+      if (ChannelsLastDepthwise<R>::suits(problem)) {
+        depthwise_.emplace(problem);
+      } else {
+        image_.emplace(problem, 0);
+      }
       return;
     }
     if (const auto output = problem.gradient_of(0)) image_.emplace(problem, *output);
@@ -168,13 +192,19 @@ class Convolve {
     if (const auto output = problem.gradient_of(2)) bias_.emplace(problem, *output);
   }
 
-  void operator()(const Call& call) {
-    if (image_) (*image_)(call);
+  PackedWeights<R> setup(const Call& call) const {
+    return image_ ? image_->pack(call) : PackedWeights<R>();
+  }
+
+  void operator()(const Call& call, const PackedWeights<R>& filters) {
+    if (depthwise_) (*depthwise_)(call);
+    if (image_) (*image_)(call, filters);
     if (filter_) (*filter_)(call);
     if (bias_) (*bias_)(call);
   }
 
  private:
+  std::optional<ChannelsLastDepthwise<R>> depthwise_;
   std::optional<Image<R>> image_;
   std::optional<FilterGradient<R>> filter_;
   std::optional<BiasGradient> bias_;

@@ -55,3 +55,17 @@ benchmarks:
   - <<: *single
     ops: [conv2d, conv_transpose2d]
     inputs: [[2, 3, 6, 37], [3, 3, 3, 3], [3]]
+  # Constant filters, which are packed beforehand for each group, slice and phase.
+  - ops: [conv2d, conv_transpose2d]
+    dtypes: [bf16, f32]
+    threads: [1, 2]
+    inputs: [{shape: [2, 32, 17, 17], layout: channels_last}, {shape: [32, 16, 3, 3], constant: true}, [32]]
+    args: {groups: 2, stride: 2, padding: 1}
+  # Depthwise with channels last: an overlapping last packet, and taps in the padding.
+  - ops: [conv2d]
+    dtypes: [bf16, f32, f64]
+    threads: [2]
+    inputs: [{shape: [2, 37, 19, 23], layout: channels_last}, [37, 1, 3, 5], [37]]
+    configs:
+      - args: {groups: 37, padding: [1, 2]}
+      - args: {groups: 37, padding: [4, 7], stride: [1, 2], dilation: [2, 1]}

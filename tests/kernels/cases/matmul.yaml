@@ -42,3 +42,23 @@ benchmarks:
     passes: [forward, backward]
     threads: [3]
     inputs: [[2, 45, 90], [90, 90]]
+  # Few rows against a large weight in either layout: each height of a pass, and each kind of edge.
+  - ops: [addmm]
+    dtypes: [bf16, f32, f64]
+    args: {alpha: 0.5, beta: -2}
+    grid: {M: [1, 2, 7, 19]}
+    configs:
+      - inputs: [[M, 1], [M, 67], [67, 341]]
+      - inputs: [[85], [M, 531], {shape: [531, 85], layout: transposed}]
+  - ops: [matmul]
+    configs:
+      - inputs: [[31, 19], [19, 1001]]
+      - inputs: [[3, 4101], [4101, 131]]
+      - inputs: [[50, 402], [402, 272]]
+  # Constant weights, which are packed beforehand: whole, in threads' parts, and as a batch.
+  - ops: [matmul]
+    dtypes: [f16, f32]
+    threads: [1, 2]
+    configs:
+      - inputs: [[65, 401], {shape: [401, 263], constant: true}]
+      - inputs: [[3, 70, 33], {shape: [3, 33, 47], constant: true, layout: transposed}]
