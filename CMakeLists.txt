@@ -9,6 +9,7 @@ option(OPBENCH_UNITY "Build the program faster from nothing, and slower after an
 set(OPBENCH_ARCH "-march=native" CACHE STRING "The flags that choose the CPU kernels' instruction set")
 option(OPBENCH_PORTABLE "Build the CPU kernels for every CPU, as packages need, not for OPBENCH_ARCH" OFF)
 set(OPBENCH_TORCH "" CACHE PATH "A PyTorch for the torch back end: the folder above lib/libtorch_cpu.so")
+set(OPBENCH_ONEDNN "" CACHE PATH "A oneDNN for the onednn back end: the folder above lib/libdnnl.so")
 set(OPBENCH_CONDA_ENV "" CACHE PATH "A conda environment to take the libraries from")
 
 include(cmake/conventions.cmake)

@@ -5,7 +5,7 @@
 # and the rest still runs.
 function(opbench_needed_files prefix programs_variable modules_variable)
   file(GLOB_RECURSE modules "${prefix}/lib/opbench/*.so")
-  list(FILTER modules EXCLUDE REGEX "/(jit|cuda|nvrtc|torch)\\.so$")
+  list(FILTER modules EXCLUDE REGEX "/(jit|cuda|nvrtc|torch|onednn)\\.so$")
   set(${modules_variable} ${modules} PARENT_SCOPE)
   set(${programs_variable} "${prefix}/bin/opbench" "${prefix}/lib/opbench/internal/opbench-worker"
     PARENT_SCOPE)

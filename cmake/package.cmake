@@ -8,8 +8,10 @@ if(CPACK_PACKAGE_VERSION MATCHES native)
   message(NOTICE "This package runs only on CPUs like this one; `./bootstrap package` makes one for all.")
 endif()
 
-# It works only with the very PyTorch that it was built against.
-file(REMOVE "${modules}/torch.so" "${modules}/torch.so.preload")
+# These work only with the very library that they were built against, where it lay.
+foreach(name torch onednn)
+  file(REMOVE "${modules}/${name}.so" "${modules}/${name}.so.preload")
+endforeach()
 
 include("${CMAKE_CURRENT_LIST_DIR}/bundle.cmake")
 opbench_add_notices("${prefix}" "${CPACK_OPBENCH_CONDA_ENV}")

@@ -14,7 +14,7 @@ function(opbench_has need)
     set(has_${need} ON PARENT_SCOPE)
   endif()
 endfunction()
-foreach(module torch jit cuda nvrtc)
+foreach(module torch onednn jit cuda nvrtc)
   opbench_has(${module} TARGET opbench_${module})
 endforeach()
 opbench_has(valijson VALIJSON_INCLUDE_DIR)
@@ -82,14 +82,17 @@ function(test_plugin name)
   add_dependencies(test_plugins plugin_${name})
 endfunction()
 
-# The environment in which a test loads the torch back end into its own process. Threads that spin
+# The environments in which a test loads these back ends into its own process. Threads that spin
 # while the checker works would take a core from the next test.
-set(module "${OPBENCH_MODULE_DIR}/torch.so")
-if(EXISTS "${module}.preload")
-  file(STRINGS "${module}.preload" preload)
-  list(JOIN preload ":" preload)
-endif()
-set(torch_environment "OPBENCH_MODULE=${module};LD_PRELOAD=${preload};OMP_WAIT_POLICY=passive")
+foreach(name torch onednn)
+  set(module "${OPBENCH_MODULE_DIR}/${name}.so")
+  set(preload "")
+  if(EXISTS "${module}.preload")
+    file(STRINGS "${module}.preload" preload)
+    list(JOIN preload ":" preload)
+  endif()
+  set(${name}_environment "OPBENCH_MODULE=${module};LD_PRELOAD=${preload};OMP_WAIT_POLICY=passive")
+endforeach()
 
 # That of the tests of Python plugins. Their interpreter is the torch back end's own, if it has one.
 # .ci/run installs Triton beside it.

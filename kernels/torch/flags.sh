@@ -7,7 +7,7 @@
 #   flags.sh preload TORCH OURS...   the libraries that a worker must start with. OURS are copies of
 #                                    libstdc++: the worker's own, then any that the module may need
 #
-# TORCH is the folder above lib/libtorch_cpu.so.
+# TORCH is the folder above lib/libtorch_cpu.so. `preload` serves any other library's prefix too.
 set -euo pipefail
 torch=$2
 # conda's `torch` package folder holds links to the environment's libraries, and no headers.

@@ -174,6 +174,28 @@ test_a_torch_that_cannot_be_had_is_not_remembered() {
   bootstrap 0 list
 }
 
+test_onednn_is_installed_remembered_and_dropped() {
+  machine apt-get
+  bootstrap 1 --with onednn list
+  has "$err" 'could not get oneDNN'
+  bootstrap 0 list
+  "$FAKE" "$WORLD" micromamba
+  bootstrap 0 --with onednn list
+  has "$log" "--prefix $deps/onednn --override-channels --channel conda-forge onednn >="
+  has "$log" "-DOPBENCH_ONEDNN=$deps/onednn"
+  rm -r "$checkout/build"
+  bootstrap 0 list
+  has "$log" "-DOPBENCH_ONEDNN=$deps/onednn"
+  lacks "$log" micromamba
+  rm -r "$deps/onednn"
+  bootstrap 0 list
+  has "$log" "--prefix $deps/onednn"
+  bootstrap 0 --without onednn
+  has "$log" $'-DOPBENCH_ONEDNN=\n'
+  bootstrap 0 list
+  lacks "$log" OPBENCH_ONEDNN
+}
+
 test_cuda_is_built_for_the_oldest_gpu_once_there_is_one() {
   machine apt-get nvcc
   bootstrap 0 list

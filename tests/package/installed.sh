@@ -187,7 +187,7 @@ test_man() {
 
 check_listing() {
   local file
-  for file in bin/opbench lib/opbench/{ops.so,eigen.so,torch.missing,internal/{probe.so,opbench-worker}} \
+  for file in bin/opbench lib/opbench/{ops.so,eigen.so,{torch,onednn}.missing,internal/{probe.so,opbench-worker}} \
     include/opbench/{kernel.hpp,vendor/dlpack/dlpack.h} lib/cmake/opbench/opbench-config.cmake \
     share/opbench/{specs/unary.yaml,schemas/spec.schema.json} share/doc/opbench/{LICENSE,docs/install.md} \
     share/opbench/source/kernels/{torch/flags.sh,fusion/graph.cpp} lib/opbench/python/build_torch.py \
@@ -195,6 +195,7 @@ check_listing() {
     has "$1"$'\n' "/$file"$'\n'
   done
   lacks "$1" torch.so
+  lacks "$1" onednn.so
 }
 
 test_deb() {
