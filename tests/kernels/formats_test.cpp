@@ -5,7 +5,7 @@
 #include "kernels/common/code_range.hpp"
 #include "kernels/common/quantized.hpp"
 #include "tests/kernels/evaluation.hpp"
-#include "tests/support/in_process.hpp"
+#include "tests/kernels/verdict.hpp"
 
 namespace opbench::test {
 namespace {
@@ -77,14 +77,10 @@ void dequantize(const Call& call) {
 }
 
 Status verdict(Way chosen, const std::string& entry) {
-  static const Backend kernels("kernels", [](Backend& backend) {
-    backend.add("quantize", cpu, floats, &quantize);
-    backend.add("dequantize", cpu, floats, &dequantize);
-  });
   way = chosen;
-  const Outcome outcome = check_in_process(cases_of(entry).at(0), *kernels.module());
-  UNSCOPED_INFO(entry << ", way " << static_cast<int>(chosen) << ": " << outcome.reason);
-  return outcome.status;
+  const Case c = cases_of(entry).at(0);
+  UNSCOPED_INFO("way " << static_cast<int>(chosen));
+  return verdict_on(c, c.op->name == "quantize" ? &quantize : &dequantize);
 }
 
 TEST_CASE("quantize admits either side of a tie, and no other code") {

@@ -2,33 +2,19 @@
 #include <opbench/kernel.hpp>
 
 #include "tests/kernels/evaluation.hpp"
-#include "tests/support/in_process.hpp"
+#include "tests/kernels/verdict.hpp"
 
 namespace opbench::test {
 namespace {
-
-/// Checks a kernel that is written over `Tensor::at` and `put`.
-Outcome check_kernel(const std::string& entry, const std::function<void(const Call&)>& kernel) {
-  static const std::function<void(const Call&)>* current = nullptr;
-  static const Backend module("mine", [](Backend& backend) {
-    for (const char* op : {"rope", "swiglu", "add_rms_norm", "top_p_sample", "group_norm"}) {
-      backend.add(op, cpu, floats, [](const Call& call) { (*current)(call); });
-    }
-  });
-  current = &kernel;
-  Outcome outcome = check_in_process(cases_of(entry).at(0), *module.module());
-  current = nullptr;
-  return outcome;
-}
 
 /// Each variant's name starts with "honest", or else it must be caught.
 template <class Kernel>
 void check_variants(const std::string& entry, const std::vector<std::string>& variants,
                     const Kernel& kernel) {
   for (const std::string& variant : variants) {
-    const Outcome outcome = check_kernel(entry, [&](const Call& call) { kernel(call, variant); });
-    INFO(entry << ": " << variant << ": " << outcome.reason);
-    CHECK(outcome.status == (variant.starts_with("honest") ? Status::ok : Status::wrong));
+    INFO(variant);
+    const Status status = verdict_on(entry, [&](const Call& call) { kernel(call, variant); });
+    CHECK(status == (variant.starts_with("honest") ? Status::ok : Status::wrong));
   }
 }
 

@@ -2,7 +2,7 @@
 #include <opbench/kernel.hpp>
 
 #include "tests/kernels/evaluation.hpp"
-#include "tests/support/in_process.hpp"
+#include "tests/kernels/verdict.hpp"
 
 namespace opbench::test {
 namespace {
@@ -22,12 +22,10 @@ enum class Method : std::uint8_t {
   works_in_collect
 };
 
-/// The kernels below have no other state.
-Method method = Method::in_f32;
-
 /// On lists of one tensor.
 struct Optimizer {
   Problem problem;
+  Method method;
 
   float value(const char* name) const { return problem.attribute<float>(name); }
   float kept(float x) const {
@@ -83,17 +81,11 @@ struct Optimizer {
 };
 
 void check_methods(const std::string& entry, std::initializer_list<Method> faults) {
-  static const Backend kernels("kernels", [](Backend& backend) {
-    for (const char* op : {"adamw_", "sgd_"}) {
-      backend.add(op, cpu, floats, [](const Problem& problem) { return Optimizer{problem}; });
-    }
-  });
   for (const Case& c : cases_of(entry + ", rows: [{M: 8, N: 67, T: 1}]")) {
     const auto expect = [&](Method chosen, Status status) {
-      method = chosen;
-      const Outcome outcome = check_in_process(c, *kernels.module());
-      INFO(c.id << ", method " << static_cast<int>(chosen) << ": " << outcome.reason);
-      CHECK(outcome.status == status);
+      INFO("method " << static_cast<int>(chosen));
+      const auto optimizer = [=](const Problem& problem) { return Optimizer{problem, chosen}; };
+      CHECK(verdict_on(c, optimizer) == status);
     };
     expect(Method::in_f32, Status::ok);
     expect(Method::rounds_each_step, Status::ok);

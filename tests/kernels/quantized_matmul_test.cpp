@@ -4,8 +4,8 @@
 
 #include "kernels/common/quantized_product.hpp"
 #include "tests/kernels/catalogue.hpp"
+#include "tests/kernels/verdict.hpp"
 #include "tests/support/catch.hpp"
-#include "tests/support/in_process.hpp"
 
 namespace opbench::test {
 namespace {
@@ -31,14 +31,14 @@ struct Recipe {
 };
 
 /// x as multiples of steps.
-struct Row {
+struct SteppedRow {
   std::vector<double> codes;
   std::vector<double> steps;
 };
 
-Row row_of(const QuantizedProduct& product, const Call& call, const Recipe& recipe,
-           std::int64_t row) {
-  Row x{std::vector<double>(product.depth), std::vector<double>(product.depth, 1)};
+SteppedRow row_of(const QuantizedProduct& product, const Call& call, const Recipe& recipe,
+                  std::int64_t row) {
+  SteppedRow x{std::vector<double>(product.depth), std::vector<double>(product.depth, 1)};
   for (std::int64_t k = 0; k < product.depth; ++k) {
     x.codes[k] = static_cast<double>(call.input_tensor(0).at((row * product.depth) + k));
     if (product.scales_left)
@@ -58,7 +58,7 @@ Row row_of(const QuantizedProduct& product, const Call& call, const Recipe& reci
   return x;
 }
 
-double dot(const QuantizedProduct& product, const QuantizedFactor& right, const Row& x,
+double dot(const QuantizedProduct& product, const QuantizedFactor& right, const SteppedRow& x,
            std::int64_t column, const Recipe& recipe, DType dtype) {
   const auto has = [&](Flaw flaw) { return recipe.flaw == flaw; };
   const auto narrowed = [&](double value) {
@@ -91,16 +91,13 @@ double dot(const QuantizedProduct& product, const QuantizedFactor& right, const 
   return total;
 }
 
-/// A module's function can hold nothing.
-Recipe current;
-
-auto prepare(const Problem& problem) {
-  return [product = QuantizedProduct(problem)](const Call& call) {
+auto prepare(const Recipe& recipe, const Problem& problem) {
+  return [recipe, product = QuantizedProduct(problem)](const Call& call) {
     const Tensor y = call.output_tensor(0);
     for (std::int64_t row = 0; row < product.rows; ++row) {
-      const Row x = row_of(product, call, current, row);
+      const SteppedRow x = row_of(product, call, recipe, row);
       for (std::int64_t column = 0; column < product.columns; ++column) {
-        const double sum = dot(product, product.right(call), x, column, current, y.dtype());
+        const double sum = dot(product, product.right(call), x, column, recipe, y.dtype());
         with_type(y.dtype(), [&]<class T>(T) {
           y.data<T>()[(row * product.columns) + column] = narrow<T>(sum);
         });
@@ -110,14 +107,7 @@ auto prepare(const Problem& problem) {
 }
 
 Status verdict(const std::string& entry, Recipe recipe) {
-  static const Backend plain("plain", [](Backend& backend) {
-    backend.add("quantized_linear", cpu, floats, prepare);
-    backend.add("scaled_mm", cpu, i8, prepare);
-  });
-  current = recipe;
-  const Outcome outcome = check_in_process(cases_of(entry).at(0), *plain.module());
-  UNSCOPED_INFO(entry << ": " << outcome.reason);
-  return outcome.status;
+  return verdict_on(entry, [&](const Problem& problem) { return prepare(recipe, problem); });
 }
 
 /// As deep as a real layer, since the bound grows with the depth.

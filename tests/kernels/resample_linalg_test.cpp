@@ -7,6 +7,8 @@ namespace {
 
 using Pick = std::function<int(int)>;
 
+using PlainKernel = std::function<void(const Call&)>;
+
 PlainKernel picking(const Pick& pick) {
   return [=](const Call& call) {
     for (int i = 0; float& y : call.output<float>(0)) y = call.input<float>(0)[pick(i++)];
@@ -83,16 +85,16 @@ TEST_CASE("a scatter that loses all but one of the terms for a place is caught")
   }
 }
 
-enum class Flaw : std::uint8_t { none, no_pivots, skips_only_zeros, signed_pivots, tf32 };
+enum class SolverFlaw : std::uint8_t { none, no_pivots, skips_only_zeros, signed_pivots, tf32 };
 
 /// As a tensor core reads a factor.
-float as_read(Flaw flaw, float x) {
-  if (flaw != Flaw::tf32) return x;
+float as_read(SolverFlaw flaw, float x) {
+  if (flaw != SolverFlaw::tf32) return x;
   return std::bit_cast<float>((std::bit_cast<std::uint32_t>(x) + 0x1000) & ~0x1fffU);
 }
 
 /// Gaussian elimination on one matrix. With no right-hand side, it inverts.
-void eliminate(Flaw flaw, const Call& call) {
+void eliminate(SolverFlaw flaw, const Call& call) {
   const std::int64_t n = call.input_tensor(0).shape()[0];
   const std::int64_t k = call.output_tensor(0).shape()[1];
   std::vector rows(n, std::vector<float>(n + k));
@@ -106,9 +108,9 @@ void eliminate(Flaw flaw, const Call& call) {
   }
   for (std::int64_t j = 0; j < n; ++j) {
     const auto merit = [&](const std::vector<float>& row) -> float {
-      if (flaw == Flaw::no_pivots) return 0;
-      if (flaw == Flaw::skips_only_zeros) return row[j] != 0 ? 1 : 0;
-      return flaw == Flaw::signed_pivots ? row[j] : std::abs(row[j]);
+      if (flaw == SolverFlaw::no_pivots) return 0;
+      if (flaw == SolverFlaw::skips_only_zeros) return row[j] != 0 ? 1 : 0;
+      return flaw == SolverFlaw::signed_pivots ? row[j] : std::abs(row[j]);
     };
     rows[j].swap(*std::ranges::max_element(rows.begin() + j, rows.end(), {}, merit));
     for (std::int64_t i = j + 1; i < n; ++i) {
@@ -132,20 +134,21 @@ TEST_CASE("a solver must choose its pivots, and keep its precision") {
   for (const char* entry :
        {"ops: solve, inputs: [[7, 7], [7, 2]]", "ops: solve, inputs: [[100, 100], [100, 1]]",
         "ops: inverse, inputs: [[33, 33]]"}) {
-    for (const Flaw flaw :
-         {Flaw::none, Flaw::no_pivots, Flaw::skips_only_zeros, Flaw::signed_pivots, Flaw::tf32}) {
+    for (const SolverFlaw flaw :
+         {SolverFlaw::none, SolverFlaw::no_pivots, SolverFlaw::skips_only_zeros,
+          SolverFlaw::signed_pivots, SolverFlaw::tf32}) {
       INFO(entry << ", flaw " << static_cast<int>(flaw));
       const auto kernel = [=](const Call& call) { eliminate(flaw, call); };
-      CHECK(verdict_on(entry, kernel) == (flaw == Flaw::none ? Status::ok : Status::wrong));
+      CHECK(verdict_on(entry, kernel) == (flaw == SolverFlaw::none ? Status::ok : Status::wrong));
     }
     // The timed values need pivots too.
     CHECK(verdict_on(
-              entry, [](const Call& call) { eliminate(Flaw::no_pivots, call); }, false) ==
+              entry, [](const Call& call) { eliminate(SolverFlaw::no_pivots, call); }, false) ==
           Status::wrong);
   }
 }
 
-void factor(Flaw flaw, const Call& call) {
+void factor(SolverFlaw flaw, const Call& call) {
   const std::int64_t n = call.input_tensor(0).shape()[0];
   const auto l = call.output<float>(0);
   std::ranges::fill(l, 0.0F);
@@ -163,8 +166,8 @@ TEST_CASE("a large factorisation may not use TF32 in its updates") {
   for (const auto& [entry, method] : {std::pair{"ops: cholesky, inputs: [[400, 400]]", &factor},
                                       {"ops: solve, inputs: [[400, 400], [400, 1]]", &eliminate}}) {
     INFO(entry);
-    CHECK(verdict_on(entry, std::bind_front(method, Flaw::none), false) == Status::ok);
-    CHECK(verdict_on(entry, std::bind_front(method, Flaw::tf32), false) == Status::wrong);
+    CHECK(verdict_on(entry, std::bind_front(method, SolverFlaw::none), false) == Status::ok);
+    CHECK(verdict_on(entry, std::bind_front(method, SolverFlaw::tf32), false) == Status::wrong);
   }
 }
 

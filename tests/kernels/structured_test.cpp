@@ -3,7 +3,7 @@
 #include <set>
 
 #include "tests/kernels/evaluation.hpp"
-#include "tests/support/in_process.hpp"
+#include "tests/kernels/verdict.hpp"
 
 namespace opbench::test {
 namespace {
@@ -150,15 +150,9 @@ void attend(const Call& call, Slip slip) {
   }
 }
 
-Status verdict_on(Slip slip, const char* axes, std::uint64_t seed) {
-  static Slip current;
-  static const Backend slipping("slipping", [](Backend& backend) {
-    backend.add("paged_attention", cpu, bf16, [](const Call& call) { attend(call, current); });
-  });
-  current = slip;
-  const Case c =
-      cases_of(fmt::format("ops: paged_attention, dtypes: bf16, grid: {{{}}}", axes)).at(0);
-  return check_in_process(c, *slipping.module(), seed).status;
+Status verdict(Slip slip, const char* axes) {
+  return verdict_on(fmt::format("ops: paged_attention, dtypes: bf16, grid: {{{}}}", axes),
+                    [=](const Call& call) { attend(call, slip); });
 }
 
 TEST_CASE("slips in paged attention are caught in bf16, on short sequences and on long ones") {
@@ -166,16 +160,16 @@ TEST_CASE("slips in paged attention are caught in bf16, on short sequences and o
   for (const char* axes :
        {"B: 3, L: 1, G: 2, R: 2, T: 4, D: 32", "B: 2, L: 1, G: 2, R: 2, T: 256, D: 128"}) {
     INFO(axes);
-    CHECK(verdict_on(none, axes, 1) == Status::ok);
+    CHECK(verdict(none, axes) == Status::ok);
     for (const Slip slip : {late_page, table_ignored, length_ignored, whole_pages, key_too_many,
                             key_too_few, new_page_dropped, heads_in_turn}) {
       INFO("slip " << static_cast<int>(slip));
-      CHECK(verdict_on(slip, axes, 1) == Status::wrong);
+      CHECK(verdict(slip, axes) == Status::wrong);
     }
   }
   const char* const prefill = "B: 2, L: 2, G: 1, R: 2, T: 64, D: 64";
-  CHECK(verdict_on(none, prefill, 1) == Status::ok);
-  CHECK(verdict_on(not_causal, prefill, 1) == Status::wrong);
+  CHECK(verdict(none, prefill) == Status::ok);
+  CHECK(verdict(not_causal, prefill) == Status::wrong);
 }
 
 TEST_CASE(

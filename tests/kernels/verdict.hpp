@@ -5,25 +5,25 @@
 #include <opbench/kernel.hpp>
 
 #include "tests/kernels/catalogue.hpp"
+#include "tests/support/catch.hpp"
 #include "tests/support/in_process.hpp"
 
 namespace opbench::test {
 
-using PlainKernel = std::function<void(const Call&)>;
+/// `kernel` has either form that `Backend::add` takes. The next assertion shows the reason.
+template <class Kernel>
+engine::Status verdict_on(const engine::Case& c, const Kernel& kernel, bool hard_values = true) {
+  static std::function<void(Backend&)> describe;  // A back end takes only a plain function.
+  describe = [&](Backend& made) { made.add(c.op->name, cpu, c.dtype, kernel, c.pass); };
+  const Backend backend("tried", [](Backend& made) { std::exchange(describe, {})(made); });
+  const Outcome outcome = check_in_process(c, *backend.module(), 1, false, {}, hard_values);
+  UNSCOPED_INFO(c.id << ": " << outcome.reason);
+  return outcome.status;
+}
 
-/// On one f32 case with contiguous tensors.
-inline engine::Status verdict_on(const std::string& entry, const PlainKernel& kernel,
-                                 bool hard_values = true) {
-  const engine::Case c = cases_of(entry).at(0);
-  static const engine::Case* current = nullptr;  // A back end is described by a plain function.
-  static const PlainKernel* body = nullptr;
-  current = &c;
-  body = &kernel;
-  const Backend backend(
-      "tried", [](Backend& made) { made.add(current->op->name, cpu, f32, *body, current->pass); });
-  current = nullptr;
-  body = nullptr;
-  return check_in_process(c, *backend.module(), 1, false, {}, hard_values).status;
+template <class Kernel>
+engine::Status verdict_on(const std::string& entry, const Kernel& kernel, bool hard_values = true) {
+  return verdict_on(cases_of(entry).at(0), kernel, hard_values);
 }
 
 }  // namespace opbench::test
