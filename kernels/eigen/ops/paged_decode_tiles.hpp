@@ -133,7 +133,7 @@ template <int rows, class T>
     Floats sums[step];
     const T* key[keys];
 #pragma GCC unroll 16
-    for (int i = 0; i < step; ++i) sums[i] = Floats{};
+    for (Floats& sum : sums) sum = Floats{};
 #pragma GCC unroll 16
     for (int k = 0; k < keys; ++k) key[k] = tokens[first + k] + start;
     const float* q = queries;
