@@ -116,8 +116,8 @@ def every_dim(x: Any) -> Any:
 
 def namespace() -> dict[str, Any]:
     """The globals of that text."""
-    modules = ("torch", "F", "_formats", "_optimizers")
-    own = {name: globals()[name] for name in (*OWN.split(), "every_dim", *modules)}
+    own = {name: globals()[name] for name in (*OWN.split(), "every_dim", "torch", "F")}
+    own |= {"_formats": _formats, "_optimizers": _optimizers}
     return {**own, "__name__": "opbench_case", "inf": math.inf, "nan": math.nan}
 
 

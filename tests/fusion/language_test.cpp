@@ -83,6 +83,8 @@ TEST_CASE("a bad expression is refused at its place, with the cause") {
       {"clamp(x, 0, 6)", 1, "attributes go by name"},
       {"min(x)", 1, "needs 2 inputs"},
       {"relu_(x)", 1, "in place"},
+      {"sgd_([x], [y], [y])", 1, "in place"},
+      {"to(x, dtype=i32)", 1, "mixes dtypes"},
       {"argsort(x)", 1, "no one right answer"},
       {repeated("(", 200) + "x", 65, "deeper than the limit of 64"},
       {repeated("-", 4000) + "x", 65, "deeper than the limit of 64"},

@@ -24,13 +24,18 @@ Ints truncated(Floats x) {
 [[maybe_unused]] Floats from_longs(const std::int64_t* x) {
   const auto first = load_as<Ints>(x);
   const auto second = load_as<Ints>(x + (width / 2));
-  const Ints low = shuffle(first, second, [](int i) { return 2 * i; });
-  const Ints high = shuffle(first, second, [](int i) { return (2 * i) + 1; });
-  Floats y = __builtin_convertvector(low, Floats);
+  // Shuffles within 16 bytes are the cheap ones, and leave the two packets' pairs alternating.
+  constexpr auto low_word = [](int i) { return (i & -4) + (i % 2 * 2) + (i / 2 % 2 * width); };
+  const Ints low = shuffle(first, second, low_word);
+  const Ints high = shuffle(first, second, [](int i) { return decltype(low_word){}(i) + 1; });
   if (any(high != low >> 31)) [[unlikely]] {
-    for (int i = 0; i < width; ++i) y[i] = static_cast<float>(x[i]);
+    std::array<float, width> each{};
+    std::copy_n(x, width, each.begin());
+    return load(each.data());
   }
-  return y;
+  const auto pairs = (Packet<double>)__builtin_convertvector(low, Floats);
+  return (Floats)shuffle(pairs, pairs,
+                         [](int i) { return (i % (width / 4) * 2) + (i / (width / 4)); });
 }
 
 template <class From, class To>

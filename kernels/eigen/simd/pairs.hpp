@@ -22,6 +22,13 @@ template <class T>
                                  _mm256_permute4x64_epi64(mixed, 0xd8));
     }
   }
+#ifdef __F16C__
+  if constexpr (std::is_same_v<T, Half>) {
+    const auto halves = [](__m256 x) { return _mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT); };
+    return _mm256_storeu_si256(reinterpret_cast<__m256i*>(to),
+                               _mm256_set_m128i(halves(second), halves(first)));
+  }
+#endif
 #endif
   store(to, first);
   store(to + lanes<float>, second);

@@ -16,6 +16,8 @@ benchmarks:
       - inputs: [{shape: [9, 40], strides: [50, 1]}, {shape: [9, 40], dtype: f64, layout: transposed}]
       - inputs: [{shape: [33], strides: [3]}, {shape: [], dtype: f8e4m3}]
       - inputs: [{shape: [3, 40, 64], strides: [5000, 70, 1]}, {shape: [3, 40, 64], layout: transposed}]
+      - inputs: [[3, 17, 40], {shape: [17, 40], layout: transposed}]
+      - {inputs: [{shape: [300, 257], layout: transposed}, [300, 257]], threads: 2}
   - ops: [copy_]
     passes: [backward]
     dtypes: [f32, bf16]
