@@ -24,15 +24,6 @@ Flags add_parameters(const Problem& problem, std::vector<Argument>& arguments) {
   return flags;
 }
 
-/// As [batch, channels, ...], with a batch of 1 if the tensor has only `axes` + 1 dimensions.
-Layout batched(const Tensor& tensor, std::size_t axes) {
-  Dims sizes(tensor.shape().begin(), tensor.shape().end());
-  Dims strides(tensor.strides().begin(), tensor.strides().end());
-  sizes.insert(sizes.begin(), axes + 2 - tensor.rank(), 1);
-  strides.insert(strides.begin(), axes + 2 - tensor.rank(), 0);
-  return layout_of(tensor, sizes, strides);
-}
-
 }  // namespace
 
 Primitive prepare_layer_norm(const Problem& problem) {
@@ -111,8 +102,8 @@ Primitive prepare_pool(const Problem& problem) {
   const auto algorithm = pooling.max      ? dnnl::algorithm::pooling_max
                          : counts_padding ? dnnl::algorithm::pooling_avg_include_padding
                                           : dnnl::algorithm::pooling_avg_exclude_padding;
-  const Layout x = batched(problem.input(0), axes);
-  const Layout y = batched(problem.output(0), axes);
+  const Layout x = padded_to(axes + 2, problem.input(0));
+  const Layout y = padded_to(axes + 2, problem.output(0));
   return Primitive::fastest(problem, {{DNNL_ARG_SRC, 0, x}, {DNNL_ARG_DST, 0, y}}, {[&] {
                               return dnnl::pooling_forward::primitive_desc(
                                   engine(), inference, algorithm, without_gaps(x), y, stride,

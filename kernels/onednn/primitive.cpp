@@ -60,10 +60,16 @@ Layout layout_of(const Tensor& tensor, const Dims& sizes, Dims strides) {
   return made;
 }
 
+Layout padded_to(std::size_t rank, const Tensor& tensor) {
+  Dims sizes(rank, 1);
+  Dims strides(rank, 0);
+  std::ranges::copy_backward(tensor.shape(), sizes.end());
+  std::ranges::copy_backward(tensor.strides(), strides.end());
+  return layout_of(tensor, sizes, strides);
+}
+
 Layout layout_of(const Tensor& tensor) {
-  if (tensor.rank() == 0) return layout_of(tensor, {1});
-  return layout_of(tensor, {tensor.shape().begin(), tensor.shape().end()},
-                   {tensor.strides().begin(), tensor.strides().end()});
+  return padded_to(std::max<std::size_t>(tensor.rank(), 1), tensor);
 }
 
 Layout any_format(const Layout& layout) {

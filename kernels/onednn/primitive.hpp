@@ -19,6 +19,8 @@ dnnl::primitive_attr attributes();
 /// A tensor's elements, seen with these sizes and strides. No strides mean row-major.
 Layout layout_of(const Tensor& tensor, const Dims& sizes, Dims strides = {});
 Layout layout_of(const Tensor& tensor);
+/// With dimensions of size 1 in front, up to this rank.
+Layout padded_to(std::size_t rank, const Tensor& tensor);
 /// Leaves the format to oneDNN.
 Layout any_format(const Layout& layout);
 Layout row_major(const Layout& layout);

@@ -54,12 +54,14 @@ struct Matrices {
   Contraction::Dimensions batch;
 };
 
-/// Appends a post-op of the result and an input, and gives the argument that it takes.
-Argument add_step(dnnl::post_ops& steps, dnnl::algorithm step, std::size_t input,
-                  const Layout& layout) {
-  const int name = DNNL_ARG_ATTR_MULTIPLE_POST_OP(steps.len()) | DNNL_ARG_SRC_1;
-  steps.append_binary(step, row_major(layout));
-  return {name, input, layout};
+/// Appends a post-op of the result and an operand, and gives the name of that argument.
+int add_step(dnnl::post_ops& steps, dnnl::algorithm step, const Layout& operand) {
+  steps.append_binary(step, operand);
+  return DNNL_ARG_ATTR_MULTIPLE_POST_OP(steps.len() - 1) | DNNL_ARG_SRC_1;
+}
+
+Layout in_f32(const Layout& layout) {
+  return {layout.get_dims(), dnnl::memory::data_type::f32, Dims{}};
 }
 
 /// The first three arguments are the factors and the result.
@@ -67,17 +69,21 @@ Primitive fastest_product(const Problem& problem, const std::vector<Argument>& a
                           const Layout& bias, const dnnl::primitive_attr& settings) {
   const Layout& a = arguments[0].layout;
   const Layout& b = arguments[1].layout;
-  const auto with = [&](const Layout& left, const Layout& right) -> Candidate {
-    return [&, left, right] {
-      return dnnl::matmul::primitive_desc(engine(), left, right, bias, arguments[2].layout,
-                                          settings);
-    };
+  std::vector results{arguments[2].layout};
+  // A CPU without bf16 has a fast product of integers only into f32.
+  if (problem.dtype() == i8 && problem.output(0).dtype() != f32)
+    results.push_back(in_f32(results[0]));
+  std::vector<Candidate> candidates;
+  const auto add = [&](const Layout& left, const Layout& right) {
+    for (const Layout& y : results) {
+      candidates.emplace_back([&, left, right, y] {
+        return dnnl::matmul::primitive_desc(engine(), left, right, bias, y, settings);
+      });
+    }
   };
-  std::vector candidates{with(a, b)};
-  if (problem.input(arguments[1].tensor).constant()) candidates.push_back(with(a, any_format(b)));
-  if (without_gaps(a) != a || without_gaps(b) != b) {
-    candidates.push_back(with(without_gaps(a), without_gaps(b)));
-  }
+  add(a, b);
+  if (problem.input(arguments[1].tensor).constant()) add(a, any_format(b));
+  if (without_gaps(a) != a || without_gaps(b) != b) add(without_gaps(a), without_gaps(b));
   return Primitive::fastest(problem, arguments, candidates);
 }
 
@@ -137,7 +143,8 @@ Primitive prepare_product(const Problem& problem) {
       bias = row_major(c);
       arguments.push_back({DNNL_ARG_BIAS, *what.addend_input, c});
     } else {
-      arguments.push_back(add_step(steps, dnnl::algorithm::binary_add, *what.addend_input, c));
+      arguments.push_back(
+          {add_step(steps, dnnl::algorithm::binary_add, row_major(c)), *what.addend_input, c});
     }
     scale(what.beta);
   }
@@ -147,9 +154,10 @@ Primitive prepare_product(const Problem& problem) {
 }
 
 Primitive prepare_scaled_mm(const Problem& problem) {
-  std::vector<Argument> arguments{{DNNL_ARG_SRC, 0, layout_of(problem.input(0))},
-                                  {DNNL_ARG_WEIGHTS, 1, layout_of(problem.input(1))},
-                                  {DNNL_ARG_DST, 0, layout_of(problem.output(0))}};
+  // oneDNN's fast kernels take a scale for each row only as a post-op, and only in a batch.
+  std::vector<Argument> arguments{{DNNL_ARG_SRC, 0, padded_to(3, problem.input(0))},
+                                  {DNNL_ARG_WEIGHTS, 1, padded_to(3, problem.input(1))},
+                                  {DNNL_ARG_DST, 0, padded_to(3, problem.output(0))}};
   const Tensor of_rows = problem.input(2);
   const Tensor of_columns = problem.input(3);
   if (of_rows.dtype() != f32 || of_columns.dtype() != f32 || from_end(of_rows, 1) > 1 ||
@@ -157,17 +165,15 @@ Primitive prepare_scaled_mm(const Problem& problem) {
     throw Unsupported("the onednn back end takes f32 scales for a tensor, a row or a column");
   }
   dnnl::primitive_attr settings = attributes();
-  settings.set_scales_mask(DNNL_ARG_WEIGHTS, of_columns.elements() > 1 ? 2 : 0);
+  settings.set_scales_mask(DNNL_ARG_WEIGHTS, of_columns.elements() > 1 ? 1 << 2 : 0);
   arguments.push_back(
       {DNNL_ARG_ATTR_SCALES | DNNL_ARG_WEIGHTS, 3, layout_of(of_columns, {of_columns.elements()})});
-  // oneDNN's fast kernels take a scale for each row only as a post-op, which the bias must follow.
   dnnl::post_ops steps;
-  arguments.push_back(
-      add_step(steps, dnnl::algorithm::binary_mul, 2, layout_of(of_rows, {of_rows.elements(), 1})));
-  if (const auto bias = given(problem, 4)) {
-    arguments.push_back(
-        add_step(steps, dnnl::algorithm::binary_add, 4, layout_of(*bias, {1, bias->elements()})));
-  }
+  const auto add = [&](dnnl::algorithm step, std::size_t input, const Layout& operand) {
+    arguments.push_back({add_step(steps, step, in_f32(operand)), input, operand});
+  };
+  add(dnnl::algorithm::binary_mul, 2, layout_of(of_rows, {1, of_rows.elements(), 1}));
+  if (const auto bias = given(problem, 4)) add(dnnl::algorithm::binary_add, 4, padded_to(3, *bias));
   settings.set_post_ops(steps);
   return fastest_product(problem, arguments, {}, settings);
 }

@@ -44,7 +44,7 @@ template <class P>
 [[gnu::always_inline]] inline void accumulate(P& sum, P a, P b) {
 #if defined(__FMA__) && defined(__x86_64__)
   P held = sum;
-  if constexpr (is_single<P>) {
+  if constexpr (is_single<P>) {  // NOLINT(bugprone-branch-clone): the instructions differ.
     asm volatile("vfmadd231ps %2, %1, %0" : "+v"(held) : "v"(a), "v"(b));
   } else {
     asm volatile("vfmadd231pd %2, %1, %0" : "+v"(held) : "v"(a), "v"(b));
