@@ -29,7 +29,7 @@ def main() -> None:
         ours = results.pop("eigen", None)
         if ours is None or not results:
             continue
-        best = min(results.values(), key=lambda result: result["time_ns"])
+        best = min(results.values(), key=lambda result: float(result["time_ns"]))
         row = ", ".join(sorted(best["tags"], key=lambda tag: tag in ("tuned", "fresh")))
         near_limit = (best["fraction_of_limit"] or 0) >= 0.8
         rows[row, 2 if "/threads=2" in case else 1][near_limit].append(
