@@ -12,7 +12,7 @@ from typing import Any
 import torch
 from torch.nn import functional as F
 
-from opbench import _formats, _optimizers
+from opbench import _compositions, _formats, _optimizers
 
 REDUCTIONS = "amax amin logsumexp mean norm prod sum var"
 IN_FUNCTIONAL = """
@@ -20,17 +20,17 @@ IN_FUNCTIONAL = """
     scaled_dot_product_attention conv1d conv2d conv3d conv_transpose1d conv_transpose2d
     adaptive_avg_pool2d avg_pool1d avg_pool2d max_pool1d max_pool2d
 """
-OWN = "batch_norm dropout layer_norm lstm negative_binomial prod rms_norm unique weighted_sum"
-OWN += " quantized_linear scaled_mm"
-OWN += " add_rms_norm group_norm instance_norm rope swiglu top_p_sample"
-OWN += " grouped_mm paged_attention"
-OWN += " interpolate"
+COMPOSED = """
+    add_rms_norm batch_norm dropout group_norm grouped_mm instance_norm interpolate layer_norm lstm
+    negative_binomial paged_attention prod quantized_linear rms_norm rope scaled_mm swiglu
+    top_p_sample unique weighted_sum
+"""
 
 #: The ops that are neither `torch.OP` nor, in place, a tensor's method.
 #: `{all}` is the tensors and then the attributes by name, and `{named}` is the attributes alone.
 TEMPLATES = {
     **{op: f"F.{op}({{all}})" for op in IN_FUNCTIONAL.split()},
-    **{op: f"{op}({{all}})" for op in OWN.split()},
+    **{op: f"{op}({{all}})" for op in COMPOSED.split()},
     **{op: f"_formats.{op}({{all}})" for op in ("dequantize", "quantize", "to")},
     **{op: f"_optimizers.{op}({{all}})" for op in ("adamw_", "sgd_")},
     "cholesky": "torch.linalg.cholesky({all})",
@@ -52,174 +52,6 @@ TEMPLATES = {
     "solve": "torch.linalg.solve({0}, {1})",
     "uniform_": "{0}.uniform_({from}, {to})",
 }
-
-
-def batch_norm(x: Any, *rest: Any, training: bool = False, eps: float = 1e-5) -> Any:
-    """In training PyTorch would update the running statistics, which are inputs."""
-    weight, bias, mean, variance = (*rest, None, None, None, None)[:4]
-    running = (None, None) if training else (mean, variance)
-    return F.batch_norm(x, *running, weight, bias, training, eps=eps)
-
-
-def _normalized(x: Any, weight: Any, shape: int | Sequence[int] | None) -> Any:
-    if shape is None:
-        return x.shape[-1:] if weight is None else weight.shape
-    return (shape,) if isinstance(shape, int) else shape
-
-
-def layer_norm(
-    x: Any, weight: Any = None, bias: Any = None, normalized_shape: Any = None, eps: float = 1e-5
-) -> Any:
-    return F.layer_norm(x, _normalized(x, weight, normalized_shape), weight, bias, eps)
-
-
-def rms_norm(x: Any, weight: Any = None, normalized_shape: Any = None, eps: Any = None) -> Any:
-    if eps is None:
-        eps = 2.0**-52 if x.dtype == torch.float64 else 2.0**-23
-    return F.rms_norm(x, _normalized(x, weight, normalized_shape), weight, eps)
-
-
-def add_rms_norm(x: Any, residual: Any, weight: Any = None, eps: float = 1e-5) -> Any:
-    total = x + residual
-    return F.rms_norm(total, total.shape[-1:], weight, eps), total
-
-
-def group_norm(
-    x: Any, weight: Any = None, bias: Any = None, num_groups: int = 2, eps: float = 1e-5
-) -> Any:
-    return torch.group_norm(x, num_groups, weight, bias, eps)
-
-
-def instance_norm(x: Any, weight: Any = None, bias: Any = None, eps: float = 1e-5) -> Any:
-    return F.instance_norm(x, weight=weight, bias=bias, eps=eps)
-
-
-def rope(x: Any, positions: Any, table: Any, interleaved: bool = False) -> Any:
-    cos, sin = F.embedding(positions, table).to(x.dtype).unsqueeze(-2).chunk(2, -1)
-    turned, rest = x.tensor_split([table.shape[1]], -1)
-    a, b = turned.unflatten(-1, (-1, 2)).unbind(-1) if interleaved else turned.chunk(2, -1)
-    parts = [a * cos - b * sin, b * cos + a * sin]
-    if interleaved:
-        parts = [torch.stack(parts, -1).flatten(-2)]
-    return torch.cat([*parts, rest], -1)
-
-
-def swiglu(a: Any, b: Any = None) -> Any:
-    if b is None:
-        a, b = a.chunk(2, -1)
-    return F.silu(a) * b
-
-
-def top_p_sample(logits: Any, uniforms: Any, temperature: float, top_k: int, top_p: float) -> Any:
-    limited = 0 < top_k < logits.shape[-1]
-    values, tokens = logits.topk(top_k) if limited else logits.sort(descending=True)
-    sums = (values.float() / temperature).softmax(-1).cumsum(-1)
-    kept = sums.gather(-1, torch.searchsorted(sums, sums[..., -1:] * top_p))
-    return tokens.gather(-1, torch.searchsorted(sums, kept * uniforms.unsqueeze(-1))).squeeze(-1)
-
-
-def dropout(x: Any, p: float, train: bool) -> Any:
-    return F.dropout(x, p) if train and p > 0 else x.clone()
-
-
-def interpolate(
-    x: Any,
-    size: Any = None,
-    scale_factor: Any = None,
-    mode: str = "nearest",
-    align_corners: bool = False,
-) -> Any:
-    scale = 2.0 if size is None and scale_factor is None else scale_factor
-    corners = None if mode.startswith("nearest") else align_corners
-    return F.interpolate(x, size, scale, mode, corners)
-
-
-def lstm(x: Any, h: Any, c: Any, *rest: Any, premul: bool = False) -> Any:
-    parameters = [tensor for tensor in rest if tensor is not None]
-    if premul:
-        biased, train = len(parameters) == 4, torch.is_grad_enabled()
-        return torch.lstm(x, (h, c), parameters, biased, 1, 0.0, train, False, False)
-    h, c, steps = h.squeeze(0), c.squeeze(0), []
-    for step in x.unbind(0):
-        h, c = torch.lstm_cell(step, (h, c), *parameters)
-        steps.append(h)
-    return torch.stack(steps), h.unsqueeze(0), c.unsqueeze(0)
-
-
-def paged_attention(q: Any, k: Any, v: Any, table: Any, lengths: Any, scale: Any = None) -> Any:
-    """It gathers every page and masks, since a slice by a length would break the graph."""
-    pages = table.clamp(0, len(k) - 1)
-    k, v = k[pages].flatten(1, 2).transpose(1, 2), v[pages].flatten(1, 2).transpose(1, 2)
-    last = lengths[:, None] + torch.arange(-q.shape[1], 0, device=q.device)
-    seen = torch.arange(k.shape[2], device=q.device) <= last[:, None, :, None]
-    y = F.scaled_dot_product_attention(q.transpose(1, 2), k, v, seen, scale=scale, enable_gqa=True)
-    return y.transpose(1, 2)
-
-
-def grouped_mm(a: Any, b: Any, offs: Any) -> Any:
-    """PyTorch compiles its own only for bf16, in rows of whole 16 bytes."""
-    is_dense = a.is_contiguous() and (b.is_contiguous() or b.mT.is_contiguous())
-    is_aligned = a.shape[1] % 8 == 0 and b.shape[2] % 8 == 0 and min(*a.shape, *b.shape) > 0
-    if a.dtype == torch.bfloat16 and is_dense and is_aligned and hasattr(F, "grouped_mm"):
-        return torch._grouped_mm(a, b, offs.contiguous())
-    groups = a.split(offs.diff(prepend=offs.new_zeros(1)).tolist())
-    return torch.cat([rows @ matrix for rows, matrix in zip(groups, b.unbind())])
-
-
-def negative_binomial(count: Any, probs: Any) -> Any:
-    count, probs = torch.broadcast_tensors(count, probs)
-    return torch.poisson(torch._standard_gamma(count) * (probs / (1 - probs)))
-
-
-def prod(x: Any, dim: int | Sequence[int], keepdim: bool) -> Any:
-    """PyTorch's takes one dimension, so several are first joined."""
-    if isinstance(dim, int):
-        return torch.prod(x, dim, keepdim)
-    dims = [d % x.dim() for d in dim]
-    y = x.movedim(dims, list(range(-len(dims), 0))).flatten(-len(dims)).prod(-1)
-    return y.reshape([1 if d in dims else n for d, n in enumerate(x.shape)]) if keepdim else y
-
-
-def _scaled(codes: Any, scale: Any, zero_point: Any = None) -> Any:
-    """A matrix whose rows have a scale for each of their groups, in f32."""
-    shape = (1, 1, 1) if scale.numel() == 1 else (*scale.shape, 1)
-    groups = codes.float().unflatten(1, (shape[1], codes.shape[1] // shape[1]))
-    if zero_point is not None:
-        groups = groups - zero_point.reshape(shape)
-    return (groups * scale.float().reshape(shape)).flatten(1)
-
-
-def quantized_linear(
-    x: Any, weight: Any, scale: Any, *rest: Any, quantize_input: bool = False, fp4: bool = False
-) -> Any:
-    """PyTorch has pairs of nibbles only as bytes, so `fp4` says which kind they are."""
-    zero_point, bias = (*rest, None, None)[:2]
-    if weight.dtype == torch.uint8:
-        nibbles = torch.stack([weight & 15, weight >> 4], -1).flatten(1).int()
-        weight = (nibbles ^ 8) - 8
-        if fp4:
-            sizes = x.new_tensor([0, 0.5, 1, 1.5, 2, 3, 4, 6])
-            weight = torch.cat([sizes, -sizes])[nibbles]
-    return F.linear(x, _scaled(weight, scale, zero_point).to(x.dtype), bias)
-
-
-def scaled_mm(
-    a: Any, b: Any, scale_a: Any, scale_b: Any, bias: Any = None, out_dtype: str = "f32"
-) -> Any:
-    right = _scaled(b.mT, scale_b if scale_b.numel() == 1 else scale_b.mT)
-    y = F.linear(_scaled(a, scale_a), right, None if bias is None else bias.float())
-    return y.to({"f32": torch.float32, "f16": torch.float16, "bf16": torch.bfloat16}[out_dtype])
-
-
-def unique(x: Any) -> Any:
-    values = torch.unique(x)
-    count = values.numel()
-    return F.pad(values, (0, x.numel() - count)), x.new_full((), count, dtype=torch.int64)
-
-
-def weighted_sum(*pairs: Any) -> Any:
-    terms = [x * weight.reshape(()) for x, weight in zip(pairs[::2], pairs[1::2])]
-    return sum(terms[1:], terms[0])
 
 
 def every_dim(x: Any) -> Any:
