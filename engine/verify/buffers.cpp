@@ -33,14 +33,18 @@ double value_at(const std::byte* place, DType dtype) {
   });
 }
 
+bool is_overwritten(const Work& work, std::size_t input) {
+  return (input == 0 && work.has(OPBENCH_OP_IN_PLACE)) ||
+         work.signature.inputs[input].has(written_input);
+}
+
 /// Smaller inputs are copied, which lets a report name the element that a kernel changed. The
 /// reference reads a large one where the kernel does, so indices, which could crash it, never are.
 bool is_large(const Work& work, std::size_t input) {
   const Geometry& geometry = work.signature.inputs[input].geometry;
   return geometry.span_bytes() >= Fingerprint::least_bytes &&
          (is_floating(geometry.dtype) || nibble_pairs.contains(geometry.dtype)) &&
-         (input > 0 || !work.has(OPBENCH_OP_IN_PLACE)) &&
-         input >= restored_inputs(work.signature, work.flags);
+         !is_overwritten(work, input) && input >= restored_inputs(work.signature, work.flags);
 }
 
 /// A plugin's op may do no more than give an integer input a range that starts at 0.
@@ -147,9 +151,7 @@ std::vector<Extent> Buffers::outside(bool keep_copied_inputs) const {
   std::vector<Extent> left;
   std::size_t begin = 0;
   for (std::size_t tensor = 0; tensor < placement_.offsets.size(); ++tensor) {
-    const bool overwritten =
-        (tensor == 0 && placement_.in_place) ||
-        (tensor < inputs_ && work_->signature.inputs[tensor].has(written_input));
+    const bool overwritten = tensor < inputs_ && is_overwritten(*work_, tensor);
     if (keep_copied_inputs && tensor < inputs_ && is_copied(tensor) && !overwritten) continue;
     const Extent taken = range(tensor);
     if (taken.begin < begin) continue;  // An in-place output, met already as an input.
@@ -301,8 +303,7 @@ void Buffers::change_inputs(std::uint64_t call, std::int64_t index, std::uint64_
                             std::vector<Poke>& pokes, Which which) {
   const std::size_t set = placement_.set_at(call);
   for (std::size_t i = 0; i < inputs_; ++i) {
-    const bool overwritten =
-        (i == 0 && placement_.in_place) || work_->signature.inputs[i].has(written_input);
+    const bool overwritten = is_overwritten(*work_, i);
     if (geometry(i).elements() == 0 || work_->fills[i].kind >= Fill::Kind::values ||
         work_->holds(i) || (overwritten && placement_.master_bytes == 0)) {
       continue;
@@ -404,15 +405,17 @@ void Buffers::require_intact() {
 }
 
 void Buffers::require_gaps_intact() {
-  if (!placement_.in_place || geometry(0).contiguous()) return;
-  fetch_outputs();
-  const std::size_t set = placement_.set_at(calls_ - 1);
-  const auto [begin, end] = range(0);
-  std::vector<std::byte> wanted(&private_[set + begin], &private_[set + end]);
-  copy_elements(wanted.data(), shared_ + set + begin, geometry(0));
-  const auto found = std::mismatch(wanted.begin(), wanted.end(), shared_ + set + begin);
-  if (found.first == wanted.end()) return;
-  report_damage(set, begin + static_cast<std::size_t>(found.first - wanted.begin()));
+  for (std::size_t input = 0; input < inputs_; ++input) {
+    if (!is_overwritten(*work_, input) || geometry(input).contiguous()) continue;
+    fetch_outputs();
+    const std::size_t set = placement_.set_at(calls_ - 1);
+    const auto [begin, end] = range(input);
+    std::vector<std::byte> wanted(&private_[set + begin], &private_[set + end]);
+    copy_elements(wanted.data(), shared_ + set + begin, geometry(input));
+    const auto found = std::mismatch(wanted.begin(), wanted.end(), shared_ + set + begin);
+    if (found.first == wanted.end()) continue;
+    report_damage(set, begin + static_cast<std::size_t>(found.first - wanted.begin()));
+  }
 }
 
 void Buffers::report_damage(std::size_t set, std::size_t at) const {

@@ -10,9 +10,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
-from torch.nn import functional as F
 
-from opbench import _compositions, _formats, _optimizers
+from opbench import _compositions
 
 REDUCTIONS = "amax amin logsumexp mean norm prod sum var"
 IN_FUNCTIONAL = """
@@ -60,8 +59,8 @@ def every_dim(x: Any) -> Any:
 
 def namespace() -> dict[str, Any]:
     """The globals of that text."""
-    own = {name: globals()[name] for name in (*OWN.split(), "every_dim", "torch", "F")}
-    own |= {"_formats": _formats, "_optimizers": _optimizers}
+    own = {name: globals()[name] for name in ("every_dim", "torch", "F", "_formats", "_optimizers")}
+    own |= {name: getattr(_compositions, name) for name in COMPOSED.split()}
     return {**own, "__name__": "opbench_case", "inf": math.inf, "nan": math.nan}
 
 
