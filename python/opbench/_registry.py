@@ -164,6 +164,6 @@ def serve_every_op(
     registry.unavailable = unavailable
     registry.version = version
     for device in ("cpu", "cuda"):
-        every = (*FLOATS, "i8", "u8", "i32", "i64", "bool")
+        every = (*FLOATS, "f8e4m3", "f8e5m2", "i8", "u8", "i32", "i64", "bool")
         registry.kernels.append(Kernel("*", device, every, False, "torch", prepare, True))
         registry.kernels.append(Kernel("*", device, FLOATS, True, "torch", prepare, True))
