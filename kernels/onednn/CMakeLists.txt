@@ -17,6 +17,7 @@ opbench_unite(opbench_onednn ${sources})
 opbench_optimise_lightly(opbench_onednn)
 target_include_directories(opbench_onednn SYSTEM PRIVATE "${OPBENCH_ONEDNN}/include")
 target_link_libraries(opbench_onednn PRIVATE "${OPBENCH_ONEDNN}/lib/libdnnl.so")
+set_property(TARGET opbench_onednn APPEND PROPERTY INSTALL_RPATH "${OPBENCH_ONEDNN}/lib")
 # By its flag, so that the OpenMP library beside oneDNN is taken, where there is one.
 target_compile_options(opbench_onednn PRIVATE -fopenmp)
 target_link_options(opbench_onednn PRIVATE -fopenmp)

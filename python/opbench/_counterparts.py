@@ -11,7 +11,7 @@ from typing import Any
 
 import torch
 
-from opbench import _compositions
+from opbench import _compositions, _formats, _optimizers
 
 REDUCTIONS = "amax amin logsumexp mean norm prod sum var"
 IN_FUNCTIONAL = """
@@ -59,8 +59,9 @@ def every_dim(x: Any) -> Any:
 
 def namespace() -> dict[str, Any]:
     """The globals of that text."""
-    own = {name: globals()[name] for name in ("every_dim", "torch", "F", "_formats", "_optimizers")}
-    own |= {name: getattr(_compositions, name) for name in COMPOSED.split()}
+    own = {name: getattr(_compositions, name) for name in COMPOSED.split()}
+    own |= {"every_dim": every_dim, "_formats": _formats, "_optimizers": _optimizers}
+    own |= {"torch": torch, "F": torch.nn.functional}
     return {**own, "__name__": "opbench_case", "inf": math.inf, "nan": math.nan}
 
 

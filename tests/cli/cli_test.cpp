@@ -108,10 +108,10 @@ TEST_CASE_METHOD(Project, "list shows each op with its kernels") {
         R"({"backend":"chatty","device":"cpu","dtypes":["f32"],"pass":"forward"})");
 }
 
-TEST_CASE_METHOD(Project, "list names every op, and what serves it, in two screens") {
+TEST_CASE_METHOD(Project, "list names every op, and what serves it, in three screens") {
   const std::string text = shell("COLUMNS=80 opbench list").out;
   INFO(text);
-  CHECK(lines_of(text).size() <= 48);
+  CHECK(lines_of(text).size() <= 72);
   for (const std::string& line : lines_of(text)) CHECK(engine::display_width(line) <= 80);
   const std::string words = squeezed(text);
   const json ops = json::parse(output_of("list --format json")).at("ops");

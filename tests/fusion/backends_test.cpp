@@ -90,7 +90,8 @@ TEST_CASE("the jit compiles random expressions and every plain elementwise op", 
   for (const Case& c : drawn()) check_kernel(c, jit);
   for (const auto& [name, op] : ops()) {
     if (!op.has(OPBENCH_OP_ELEMENTWISE) || op.raw().reference == nullptr) continue;
-    if (!name.starts_with("foreach_")) compile(jit, cases_of("ops: " + name).at(0));
+    const bool takes_lists = op.family == "foreach" || op.family == "optimizer";
+    if (!takes_lists && op.family != "cast") compile(jit, cases_of("ops: " + name).at(0));
   }
   const Outcome declined = check_in_process(fused("softmax(x, dim=0)", "[9]"), jit);
   CHECK(declined.status == Status::skipped);

@@ -173,7 +173,7 @@ void FloatRows::multiply(const Tile& tile) const {
     }
     blocked::multiply_tiles<float>({.size = {tile.rows, panel_width, count * layout.length},
                                     .a = {x + (first * layout.length), x_rows.data()},
-                                    .a_columns = multiples<1>.data(),
+                                    .a_columns = multiples<sizeof(float)>.data(),
                                     .b = {&panel, 1},
                                     .b_rows = multiples<panel_width>.data(),
                                     .b_padded = true,
