@@ -5,6 +5,7 @@
 
 #include "engine/measure/timer.hpp"
 #include "engine/registry/foreign.hpp"
+#include "engine/verify/codes.hpp"
 #include "engine/worker/gpu_probes.hpp"
 
 namespace opbench::engine {
@@ -137,12 +138,9 @@ Limits::Workload Limits::workload_of(const Work& work, Cache cache) const {
   if (work.signature.device == cpu) {
     add_moving(workload, work, cache);
     // Whatever the case's dtype, a product of quantised inputs may be done in integers.
-    const bool has_codes = std::ranges::any_of(work.signature.inputs, [](const Operand& input) {
-      return (i8 | fp8 | nibble_pairs).contains(input.geometry.dtype);
-    });
     workload.parts.push_back({{Loop::arithmetic, 0, work.signature.threads},
                               work.flops * (dtype == f64 ? 2 : 1),
-                              (dtype == f32 || dtype == f64) && !has_codes});
+                              (dtype == f32 || dtype == f64) && !has_codes(work.signature)});
     return workload;
   }
   // Within the cache a kernel may well beat the copy, and tensor cores may do any arithmetic.

@@ -244,7 +244,7 @@ void TensorPattern::require_its_file_fits(const Input& input) const {
     fill_->refuse("{} holds a tensor of shape [{}], but this input is [{}]; make them agree",
                   file_->path().string(), fmt::join(file_->shape(), ", "), fmt::join(shape, ", "));
   }
-  const bool as_bytes = nibble_pairs.contains(input.dtype) && file_->dtype() == u8;
+  const bool as_bytes = (nibble_pairs | f8e8m0).contains(input.dtype) && file_->dtype() == u8;
   if (!input.shapes.empty() && input.dtype != file_->dtype() && !as_bytes) {
     fill_->refuse("{} holds {}, but this input is {}; convert the file, or change the dtype",
                   file_->path().string(), name_of(file_->dtype()), name_of(input.dtype));

@@ -6,6 +6,7 @@
 #include <ranges>
 #include <utility>
 
+#include "engine/verify/codes.hpp"
 #include "engine/verify/value_source.hpp"
 
 namespace opbench::engine {
@@ -25,7 +26,9 @@ struct Patterns::Recipe {
     in_step = 16,
     mostly_one_value = 32,
     /// Shows nothing new unless two inputs hold data.
-    for_pairs = 64
+    for_pairs = 64,
+    /// Shows its fault only with some of the values that an op generates.
+    by_chance = 128
   };
 
   const char* name;
@@ -149,6 +152,22 @@ Made peaks_at_ends(ValueSource& s, double /*largest*/) {
   std::vector<double> values = s.usual_values();
   values[shape.back() - 1] = *peak;
   if (std::ssize(values) > shape.back()) values[shape.back()] = *peak;
+  return repeating(std::move(values));
+}
+
+/// Beside quantised inputs, one scale for all of the rows would leave nothing of every other one.
+Made unequal_rows(ValueSource& s, double /*largest*/) {
+  const std::vector<Operand>& inputs = s.work->signature.inputs;
+  const Shape& shape = inputs[s.input].geometry.shape;
+  if (!has_codes(s.work->signature) || !floats.contains(s.dtype) || shape.empty() ||
+      shape.back() == s.elements) {
+    return {};
+  }
+  s.length = 2 * shape.back();
+  std::vector<double> values = s.usual_values();
+  for (double& value : std::span(values).first(shape.back())) {
+    value = s.admit(value * 0x1p-10).value_or(value);
+  }
   return repeating(std::move(values));
 }
 
@@ -281,6 +300,18 @@ Made with_nan(ValueSource& s, double /*largest*/) {
   return among_usual(s, [](double) { return NAN; });
 }
 
+/// Where a table picks among weights, such as a cache's pages, those that it leaves may hold
+/// anything. Only the last weight gets NaN, so that some answers stay finite.
+Made nan_among_picked(ValueSource& s, double /*largest*/) {
+  const Work& work = *s.work;
+  const auto is_generated = [](const Fill& fill) { return fill.generator != nullptr; };
+  if (work.weights.empty() || s.input != work.weights.back() || s.whole ||
+      !s.has(OPBENCH_DOMAIN_NON_FINITE) || std::ranges::none_of(work.own_fills, is_generated)) {
+    return {};
+  }
+  return sprinkle(s, s.usual_values(), 32, [](double) { return NAN; });
+}
+
 Made nan_against_zeros(ValueSource& s, double largest) {
   return s.input == 0 ? zeros(s, largest) : with_nan(s, largest);
 }
@@ -329,7 +360,8 @@ constexpr Recipe sorted{"values in order", Inputs::subject, sorted_runs, for_gro
 constexpr Recipe few{"a few values among very negative ones", Inputs::masks, few_unmasked,
                      mostly_one_value};
 constexpr Recipe indices{"repeated indices and uneven offsets", Inputs::indices, odd_indices};
-constexpr Recipe awkward{"the op's own awkward values", Inputs::structured, nullptr};
+constexpr Recipe awkward{"the op's own awkward values", Inputs::structured, nullptr, by_chance};
+constexpr Recipe rows{"rows of very different sizes", Inputs::subject, unequal_rows, for_groups};
 constexpr Recipe strong{"large upstream gradients", Inputs::upstream, large_upstream};
 constexpr Recipe both{"large upstream gradients for values of every magnitude", Inputs::every,
                       large_on_both_sides};
@@ -343,6 +375,7 @@ constexpr Recipe tiny{"tiny values", Inputs::data, tiny_values, varied};
 
 constexpr Recipe nan{"NaN", Inputs::data, with_nan};
 constexpr Recipe lost{"zeros that meet NaN", Inputs::data, nan_against_zeros, for_pairs};
+constexpr Recipe unused{"NaN where it may be unused", Inputs::data, nan_among_picked, by_chance};
 constexpr Recipe infinities{"infinities", Inputs::data, with_infinities, varied};
 constexpr Recipe denormals{"denormals and -0", Inputs::data, with_denormals};
 
@@ -368,10 +401,10 @@ std::string describe(const Fill& fill, std::size_t input) {
 
 std::span<const Recipe* const> Patterns::core() {
   using namespace recipe;
-  static constexpr std::array all{&own,     &magnitudes, &above,    &masks,    &below,  &marks,
-                                  &tied,    &indices,    &zero,     &constant, &strong, &sparse,
-                                  &related, &large,      &positive, &small,    &sorted, &few,
-                                  &both,    &all_small,  &against,  &peaks,    &awkward};
+  static constexpr std::array all{&own,     &magnitudes, &above,    &masks,    &below,   &marks,
+                                  &tied,    &indices,    &zero,     &constant, &strong,  &sparse,
+                                  &related, &large,      &positive, &small,    &sorted,  &few,
+                                  &both,    &all_small,  &against,  &peaks,    &awkward, &rows};
   return all;
 }
 
@@ -387,7 +420,7 @@ std::span<const Recipe* const> Patterns::tiny() {
 
 std::span<const Recipe* const> Patterns::special() {
   static constexpr std::array all{&recipe::nan, &recipe::infinities, &recipe::denormals,
-                                  &recipe::lost};
+                                  &recipe::lost, &recipe::unused};
   return all;
 }
 
@@ -460,7 +493,7 @@ bool Patterns::applies(const Recipe& recipe, std::size_t input) const {
 int Patterns::calls_of(const Recipe& recipe) const {
   constexpr std::int64_t wanted_elements = 512;
   constexpr std::int64_t most_calls = 8;
-  if (recipe.inputs == Inputs::structured) return most_calls / 2;
+  if ((recipe.flags & Recipe::by_chance) != 0) return most_calls / 2;
   if ((recipe.flags & Recipe::for_groups) != 0 && is_elementwise(*work_)) return 0;
   const std::vector<Operand>& inputs = work_->signature.inputs;
   const bool paired =

@@ -20,6 +20,11 @@ Range range_of(DType dtype) {
   });
 }
 
+/// fp8 has so few codes that its denormals are everyday values.
+double least_of(DType dtype) {
+  return fp8.contains(dtype) ? format_of(dtype).ulp(0) : format_of(dtype).least();
+}
+
 }  // namespace
 
 ValueSource::ValueSource(const Work& of, std::size_t number, const opbench_domain& within,
@@ -34,7 +39,7 @@ ValueSource::ValueSource(const Work& of, std::size_t number, const opbench_domai
       whole(!is_floating(dtype) || has(OPBENCH_DOMAIN_WHOLE)),
       low(std::max({domain.low, -magnitudes.high, range_of(dtype).low})),
       high(std::min({domain.high, magnitudes.high, range_of(dtype).high})),
-      least(std::max({domain.least, magnitudes.low, whole ? 1 : format_of(dtype).least()})),
+      least(std::max({domain.least, magnitudes.low, whole ? 1 : least_of(dtype)})),
       random(seed) {
   if (whole) std::tie(low, high) = std::pair(std::ceil(low), std::floor(high));
 }

@@ -55,7 +55,7 @@ class ValueSource {
   /// inputs.
   std::size_t length;
   bool whole;
-  /// The domain, cut to the magnitudes and to the dtype's normal numbers.
+  /// The domain, cut to the magnitudes and to the dtype's ordinary numbers.
   double low;
   double high;
   double least;

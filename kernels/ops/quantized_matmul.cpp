@@ -142,6 +142,7 @@ class Reference {
     const double two_roundings = is_narrow(dtype) ? std::ldexp(2.0, -digits_of(dtype)) : 0;
     const double least = is_narrow(dtype) ? format_of(dtype).least() : 0;
     // Most libraries store i4 with 8 added, and take 8 times the sum of x off at the end.
+    // llama.cpp takes that sum before it quantises x, whose errors then meet the stored code.
     const double offsets = product_.codes == i4x2 ? 16 : 0;
     const std::int64_t size = product_.group_size();
     Dot dot;
@@ -154,7 +155,8 @@ class Reference {
         // The zero point may be scaled, and rounded, apart from the code.
         const double parts = (std::abs(code) + std::abs(zero)) * std::abs(scale);
         const double x = std::abs(x_[k]);
-        const double move = (x_errors_[k] * std::abs(weight)) +
+        const double factor = std::max(std::abs(weight), std::abs((code + (offsets / 2)) * scale));
+        const double move = (x_errors_[k] * (offsets > 0 ? factor : std::abs(weight))) +
                             ((x + x_errors_[k]) * two_roundings * (parts + least));
         dot.value += x_[k] * weight;
         dot.size += (x + x_errors_[k]) * (parts + (offsets * std::abs(scale)));

@@ -5,6 +5,8 @@
 // indices, the kept tokens cover [0, 1), and the answer is the one under the row's uniform number.
 // Either cut may keep any more of the tokens that tie with its last: libraries that sort keep none,
 // and those that compare with a threshold keep all.
+#include <opbench/random.hpp>
+
 #include "kernels/common/nucleus.hpp"
 #include "kernels/ops/domains.hpp"
 #include "kernels/ops/elements.hpp"
@@ -35,9 +37,23 @@ void plan_top_p(const Problem& problem, Plan& plan) {
   plan.normal(logits_input, 0, 3);
   // Far past where exp overflows, and short of where f32 blurs the weights.
   plan.domain(logits_input, with_masks(up_to({}, 1024 * nucleus.temperature), rows.size()));
-  plan.uniform(uniforms_input, 0, 1);
-  plan.domain(uniforms_input, {.low = 0, .high = 1 - 0x1p-24});
+  plan.structured(uniforms_input);
+  for (std::int64_t i = 0; uniforms->has_data() && i < uniforms->elements(); ++i) {
+    require(uniforms->at(i) >= 0 && uniforms->at(i) <= 1, problem,
+            "uniform numbers from 0 to 1; change the second input's `fill`");
+  }
   plan.least_reference(16 * count_of(logits.shape()));
+}
+
+/// Most of the awkward ones pick the last token that is kept, where a misplaced cut shows.
+void generate_uniforms(const Problem& problem, std::size_t /*input*/, std::span<double> values) {
+  constexpr std::uint64_t steps = 1 << 24;
+  for (std::uint64_t i = 0; double& value : values) {
+    const std::uint64_t bits = mix(problem.seed(), i++);
+    const std::uint64_t kind = problem.arbitrary_values() ? bits >> 61 : 7;
+    const std::uint64_t step = kind < 4 ? steps - 1 : kind == 4 ? 0 : bits % steps;
+    value = static_cast<double>(step) / steps;
+  }
 }
 
 /// All that a kernel which computes in f32 may make of one row.
@@ -199,10 +215,6 @@ std::optional<Mismatch> validate_top_p(const Problem& problem) {
   std::vector<double> values(logits.shape().back());
   for (std::int64_t i = 0; i < tokens.elements(); ++i) {
     const auto uniform = static_cast<double>(problem.input(uniforms_input).at(i));
-    if (!(uniform >= 0 && uniform <= 1)) {
-      throw std::out_of_range(
-          "a uniform number is outside [0, 1]; change the second input's `fill`");
-    }
     read_elements<double>(logits, i * std::ssize(values), values);
     const Row row(problem, values);
     const std::int64_t token = tokens.data<const std::int64_t>()[i];
@@ -234,7 +246,8 @@ void define_top_p(Backend& backend) {
                        "of those, keep the fewest that hold this share of their mass"}},
        .plan = plan_top_p,
        .validate = validate_top_p,
-       .drawn_args = "{temperature: [0.3, 0.7, 2.5], top_k: [1, 2, 5, 50], top_p: [0.3, 0.7, 1]}"});
+       .drawn_args = "{temperature: [0.3, 0.7, 2.5], top_k: [1, 2, 5, 50], top_p: [0.3, 0.7, 1]}",
+       .generate = generate_uniforms});
 }
 
 }  // namespace opbench::ops

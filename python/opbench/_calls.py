@@ -41,7 +41,9 @@ def prepare_function(function: Callable[..., Any], problem: Problem, *, prepared
     ]
     names = {parameter.name for parameter in by_name}
     stated = {**problem.attributes, **problem.knobs}
-    offered = {"threads": problem.threads, "seed": problem.seed, "stream": 0, **stated}
+    dtypes = tuple(info.dtype for info in problem.inputs)
+    offered: dict[str, Any] = {"threads": problem.threads, "seed": problem.seed, "stream": 0}
+    offered |= {"input_dtypes": dtypes, **stated}
     for parameter in by_name:
         is_known = parameter.name in (*offered, "out", "grad")
         is_required = parameter.default is parameter.empty

@@ -102,6 +102,18 @@ TEST_CASE("quantize admits either side of a tie, and no other code") {
   }
 }
 
+TEST_CASE("the denormals of an 8-bit scale are not optional") {
+  const auto flushes = [](const Call& call) {
+    for (std::int64_t i = 0; i < call.output_tensor(0).elements(); ++i) {
+      const long double scale = call.input_tensor(1).at(i / 16);
+      put(call.output_tensor(0), i, scale < 0x1p-6 ? 0 : code_at(call.input_tensor(0), i) * scale);
+    }
+  };
+  CHECK(verdict_on("ops: dequantize, inputs: [{shape: [8, 64], dtype: f4x2}, "
+                   "{shape: [8, 8], dtype: f8e4m3}]",
+                   flushes) == Status::wrong);
+}
+
 TEST_CASE("dequantize admits a product for each term, and no slip in the layout") {
   for (const char* dtype : {"f32", "bf16"}) {
     const std::string entry = fmt::format(

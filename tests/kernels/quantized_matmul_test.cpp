@@ -20,13 +20,15 @@ enum class Flaw : std::uint8_t {
   saturating_pairs,  ///< As pmaddubsw does, on x + 128.
   short_sums,        ///< A group is summed in 16 bits.
   dropped_term,
-  input_of_six_bits
+  input_of_six_bits,
+  one_step_for_all_rows
 };
 
 struct Recipe {
   Flaw flaw = Flaw::none;
   /// How many values of x share a step, which is kept in f16 as by ggml. 0 leaves x as it is.
   std::int64_t block = 0;
+  bool exact_offset = false;    ///< i4 has 8 added, which is taken off with the unrounded x.
   bool narrow_weights = false;  ///< Scales and weights are rounded to the dtype of x.
 };
 
@@ -34,6 +36,7 @@ struct Recipe {
 struct SteppedRow {
   std::vector<double> codes;
   std::vector<double> steps;
+  std::vector<double> errors{};
 };
 
 SteppedRow row_of(const QuantizedProduct& product, const Call& call, const Recipe& recipe,
@@ -44,16 +47,25 @@ SteppedRow row_of(const QuantizedProduct& product, const Call& call, const Recip
     if (product.scales_left)
       x.steps[k] = product.left(call).scale.at(row, k / product.group_size());
   }
+  const std::vector<double> exact = x.codes;
   for (std::int64_t first = 0; recipe.block > 0 && first < product.depth; first += recipe.block) {
     double step = 0;
     for (std::int64_t k = first; k < first + recipe.block; ++k) {
       step = std::max(step,
                       std::abs(x.codes[k]) / (recipe.flaw == Flaw::input_of_six_bits ? 31 : 127));
     }
+    const Tensor all = call.input_tensor(0);
+    for (std::int64_t i = 0; recipe.flaw == Flaw::one_step_for_all_rows && i < all.elements();
+         ++i) {
+      step = std::max(step, std::abs(static_cast<double>(all.at(i))) / 127);
+    }
     for (std::int64_t k = first; step > 0 && k < first + recipe.block; ++k) {
       x.codes[k] = std::rint(x.codes[k] / step);
       x.steps[k] = static_cast<double>(rounded(f16, step));
     }
+  }
+  for (std::int64_t k = 0; recipe.exact_offset && k < product.depth; ++k) {
+    x.errors.push_back((x.codes[k] * x.steps[k]) - exact[k]);
   }
   return x;
 }
@@ -70,6 +82,9 @@ double dot(const QuantizedProduct& product, const QuantizedFactor& right, const 
     const bool mistaken = has(Flaw::last_groups_scale) && group + 1 == product.groups;
     const double scale = narrowed(right.scale.at(column, mistaken ? group - 1 : group));
     const double zero = has(Flaw::no_zero_point) ? 0 : right.zero_point.at(column, group);
+    for (std::int64_t k = group * size; recipe.exact_offset && k < (group + 1) * size; ++k) {
+      total += 8 * scale * x.errors[k];
+    }
     double whole = 0;
     for (std::int64_t k = group * size; k < (group + 1) * size; k += 2) {
       double pair = 0;
@@ -111,11 +126,12 @@ Status verdict(const std::string& entry, Recipe recipe) {
 }
 
 /// As deep as a real layer, since the bound grows with the depth.
-std::string linear(DType codes, const char* dtype, bool quantize_input, bool zero_point = false) {
+std::string linear(DType codes, const char* dtype, bool quantize_input, bool zero_point = false,
+                   int rows = 1) {
   return fmt::format(
-      "ops: quantized_linear, dtypes: {}, args: {{quantize_input: {}}}, inputs: [[1, 4096], "
+      "ops: quantized_linear, dtypes: {}, args: {{quantize_input: {}}}, inputs: [[{}, 4096], "
       "{{shape: [8, {}], dtype: {}}}, {{shape: [8, 32], dtype: f32}}, {}]",
-      dtype, quantize_input, codes == i8 ? 4096 : 2048, codes == i8 ? "i8" : "i4x2",
+      dtype, quantize_input, rows, codes == i8 ? 4096 : 2048, codes == i8 ? "i8" : "i4x2",
       zero_point ? "[8, 32]" : "null");
 }
 
@@ -127,6 +143,12 @@ TEST_CASE("quantized_linear admits a rounded input only with quantize_input") {
     }
     CHECK(verdict(linear(codes, "bf16", false), {.block = 4096}) == Status::wrong);
   }
+}
+
+TEST_CASE("a quantised input may have an exact offset, but not one step for all of its rows") {
+  CHECK(verdict(linear(i4x2, "f32", true), {.block = 32, .exact_offset = true}) == Status::ok);
+  CHECK(verdict(linear(i4x2, "f32", true, false, 2), {Flaw::one_step_for_all_rows, 4096}) ==
+        Status::wrong);
 }
 
 TEST_CASE("quantized_linear admits weights that are dequantised to the dtype of x") {

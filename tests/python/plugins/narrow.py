@@ -15,7 +15,8 @@ def add_nibbles(x: Any, pairs: Any) -> Any:
 
 
 @opbench.kernel("add_nibbles", dtypes=["f32"])
-def swapped(x: Any, pairs: Any) -> Any:
+def swapped(x: Any, pairs: Any, *, input_dtypes: tuple[str, ...]) -> Any:
+    assert input_dtypes == ("f32", "i4x2")
     nibbles = torch.stack([pairs >> 4, pairs & 15], -1).flatten(-2)
     return x + ((nibbles.to(torch.int8) ^ 8) - 8)
 
