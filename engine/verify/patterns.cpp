@@ -361,7 +361,8 @@ constexpr Recipe few{"a few values among very negative ones", Inputs::masks, few
                      mostly_one_value};
 constexpr Recipe indices{"repeated indices and uneven offsets", Inputs::indices, odd_indices};
 constexpr Recipe awkward{"the op's own awkward values", Inputs::structured, nullptr, by_chance};
-constexpr Recipe rows{"rows of very different sizes", Inputs::subject, unequal_rows, for_groups};
+constexpr Recipe rows{"rows of very different sizes", Inputs::subject, unequal_rows,
+                      for_groups | independent};
 constexpr Recipe strong{"large upstream gradients", Inputs::upstream, large_upstream};
 constexpr Recipe both{"large upstream gradients for values of every magnitude", Inputs::every,
                       large_on_both_sides};
