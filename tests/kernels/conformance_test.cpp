@@ -42,11 +42,14 @@ bool must_take(const Case& c) {
   return lists("OPBENCH_DTYPES", name_of(c.dtype)) && lists("OPBENCH_PASSES", name_of(c.pass));
 }
 
-/// A sanitizer's build is many times slower, and the release build tries them on every case.
+/// A sanitizer's build is many times slower, so it leaves most hard values, and half of the
+/// drawn cases, to the release build.
 #ifdef __SANITIZE_ADDRESS__
 constexpr std::uint64_t cases_per_hard_one = 24;
+constexpr std::size_t draws_each = 3;
 #else
 constexpr std::uint64_t cases_per_hard_one = 1;
+constexpr std::size_t draws_each = 6;
 #endif
 
 void check_all(const std::vector<Case>& cases, bool thorough = false) {
@@ -162,7 +165,7 @@ TEST_CASE("every op runs on its default inputs", "[conformance][large]") {
 }
 
 TEST_CASE("every op takes random shapes, attributes and layouts", "[conformance]") {
-  with_drawn(every_dtype, {.count = 6}, [](const auto& cases) { check_all(cases); });
+  with_drawn(every_dtype, {.count = draws_each}, [](const auto& cases) { check_all(cases); });
 }
 
 TEST_CASE("every op takes the cases written for it", "[conformance]") {

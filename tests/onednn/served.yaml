@@ -20,3 +20,11 @@ benchmarks:
     inputs: [{shape: [2, 9, 12, 11], layout: channels_last}]
     args: {kernel_size: [3, 2], stride: 2, padding: 1, dilation: [1, 2], ceil_mode: true}
   - {ops: [max_pool2d, avg_pool2d, adaptive_avg_pool2d], inputs: [[2, 8, 9, 9]]}
+  # Without VNNI its sums saturate on the whole range of i8.
+  - ops: [scaled_mm]
+    inputs:
+      - {shape: [5, 64], fill: {randint: [-64, 64]}}
+      - {shape: [64, 17], fill: {randint: [-64, 64]}}
+      - {shape: [5, 1], dtype: f32}
+      - {shape: [1, 17], dtype: f32}
+    tolerance: {domain: [-64, 63]}
