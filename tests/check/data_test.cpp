@@ -1,4 +1,6 @@
 // Inputs from files, and `--dump`.
+#include <fmt/format.h>
+
 #include <cstring>
 
 #include "engine/data/safetensors.hpp"

@@ -59,9 +59,8 @@ Composite quantize_per_tensor(const Problem& problem) {
 
 Composite compose_quantize(const Problem& problem) {
   if (Composite native = quantize_per_tensor(problem)) return native;
-  std::vector<float> f4_ties;
-  for (unsigned code = 0; code < 7; ++code)
-    f4_ties.push_back((from_f4(code) + from_f4(code + 1)) / 2);
+  std::vector<float> f4_ties(7);
+  for (unsigned code = 0; code < 7; ++code) f4_ties[code] = (from_f4(code) + from_f4(code + 1)) / 2;
   return [groups = ScaleGroups(problem), codes = problem.output(0).dtype(),
           ties = constants_on(problem, f4_ties)](Tensors inputs, Tensors outputs) {
     at::Tensor y = outputs[0];
@@ -88,8 +87,8 @@ Composite compose_quantize(const Problem& problem) {
 }
 
 Composite compose_dequantize(const Problem& problem) {
-  std::vector<float> f4_values;
-  for (unsigned code = 0; code < 16; ++code) f4_values.push_back(from_f4(code));
+  std::vector<float> f4_values(16);
+  for (unsigned code = 0; code < 16; ++code) f4_values[code] = from_f4(code);
   return [groups = ScaleGroups(problem), codes = problem.input(0).dtype(),
           table = constants_on(problem, f4_values)](Tensors inputs, Tensors outputs) {
     at::Tensor x = inputs[0];
