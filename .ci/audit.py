@@ -3,6 +3,7 @@
 
 import argparse
 import json
+import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -30,6 +31,8 @@ def faults_in_tests(build: Path, may_skip: list[str]) -> Iterator[str]:
 def faults_in_sources(build: Path, source: Path) -> Iterator[str]:
     commands = json.loads((build / "compile_commands.json").read_text())
     compiled = {Path(command["file"]).resolve() for command in commands}
+    for unit in [file for file in compiled if file.parent.name == "Unity"]:
+        compiled |= {Path(name).resolve() for name in re.findall(r'"(.+)"', unit.read_text())}
     for file in sorted(source.glob("tests/**/*_test.cpp")):
         if file.resolve() not in compiled:
             yield f"{file} is in no test program"

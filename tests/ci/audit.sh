@@ -46,3 +46,7 @@ fails_with 'jit was not built' "${modules[@]}" jit "${skips[@]}"
 fails_with 'eigen is not listed' --modules ops "${skips[@]}"
 touch tests/forgotten_test.cpp
 fails_with 'forgotten_test.cpp is in no test program' "${modules[@]}" "${skips[@]}"
+mkdir build/Unity
+echo "#include \"$PWD/tests/forgotten_test.cpp\"" >build/Unity/unit.cxx
+echo '[{"file": "build/Unity/unit.cxx"}]' >build/compile_commands.json
+audit "${modules[@]}" "${skips[@]}"
