@@ -3,6 +3,7 @@
 
 #include "kernels/common/paged_shape.hpp"
 #include "kernels/ops/attention.hpp"
+#include "kernels/ops/domains.hpp"
 #include "kernels/ops/families.hpp"
 #include "kernels/ops/structure.hpp"
 
@@ -93,6 +94,8 @@ void plan_paged(const Problem& problem, Plan& plan) {
   const Tensor q = problem.input(query);
   plan.output(problem.dtype(), q.shape());
   plan_attention_values(problem, plan);
+  // Decoding hides no key within a length, so a NaN must show there and not from an unused slot.
+  if (shape.queries == 1) plan.domain(value, values_for(problem, 4));
   plan.weight(key);
   plan.weight(value);
   plan.structured(table);

@@ -21,6 +21,13 @@ class Bounds(Test):
         for result in results:
             self.assert_outcome(result, "wrong", "an element of output")
 
+    def test_a_nan_past_a_sequence_must_not_leak(self) -> None:
+        case = ("--op", "paged_attention", "--set", "L=1", "--set", "G=1", "--dtype", "f32")
+        both = ("--plugin", PLUGINS / "paged.py", "--backend", "paged,paged:masks=true")
+        results = self.checked(*case, *both).results
+        self.assert_all_ok(results, 2)
+        self.assertEqual([result["flags"] for result in results], [[], ["finite-only"]])
+
     def test_narrow_dtypes(self) -> None:
         self.write(
             "s.yaml", "benchmarks:\n- ops: add_nibbles\n- {ops: third, dtypes: [f8e4m3, f8e5m2]}"
