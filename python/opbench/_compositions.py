@@ -8,6 +8,8 @@ from typing import Any
 import torch
 from torch.nn import functional as F
 
+from opbench._formats import TORCH_DTYPES, dequantize, scaled
+
 
 def batch_norm(x: Any, *rest: Any, training: bool = False, eps: float = 1e-5) -> Any:
     """In training PyTorch would update the running statistics, which are inputs."""
@@ -135,35 +137,21 @@ def prod(x: Any, dim: int | Sequence[int], keepdim: bool) -> Any:
     return y.reshape([1 if d in dims else n for d, n in enumerate(x.shape)]) if keepdim else y
 
 
-def _scaled(codes: Any, scale: Any, zero_point: Any = None) -> Any:
-    """A matrix whose rows have a scale for each of their groups, in f32."""
-    shape = (1, 1, 1) if scale.numel() == 1 else (*scale.shape, 1)
-    groups = codes.float().unflatten(1, (shape[1], codes.shape[1] // shape[1]))
-    if zero_point is not None:
-        groups = groups - zero_point.reshape(shape)
-    return (groups * scale.float().reshape(shape)).flatten(1)
-
-
 def quantized_linear(
-    x: Any, weight: Any, scale: Any, *rest: Any, quantize_input: bool = False, fp4: bool = False
+    x: Any, weight: Any, scale: Any, *rest: Any, codes: str, quantize_input: bool = False
 ) -> Any:
-    """PyTorch has pairs of nibbles only as bytes, so `fp4` says which kind they are."""
     zero_point, bias = (*rest, None, None)[:2]
-    if weight.dtype == torch.uint8:
-        nibbles = torch.stack([weight & 15, weight >> 4], -1).flatten(1).int()
-        weight = (nibbles ^ 8) - 8
-        if fp4:
-            sizes = x.new_tensor([0, 0.5, 1, 1.5, 2, 3, 4, 6])
-            weight = torch.cat([sizes, -sizes])[nibbles]
-    return F.linear(x, _scaled(weight, scale, zero_point).to(x.dtype), bias)
+    exact = dequantize(weight, scale, zero_point, codes=codes, dtype="f32")
+    return F.linear(x, exact.to(x.dtype), bias)
 
 
 def scaled_mm(
     a: Any, b: Any, scale_a: Any, scale_b: Any, bias: Any = None, out_dtype: str = "f32"
 ) -> Any:
-    right = _scaled(b.mT, scale_b if scale_b.numel() == 1 else scale_b.mT)
-    y = F.linear(_scaled(a, scale_a), right, None if bias is None else bias.float())
-    return y.to({"f32": torch.float32, "f16": torch.float16, "bf16": torch.bfloat16}[out_dtype])
+    left = scaled(a, scale_a)
+    right = scaled(b.mT, scale_b if scale_b.numel() == 1 else scale_b.mT)
+    y = F.linear(left, right, None if bias is None else bias.float())
+    return y.to(TORCH_DTYPES[out_dtype])
 
 
 def unique(x: Any) -> Any:

@@ -40,6 +40,14 @@ def quantize(x: Any, scale: Any, zero_point: Any = None, *, dtype: str) -> Any:
     return (nibbles[..., ::2] | nibbles[..., 1::2] << 4).to(torch.uint8)
 
 
+def scaled(codes: Any, scale: Any, zero_point: Any = None) -> Any:
+    """The values of codes that are not packed, in f32."""
+    y = _in_groups(codes, scale)
+    if zero_point is not None:
+        y = y - _in_groups(zero_point, scale)
+    return (y * _in_groups(scale, scale)).reshape(codes.shape)
+
+
 def dequantize(x: Any, scale: Any, zero_point: Any = None, *, codes: str, dtype: str) -> Any:
     if codes.endswith("x2"):
         x = torch.stack([x & 15, x >> 4], -1).flatten(-2).int()
@@ -47,7 +55,4 @@ def dequantize(x: Any, scale: Any, zero_point: Any = None, *, codes: str, dtype:
         x = (x ^ 8) - 8
     elif codes == "f4x2":
         x = torch.tensor([*F4_SIZES, *(-size for size in F4_SIZES)], device=x.device)[x]
-    y = _in_groups(x, scale)
-    if zero_point is not None:
-        y = y - _in_groups(zero_point, scale)
-    return (y * _in_groups(scale, scale)).reshape(x.shape).to(TORCH_DTYPES[dtype])
+    return scaled(x, scale, zero_point).to(TORCH_DTYPES[dtype])

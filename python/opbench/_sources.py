@@ -31,7 +31,7 @@ def source_of(problem: Problem) -> str:
             tensors[0] += ".clone()"
         attributes = dict(problem.attributes)
         if problem.op == "quantized_linear":
-            attributes["fp4"] = problem.inputs[1].dtype == "f4x2"
+            attributes["codes"] = problem.inputs[1].dtype
         if problem.op == "dequantize":  # A tensor of bytes does not say what its nibbles are.
             attributes |= {"codes": problem.inputs[0].dtype, "dtype": problem.dtype}
         lines += ["return " + counterpart(problem.op, tensors, attributes, problem.dtype)]
