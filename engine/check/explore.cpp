@@ -86,6 +86,7 @@ class Explorer {
   Outcome check(Case c, const Binding& binding, Diagnosis diagnosis, RaceSearch races = {}) {
     std::erase_if(c.backends, [&](auto& one) { return label_of(one) != binding.backend->label; });
     c.calls.reset();
+    c.traced.reset();
     const PlannedCase alone{std::move(c), {binding}};
     Result result = std::move(blank_results(alone).front());
     if (!binding.obstacle.empty()) return {std::move(result), {}};

@@ -102,6 +102,7 @@ Result baseline_only_entry(const Result& was, std::size_t context, const Baselin
   entry.params = was.params;
   entry.tags = was.tags;
   entry.calls = was.calls;
+  entry.traced = was.traced;
   entry.context = context;
   entry.spec_entry = was.spec_entry;
   entry.source = was.source;

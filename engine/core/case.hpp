@@ -92,6 +92,18 @@ inline std::string name_of(Cache cache) {
   return cache == Cache::hot ? "hot" : cache == Cache::cold ? "cold" : "weights";
 }
 
+/// What a profiler's trace says of a case, and of the model that it belongs to. 0 is unknown.
+struct Traced {
+  double share = 0;           ///< The case's, of the model's operator time.
+  double operator_share = 0;  ///< That of all operators, of a whole step.
+  double weight_bytes = 0;    ///< The most that the model's weights take.
+
+  bool operator==(const Traced&) const = default;
+};
+
+/// Among a case's params: the library's operator that the model ran, where no back end does.
+inline constexpr const char* traced_as = "traced_as";
+
 struct Case {
   std::string id;
   const Op* op = nullptr;
@@ -109,6 +121,7 @@ struct Case {
   Values params;  ///< The axes' values.
   std::vector<std::string> tags;
   std::optional<std::int64_t> calls;
+  std::optional<Traced> traced;
   std::optional<Tolerance> tolerance;
   std::vector<BackendChoice> backends;  ///< Empty: the device's own.
   std::string source;                   ///< "file:line"

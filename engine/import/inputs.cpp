@@ -119,6 +119,11 @@ Input input_of(const Argument& argument, Assumptions& assumptions) {
   return input;
 }
 
+Input input_of(const Geometry& tensor) {
+  Assumptions none;
+  return input_of({.is = Is::tensor, .tensors = {tensor}}, none);
+}
+
 DType dtype_of_work(const std::vector<Input>& inputs) {
   const auto weight = [](const Input& input) {
     if (input.shapes.empty()) return -1;

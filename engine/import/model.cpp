@@ -1,11 +1,15 @@
 #include "engine/import/model.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/import/autograd.hpp"
+#include "engine/import/custom.hpp"
+#include "engine/import/growth.hpp"
+#include "engine/import/loose.hpp"
 #include "engine/import/signatures.hpp"
 #include "engine/import/spec_text.hpp"
 #include "engine/import/translate.hpp"
@@ -17,10 +21,7 @@ namespace {
 constexpr const char* no_work = "views, allocation, and calls that pass their work on";
 constexpr const char* autograd = "autograd's own work";
 
-void add(Tally& to, const Tally& more) {
-  to.calls += more.calls;
-  to.ns += more.ns;
-}
+constexpr const char* wrappers = "operators that mostly call others";
 
 /// Goes down from each outermost event until a call is a case. The time above it is left out.
 class Walk {
@@ -30,17 +31,15 @@ class Walk {
         ops_(ops),
         device_(device),
         ties_(ties_of(trace)),
+        wraps_(wrappers_of(trace, ops)),
         known_(trace.calls.size()) {}
 
   Model finish() && {
-    for (Index i = 0; i < trace_.events.size(); i = trace_.events[i].after) visit(i);
+    visit_siblings(0, static_cast<Index>(trace_.events.size()));
     // A node may run forward calls and then their nodes, as checkpointing does.
     while (!nodes_.empty()) visit_nodes(std::exchange(nodes_, {}));
-    while (!entries_.empty()) {
-      auto held = entries_.extract(entries_.begin());
-      held.mapped().text = std::move(held.key());
-      model_.entries.push_back(std::move(held.mapped()));
-    }
+    for (auto& [text, entry] : entries_) model_.entries.push_back(std::move(entry));
+    join_growing_cases(model_.entries, trace_.steps);
     std::ranges::stable_sort(model_.entries, std::greater(), [](auto& e) { return e.tally.ns; });
     return std::move(model_);
   }
@@ -59,20 +58,24 @@ class Walk {
   }
 
   Translation translation_of(Index event) const {
+    const Call& call = trace_.call_of(event);
     // Autograd records some views without their "aten::".
-    if (is(trace_.call_of(event).name(), Fact::view)) return {};
+    if (is(call.name(), Fact::view)) return {};
+    if (wraps_[trace_.events[event].call]) {
+      return {{}, custom_name(call).empty() ? not_an_operator : wrappers};
+    }
     Assumptions assumptions;
     const Arguments arguments = completed_arguments(trace_, event, assumptions);
-    Translation result = translate(trace_.call_of(event).aten_name(), arguments, ops_);
+    Translation result = translate(call, arguments, trace_.prompts_of(event), ops_);
     result.assumptions.merge(assumptions);
-    if (result.as_case) result.as_case->device = device_;
     return result;
   }
 
   Tally& entry_for(const Translation& translation) {
-    const Case& c = *translation.as_case;
-    Entry& entry =
-        entries_.try_emplace(entry_text(c), Entry{c.name, {}, c.op != nullptr}).first->second;
+    Case c = *translation.as_case;
+    c.device = device_;
+    const std::string text = entry_text(c);
+    Entry& entry = entries_.try_emplace(text, Entry{std::move(c)}).first->second;
     entry.assumptions.insert(translation.assumptions.begin(), translation.assumptions.end());
     return entry.tally;
   }
@@ -85,8 +88,9 @@ class Walk {
         found.as_case
             ? Account{&entry_for(found), true, found.as_case->op != nullptr}
             : Account{&left_out(found.obstacle.empty() ? no_work : found.obstacle, event)};
-    // What a list holds may differ between events of one call.
-    if (!trace_.call_of(event).has_list()) known = account;
+    // What a list or a server's batch holds may differ between events of one call.
+    const Call& call = trace_.call_of(event);
+    if (!call.has_list() && (trace_.prefills.empty() || !call.aten_name().empty())) known = account;
     return account;
   }
 
@@ -107,8 +111,36 @@ class Walk {
     if (calls_itself(event)) return descend(event, left_out(no_work, event));
     const Account account = account_of(event);
     if (!account.is_entry) return descend(event, *account.tally);
-    add(*account.tally, {1, ns});
+    *account.tally += {1, ns};
     if (account.ours && !ties_.empty()) forward_calls_.push_back(event);
+  }
+
+  /// Null if its op refuses it.
+  Tally* loose_entry(LooseOp found) {
+    std::vector<Index> calls;
+    calls.reserve(found.events.size());
+    for (const Index event : found.events) calls.push_back(trace_.events[event].call);
+    const auto [known, added] = known_loose_.try_emplace(std::move(calls));
+    if (!added) return known->second;
+    const Translation translation = case_of(std::move(found.reading), ops_);
+    return known->second = translation.as_case ? &entry_for(translation) : nullptr;
+  }
+
+  /// From `first` to before `end`. The calls of a loose op count as one.
+  void visit_siblings(Index first, Index end) {
+    std::vector<Index> joined;
+    for (Index i = first; i < end; i = trace_.events[i].after) {
+      if (const auto found =
+              joined.empty() || i > joined.back() ? loose_op_at(trace_, i, end) : std::nullopt) {
+        double ns = 0;
+        for (const Index event : found->events) ns += trace_.time_of(event);
+        if (Tally* entry = trace_.on_gpu && ns == 0 ? nullptr : loose_entry(*found)) {
+          *entry += {1, ns};
+          joined = found->events;
+        }
+      }
+      if (!std::ranges::binary_search(joined, i)) visit(i);
+    }
   }
 
   double own_time(Index event) const {
@@ -118,13 +150,13 @@ class Walk {
   }
 
   void descend(Index event, Tally& own) {
-    add(own, {1, own_time(event)});
-    for (const Index child : trace_.children_of(event)) visit(child);
+    own += {1, own_time(event)};
+    visit_siblings(event + 1, trace_.events[event].after);
   }
 
   /// Makes cases of the calls within a node, as if they were forward ones.
   void take_apart(Index node) {
-    add(left_out(autograd, node), {1, own_time(node)});
+    left_out(autograd, node) += {1, own_time(node)};
     for (const Index child : trace_.children_of(node)) {
       if (is_node_itself(trace_, node, child)) {
         descend(child, left_out(autograd, child));
@@ -196,7 +228,7 @@ class Walk {
         continue;
       }
       runs = std::max(runs, std::ssize(std::ranges::equal_range(ties, tie.maker, {}, &Tie::maker)));
-      add(left_out(autograd, tie.node), {1, own_time(tie.node)});
+      left_out(autograd, tie.node) += {1, own_time(tie.node)};
       for (const Index child : trace_.children_of(tie.node)) {
         if (is_backward_pass(trace_, tie.node, child)) {
           entry->ns += trace_.time_of(child);
@@ -212,8 +244,10 @@ class Walk {
   const Ops& ops_;
   Device device_;
   std::vector<Tie> ties_;
+  std::vector<bool> wraps_;     ///< By call.
   std::vector<Account> known_;  ///< By call.
   std::map<std::vector<Index>, Tally*> known_backward_;
+  std::map<std::vector<Index>, Tally*> known_loose_;
   std::map<std::string, Entry> entries_;  ///< By text.
   std::vector<Index> forward_calls_;
   std::vector<Index> nodes_;  ///< They wait until every forward call is known.
@@ -221,9 +255,9 @@ class Walk {
 };
 
 /// Why a spec cannot hold the entry, or "" if it can.
-std::string refusal_of(const Entry& entry, const Ops& ops) {
+std::string refusal_of(const std::string& entry, const Ops& ops) {
   try {
-    return parse_cases("benchmarks:\n" + entry.text, "a spec", {.ops = &ops})[0].refusal;
+    return parse_cases("benchmarks:\n" + entry, "a spec", {.ops = &ops})[0].refusal;
   } catch (const InputError&) {
     return "no spec can state the call";
   }
@@ -244,6 +278,20 @@ double Model::total_ns() const {
     for (const auto& [name, tally] : calls) ns += tally.ns;
   }
   return ns;
+}
+
+double Model::weight_bytes() const {
+  double bytes = 0;
+  for (const auto& [c, tally, assumptions, lengths] : entries) {
+    double own = c.op == nullptr ? 0 : plan_of(c).value().weight_bytes();
+    for (const Input& input : c.op == nullptr ? std::span(c.inputs) : std::span<const Input>()) {
+      for (const Shape& shape : input.shapes) {
+        own += static_cast<double>(geometry_of(input, shape).bytes());
+      }
+    }
+    bytes += own * static_cast<double>(tally.calls);
+  }
+  return std::ceil(bytes / static_cast<double>(std::max<std::size_t>(steps, 1)));
 }
 
 Model model_of(const Trace& trace, const Ops& ops, std::optional<Device> device) {
@@ -267,6 +315,27 @@ Model model_of(const Trace& trace, const Ops& ops, std::optional<Device> device)
         "This trace launches GPU kernels but holds none, so its times are the host's. Record it "
         "with ProfilerActivity.CUDA too.");
   }
+  if (trace.has_python_frames) {
+    model.notes.emplace_back(
+        "Tracing Python's frames slowed this trace's steps, so a report cannot give the effect on "
+        "a whole step. Record it without `with_stack`.");
+  } else if (model.total_ns() <= trace.steps_ns && trace.steps_ns > 0) {
+    model.operator_share = model.total_ns() / trace.steps_ns;
+  }
+  if (trace.unreadable > 0) {
+    model.notes.push_back(
+        fmt::format("Passed over {} that the profiler did not write as valid JSON. {}",
+                    counted(trace.unreadable, "event"),
+                    trace.unreadable_work == 0
+                        ? "No operator or kernel was among them."
+                        : fmt::format("{} may have been work, whose time is then missing.",
+                                      trace.unreadable_work)));
+  }
+  if (trace.overruns > 0) {
+    model.notes.push_back(
+        fmt::format("Clipped {} that overran the next on the same stream, by {} in all.",
+                    counted(trace.overruns, "kernel"), time_text(trace.overrun_ns)));
+  }
   if (!trace.has_strides) {
     model.notes.emplace_back(
         "This trace has no strides, so every tensor is assumed to be contiguous. A newer PyTorch "
@@ -279,13 +348,14 @@ void fit_to_spec(Model& model, const Ops& ops) {
   std::vector<Entry> kept;
   std::size_t bytes = 0;
   for (Entry& entry : model.entries) {
-    const bool full = kept.size() == limit::cases || bytes + entry.text.size() > limit::spec_bytes;
-    const std::string refusal = full ? "the spec is full" : refusal_of(entry, ops);
+    const std::string text = kept.size() == limit::cases ? "" : entry_text(entry.c);
+    const bool full = text.empty() || bytes + text.size() > limit::spec_bytes;
+    const std::string refusal = full ? "the spec is full" : refusal_of(text, ops);
     if (refusal.empty()) {
-      bytes += entry.text.size();
+      bytes += text.size();
       kept.push_back(std::move(entry));
     } else {
-      add(model.left_out[refusal][entry.op], entry.tally);
+      model.left_out[refusal][entry.c.name] += entry.tally;
     }
   }
   model.entries = std::move(kept);

@@ -32,6 +32,7 @@ constexpr Row signature_rows[]{
     {view, "_assert_async _assert_scalar _assert_tensor_metadata _fused_sdp_choice "
            "_has_compatible_shallow_copy_type _local_scalar_dense _use_cudnn_ctc_loss can_cast "
            "cudnn_is_acceptable is_nonzero is_pinned is_same_size item promote_types result_type"},
+    {view, "inductor::_alloc_from_pool inductor::_reinterpret_tensor"},
     {view, "_transformer_encoder_layer_fwd log_softmax softmax"},
     // These only fill a new tensor, by calling another operator.
     {view, "full full_like new_full new_ones new_zeros ones ones_like rand rand_like randn "
@@ -48,12 +49,20 @@ constexpr Row signature_rows[]{
     //   NAME      an attribute          NAME?V  the same, but V stands for its default
     //   NAME:A,B  A for 0, B for 1      +NAME   not an argument: this attribute is true
     //   NAME!     an attribute whose default stands for any list of one
-    // The first form that fits, and that its op takes, is used.
+    //   ...       any further arguments
+    // The first form that fits, and that its op takes, is used. A call may also end with its `out`.
+    // respell.cpp has the calls whose tensors must be seen in another shape.
     {form, "mm mv dot matmul", "matmul x x"},
     {form, "clone", "clone x ?1"},
     {form, "clone", "contiguous x =0"},
     {form, "_to_copy", "half x =5 - - - - ?1"},
     {form, "_to_copy", "long x =4 - - - - ?1"},
+    {form, "copy_", "copy_ x x -"},
+    {form, "pow", "square x =2"},
+    {form, "pow", "square x =2."},
+    {form, "pow", "pow x x"},
+    {form, "constant_pad_nd", "pad x pad value"},
+    {form, "_grouped_mm", "grouped_mm x x x ? ?"},
     {form, "div true_divide", "div x x"},
     {form, "div_ true_divide_", "div_ x x"},
     {form, "max", "amax x"},
@@ -64,13 +73,17 @@ constexpr Row signature_rows[]{
     {form, "var", "var x dim correction? keepdim"},
     {form, "linalg_vector_norm", "norm x p dim keepdim ?"},
     {form, "_softmax", "softmax x dim =False"},
+    {form, "_safe_softmax", "softmax x dim ?"},
     {form, "_log_softmax", "log_softmax x dim =False"},
     {form, "_unique2", "unique x - =False =False"},
     {form, "_standard_gamma", "gamma x -"},
     {form, "random_", "random_ x from to -"},
-    {form, "convolution", "conv1d x x x stride padding dilation =False - groups"},
-    {form, "convolution", "conv2d x x x stride padding dilation =False - groups"},
-    {form, "convolution", "conv3d x x x stride padding dilation =False - groups"},
+    {form, "convolution _convolution", "conv1d x x x stride padding dilation =False - groups ..."},
+    {form, "convolution _convolution", "conv2d x x x stride padding dilation =False - groups ..."},
+    {form, "convolution _convolution", "conv3d x x x stride padding dilation =False - groups ..."},
+    {form, "cudnn_convolution", "conv2d x x padding stride dilation groups ..."},
+    {form, "miopen_convolution mkldnn_convolution",
+           "conv2d x x x padding stride dilation groups ..."},
     {form, "convolution",
            "conv_transpose1d x x x stride padding dilation =True output_padding groups"},
     {form, "convolution",
@@ -85,10 +98,14 @@ constexpr Row signature_rows[]{
     {form, "avg_pool2d", "avg_pool2d x kernel_size stride?[] padding ceil_mode count_include_pad "
                          "divisor_override"},
     {form, "batch_norm", "batch_norm x x x x x training - eps -"},
-    {form, "native_batch_norm", "batch_norm x x x x x training - eps"},
+    {form, "_native_batch_norm_legit cudnn_batch_norm miopen_batch_norm native_batch_norm",
+           "batch_norm x x x x x training - eps"},
+    {form, "_native_batch_norm_legit_no_training", "batch_norm x x x x x - eps"},
+    {form, "group_norm", "group_norm x num_groups x x eps -"},
+    {form, "native_group_norm", "group_norm x x x - - - num_groups eps"},
     {form, "layer_norm", "layer_norm x normalized_shape! x x eps -"},
     {form, "native_layer_norm", "layer_norm x normalized_shape! x x eps"},
-    {form, "rms_norm", "rms_norm x normalized_shape! x eps"},
+    {form, "_fused_rms_norm rms_norm", "rms_norm x normalized_shape! x eps"},
     {form, "embedding", "embedding x x padding_idx?-1 =False =False"},
     {form, "embedding_bag", "embedding_bag x x x =False mode:sum,mean,max =False ? =False"},
     {form, "embedding_bag", "embedding_bag x x x =False mode:sum,mean,max =False ? =False ?"},
@@ -98,7 +115,25 @@ constexpr Row signature_rows[]{
            "scaled_dot_product_attention x x x x =0. is_causal scale"},
     {form, "scaled_dot_product_attention",
            "scaled_dot_product_attention x x x x =0. is_causal scale enable_gqa"},
+    {form, "_scaled_dot_product_flash_attention",
+           "scaled_dot_product_attention x x x =0. is_causal - scale"},
+    {form, "_scaled_dot_product_flash_attention_for_cpu",
+           "scaled_dot_product_attention x x x =0. is_causal x scale"},
+    {form, "_scaled_dot_product_efficient_attention",
+           "scaled_dot_product_attention x x x x - =0. is_causal scale"},
+    {form, "_scaled_dot_product_cudnn_attention",
+           "scaled_dot_product_attention x x x x - =0. is_causal - scale"},
     {form, "lstm", "lstm x xs xs - =1 - - =False =False +premul"},
+    // The operators of vLLM (`_C`), SGLang and AITER.
+    {form, "_C::rms_norm aiter::rms_norm aiter::rmsnorm sgl_kernel::rmsnorm",
+           "rms_norm - x x eps ..."},
+    {form, "aiter::rms_norm aiter::rmsnorm2d_fwd sgl_kernel::rmsnorm_cpu", "rms_norm x x eps ..."},
+    {form, "_C::fused_add_rms_norm sgl_kernel::fused_add_rmsnorm sgl_kernel::fused_add_rmsnorm_cpu",
+           "add_rms_norm x x x eps ..."},
+    {form, "aiter::add_rmsnorm aiter::rmsnorm2d_fwd_with_add", "add_rms_norm - x x - x eps ..."},
+    {form, "_C::silu_and_mul aiter::silu_and_mul sgl_kernel::silu_and_mul", "swiglu - x ..."},
+    {form, "sgl_kernel::silu_and_mul_cpu", "swiglu x"},
+    {form, "aiter::gemm_a16w16 vllm::rocm_unquantized_gemm", "linear x x x ..."},
     // ATen's names that start so belong to the ops that start with the word.
     {prefix, "_foreach_", "foreach_"},
     // A number is not an input of these, since PyTorch has a much faster kernel for it.
@@ -154,7 +189,7 @@ constexpr Row signature_rows[]{
 
 }  // namespace
 
-const std::vector<Words>& rows_of(std::string_view aten_name, Fact fact) {
+const std::vector<Words>& rows_of(std::string_view listed_name, Fact fact) {
   static const auto index = [] {
     std::map<Fact, std::map<std::string, std::vector<Words>, std::less<>>> rows;
     for (const Row& row : signature_rows) {
@@ -166,7 +201,7 @@ const std::vector<Words>& rows_of(std::string_view aten_name, Fact fact) {
   }();
   static const std::vector<Words> none;
   const auto& rows = index.at(fact);
-  const auto found = rows.find(aten_name);
+  const auto found = rows.find(listed_name);
   return found == rows.end() ? none : found->second;
 }
 

@@ -1,4 +1,5 @@
-// What the importer must know of ATen's operators, beyond what the ops' definitions say.
+// What the importer must know of PyTorch's and other libraries' operators, beyond what the ops'
+// definitions say.
 #pragma once
 
 #include <cstdint>
@@ -27,8 +28,10 @@ enum class Fact : std::uint8_t {
 using Words = std::vector<std::string>;
 
 /// The words of each row of this kind that names the operator.
-const std::vector<Words>& rows_of(std::string_view aten_name, Fact fact);
+const std::vector<Words>& rows_of(std::string_view listed_name, Fact fact);
 
-inline bool is(std::string_view aten_name, Fact fact) { return !rows_of(aten_name, fact).empty(); }
+inline bool is(std::string_view listed_name, Fact fact) {
+  return !rows_of(listed_name, fact).empty();
+}
 
 }  // namespace opbench::engine::traces

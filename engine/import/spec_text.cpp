@@ -43,6 +43,7 @@ std::string input_text(const Input& input, DType dtype) {
                         spec::fill_names()[static_cast<std::size_t>(input.fill->kind)],
                         list_text(input.fill->numbers));
   }
+  if (input.constant) more += ", constant: true";
   if (!input.grad) more += ", grad: false";
   if (!alike) return fmt::format("{{shapes: {}{}}}", shapes_text(input.shapes), more);
   const std::string shape = list_text(input.shapes[0]);
@@ -81,6 +82,10 @@ std::string entry_text(const Case& c) {
   if (!c.args.empty()) text += args_text(c);
   if (c.dtype != f32) text += fmt::format("    dtypes: [{}]\n", name_of(c.dtype));
   if (c.device != cpu) text += fmt::format("    devices: [{}]\n", name_of(c.device));
+  if (const auto name = c.params.find(traced_as); name != c.params.end()) {
+    text +=
+        fmt::format("    params: {{{}: \"{}\"}}\n", traced_as, std::get<std::string>(name->second));
+  }
   return text;
 }
 

@@ -1,6 +1,7 @@
 #include "engine/import/timeline.hpp"
 
 #include <algorithm>
+#include <map>
 #include <tuple>
 
 namespace opbench::engine::traces {
@@ -77,9 +78,46 @@ class Owners {
   std::vector<Index> by_id_;
 };
 
+/// A stream does one thing at a time, so work ends where the next starts. A small overlap is real,
+/// since a kernel may start early and wait. Work that outlasts the next altogether has a false
+/// length, as ROCm has written, and gets the median of its namesakes'.
+void clip_overruns(Trace& trace, std::deque<GpuWork>& all) {
+  std::ranges::stable_sort(all, {},
+                           [](const GpuWork& w) { return std::pair(w.stream, w.start_ns); });
+  std::vector<std::pair<std::size_t, float>> false_ones;  // With the lengths that they stated.
+  std::vector<bool> is_false(all.size());
+  std::map<std::uint32_t, std::vector<float>> lengths;
+  for (std::size_t i = 0; i + 1 < all.size(); ++i) {
+    const GpuWork& next = all[i + 1];
+    const auto room = static_cast<float>(next.start_ns - all[i].start_ns);
+    if (next.stream != all[i].stream || room == 0) continue;
+    if (all[i].ns > 2 * (room + next.ns)) {
+      false_ones.emplace_back(i, all[i].ns);
+      is_false[i] = true;
+      lengths[all[i].kernel];
+    }
+    all[i].ns = std::min(all[i].ns, room);
+  }
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    const auto wanted = lengths.find(all[i].kernel);
+    if (wanted != lengths.end() && !is_false[i]) wanted->second.push_back(all[i].ns);
+  }
+  for (auto& [kernel, own] : lengths) std::ranges::sort(own);
+  for (const auto& [i, stated] : false_ones) {
+    const std::vector<float>& own = lengths[all[i].kernel];
+    if (!own.empty()) all[i].ns = std::min(all[i].ns, own[own.size() / 2]);
+    trace.overrun_ns += static_cast<double>(stated) - all[i].ns;
+  }
+  trace.overruns = false_ones.size();
+}
+
 void share_out(Trace& trace, Timeline& timeline) {
   const Owners owners(trace.events, std::move(timeline.launches));
   for (const GpuWork& work : timeline.work) {
+    if (work.is_transfer) {
+      trace.transfer_ns += work.ns;
+      continue;
+    }
     Index event = owners.of(work);
     if (event == Owners::none) trace.stray_ns += work.ns;
     for (; event != Owners::none; event = owners.parent_of(event)) {
@@ -89,25 +127,40 @@ void share_out(Trace& trace, Timeline& timeline) {
 }
 
 /// The profiler opens a step after the last one, in which nothing runs.
-std::size_t busy_steps(const std::deque<Event>& events, Timeline& timeline) {
+void measure_steps(Trace& trace, Timeline& timeline) {
   auto& steps = timeline.steps;
   std::ranges::sort(steps);
   std::vector<bool> busy(steps.size());
-  for (Index i = 0; i < events.size(); i = events[i].after) {
-    const std::int64_t at = events[i].start_ns;
+  std::int64_t first = INT64_MAX;
+  std::int64_t last = 0;
+  for (Index i = 0; i < trace.events.size(); i = trace.events[i].after) {
+    const std::int64_t at = trace.events[i].start_ns;
+    first = std::min(first, at);
+    last = std::max(last, trace.events[i].end_ns);
     const auto next =
         std::ranges::upper_bound(steps, at, {}, [](auto& step) { return step.first; });
     if (next != steps.begin() && at <= next[-1].second) busy[next - steps.begin() - 1] = true;
   }
-  return static_cast<std::size_t>(std::count(busy.begin(), busy.end(), true));
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    if (!busy[i]) continue;
+    ++trace.steps;
+    trace.steps_ns += static_cast<double>(steps[i].second - steps[i].first);
+  }
+  // A GPU may work on after its host's last step.
+  for (const GpuWork& work : timeline.work) {
+    last = std::max(last, work.start_ns + static_cast<std::int64_t>(work.ns));
+  }
+  trace.steps_ns = std::max(trace.steps_ns, static_cast<double>(last - first));
 }
 
 }  // namespace
 
 bool arrange(Trace& trace, Timeline timeline) {
   if (!nest(trace.events)) return false;
-  trace.steps = busy_steps(trace.events, timeline);
-  trace.on_gpu = !timeline.work.empty();
+  std::ranges::sort(trace.prefills, {}, &Prefill::start_ns);
+  trace.on_gpu = !std::ranges::all_of(timeline.work, &GpuWork::is_transfer);
+  clip_overruns(trace, timeline.work);
+  measure_steps(trace, timeline);
   if (trace.on_gpu) share_out(trace, timeline);
   return true;
 }

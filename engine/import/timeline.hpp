@@ -13,9 +13,13 @@ struct Launch {
 };
 
 struct GpuWork {
+  std::int64_t start_ns = 0;
   float ns = 0;
   std::uint32_t correlation = 0;
   std::uint32_t external_id = 0;  ///< Of the innermost operator that was running at its launch.
+  std::uint32_t kernel = 0;       ///< A hash of its name.
+  std::uint16_t stream = 0;
+  bool is_transfer = false;  ///< A copy between the host and the GPU.
 };
 
 /// The events that are not operators.

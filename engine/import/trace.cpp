@@ -138,6 +138,12 @@ Arguments Call::arguments() const {
   return all;
 }
 
+std::int64_t Trace::prompts_of(Index event) const {
+  const std::int64_t at = events[event].start_ns;
+  const auto next = std::ranges::upper_bound(prefills, at, {}, &Prefill::start_ns);
+  return next != prefills.begin() && at <= next[-1].end_ns ? next[-1].prompts : 0;
+}
+
 std::vector<Index> Trace::children_of(Index event) const {
   std::vector<Index> children;
   for (Index i = event + 1; i < events[event].after; i = events[i].after) children.push_back(i);

@@ -47,6 +47,8 @@ class Call {
   std::string_view name() const { return name_; }
   /// Without "aten::"; empty for any other operator.
   std::string_view aten_name() const;
+  /// As signatures.cpp lists it: ATen's without "aten::", and any other whole.
+  std::string_view listed_name() const { return aten_name().empty() ? name_ : aten_name(); }
   bool same_shapes(const Call& other) const;
   bool has_list() const { return rest_.find("TensorList;") != rest_.npos; }
   Arguments arguments() const;
@@ -68,6 +70,13 @@ struct Event {
   std::uint16_t forward_thread = 0;  ///< In PyTorch's own numbering, which `thread` is not.
 };
 
+/// A step of an inference server in which every request is new.
+struct Prefill {
+  std::int64_t start_ns = 0;
+  std::int64_t end_ns = 0;
+  std::int64_t prompts = 0;
+};
+
 struct Trace {
   Trace() = default;
   // A copy's calls would point into the original.
@@ -79,11 +88,18 @@ struct Trace {
   std::unordered_map<std::string, Index> packed_calls;
 
   std::size_t steps = 0;  ///< The profiler's steps in which an operator ran.
+  double steps_ns = 0;    ///< Their wall time, or else that from the first operator to the last.
+  std::vector<Prefill> prefills;  ///< By their start.
   bool has_strides = false;
+  bool has_python_frames = false;
   bool has_launches = false;
   bool on_gpu = false;
-  double transfer_ns = 0;  ///< Of copies between the host and a GPU.
-  double stray_ns = 0;     ///< Of GPU kernels that no operator launched.
+  double transfer_ns = 0;           ///< Of copies between the host and a GPU.
+  double stray_ns = 0;              ///< Of GPU kernels that no operator launched.
+  std::size_t unreadable = 0;       ///< Events that are not JSON.
+  std::size_t unreadable_work = 0;  ///< Those of them that may have been operators or kernels.
+  std::size_t overruns = 0;         ///< Kernels that were said to outlast the next on their stream.
+  double overrun_ns = 0;            ///< What was taken off those.
 
   const Call& call_of(Index event) const { return calls[events[event].call]; }
   /// On a GPU, that of its kernels.
@@ -91,6 +107,8 @@ struct Trace {
     const Event& e = events[event];
     return on_gpu ? e.gpu_ns : static_cast<double>(e.end_ns - e.start_ns);
   }
+  /// How many prompts the event works on, or 0 if it is not known to be part of a Prefill.
+  std::int64_t prompts_of(Index event) const;
   /// The events directly within this one.
   std::vector<Index> children_of(Index event) const;
 };

@@ -1,19 +1,15 @@
 // Reads Chrome's trace format as PyTorch's profiler writes it, one event at a time.
 #include <fmt/format.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <array>
-#include <boost/iterator/iterator_facade.hpp>
-#include <cerrno>
 #include <charconv>
 #include <cmath>
 #include <cstring>
-#include <memory>
 #include <nlohmann/json.hpp>
+#include <utility>
 
-#include "engine/core/error.hpp"
-#include "engine/core/text.hpp"
+#include "engine/import/text.hpp"
 #include "engine/import/timeline.hpp"
 
 namespace opbench::engine::traces {
@@ -23,66 +19,6 @@ constexpr std::string_view how_to_record =
     "Record one with `torch.profiler.profile(record_shapes=True)`, and save it with "
     "`export_chrome_trace`";
 constexpr std::string_view record_less = "record fewer steps";
-
-/// A file's text. zlib tells gzip by its first bytes, and passes anything else through.
-class Text {
- public:
-  explicit Text(const std::filesystem::path& path)
-      : name_(printable(path.string())), file_(gzopen(path.c_str(), "rb"), gzclose) {
-    if (!file_) refuse(fmt::format("cannot be read ({})", std::strerror(errno)));
-    refill();
-  }
-
-  [[noreturn]] void refuse(std::string_view cause) const {
-    throw InputError(fmt::format("{}: {}", name_, cause));
-  }
-  [[noreturn]] void refuse_here(std::string_view cause) const {
-    const auto line = lines_ + 1 + std::count<const char*>(buffer_.data(), at_, '\n');
-    throw InputError(fmt::format("{}:{}: {}", name_, line, cause));
-  }
-
-  bool ended() const { return at_ == end_; }
-  /// The parser keeps all that it has read since the last string or number.
-  void mark_value() { since_value_ = 0; }
-
-  struct Cursor : boost::iterator_facade<Cursor, char, std::input_iterator_tag, char> {
-    Text* text;
-
-    char dereference() const { return *text->at_; }
-    void increment() const {
-      if (++text->at_ == text->end_) text->refill();
-    }
-    /// Only ever compared with the end.
-    bool equal(const Cursor& /*end*/) const { return text->ended(); }
-  };
-
- private:
-  void refill() {
-    lines_ += std::count(buffer_.data(), end_, '\n');
-    at_ = end_ = buffer_.data();
-    const int size = gzread(file_.get(), buffer_.data(), static_cast<unsigned>(buffer_.size()));
-    int error = Z_OK;
-    gzerror(file_.get(), &error);
-    if (error == Z_ERRNO) refuse(fmt::format("cannot be read ({})", std::strerror(errno)));
-    if (error != Z_OK && size <= 0) {
-      refuse(fmt::format("this gzip file is {}; copy or export it again",
-                         error == Z_BUF_ERROR ? "cut short" : "damaged"));
-    }
-    end_ += size;
-    since_value_ += static_cast<std::size_t>(size);
-    if (since_value_ > limit::value_bytes) {
-      refuse_here("this is no trace: one value runs past the limit of 16 MiB");
-    }
-  }
-
-  std::string name_;
-  std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;
-  std::vector<char> buffer_ = std::vector<char>(1 << 16);
-  char* at_ = buffer_.data();
-  char* end_ = buffer_.data();
-  std::ptrdiff_t lines_ = 0;
-  std::size_t since_value_ = 0;
-};
 
 /// The keys that matter: an event's own, then those of its `args`.
 enum Key : std::uint8_t {
@@ -146,6 +82,8 @@ class Collector {
     const std::string& kind = event[cat];
     if (kind != "gpu_user_annotation" && event[name].starts_with("ProfilerStep#")) {
       timeline_.steps.push_back(span_of(event));
+    } else if (kind == "user_annotation" && event[name].starts_with("execute_")) {
+      add_batch(event);
     } else if (kind == "cpu_op") {
       add_operator(event);
     } else if (kind == "kernel" || kind == "gpu_memcpy" || kind == "gpu_memset") {
@@ -156,12 +94,21 @@ class Collector {
         timeline_.launches.push_back({span_of(event).first, id, thread_of(event)});
       }
     } else {
+      trace_.has_python_frames |= kind == "python_function";
       return;
     }
     if (++kept_ > limit::events) {
       text_.refuse_here(fmt::format("this trace has more than the limit of {} events; {}",
                                     limit::events, record_less));
     }
+  }
+
+  /// Kineto writes an event's kind before its name, which is where such an event breaks.
+  void add_unreadable(const Fields& event) {
+    const std::string& kind = event[cat];
+    ++trace_.unreadable;
+    trace_.has_python_frames |= kind == "python_function";
+    if (kind != "python_function" && !kind.ends_with("annotation")) ++trace_.unreadable_work;
   }
 
   Trace finish() && {
@@ -245,12 +192,30 @@ class Collector {
 
   void add_work(const Fields& event) {
     const auto [start, end] = span_of(event);
-    if (event[name].starts_with("Memcpy HtoD") || event[name].starts_with("Memcpy DtoH")) {
-      trace_.transfer_ns += static_cast<double>(end - start);
-      return;
-    }
+    const std::string& kernel = event[name];
     timeline_.work.push_back(
-        {static_cast<float>(end - start), id_in(event[correlation]), id_in(event[external_id])});
+        {.start_ns = start,
+         .ns = static_cast<float>(end - start),
+         .correlation = id_in(event[correlation]),
+         .external_id = id_in(event[external_id]),
+         .kernel = static_cast<std::uint32_t>(std::hash<std::string>()(kernel)),
+         .stream = thread_of(event),
+         .is_transfer = kernel.starts_with("Memcpy HtoD") || kernel.starts_with("Memcpy DtoH")});
+  }
+
+  /// vLLM names a step "execute_context_2(888)_generation_0(0)", by its new and running requests.
+  void add_batch(const Fields& event) {
+    const auto count_after = [&](std::string_view word) -> std::int64_t {
+      const std::size_t at = event[name].find(word);
+      if (at == std::string::npos) return -1;
+      const std::string_view rest = std::string_view(event[name]).substr(at + word.size());
+      return whole_in(rest.substr(0, rest.find('(')), -1);
+    };
+    if (const auto prompts = count_after("context_");
+        prompts > 0 && count_after("generation_") == 0) {
+      const auto [start, end] = span_of(event);
+      trace_.prefills.push_back({start, end, prompts});
+    }
   }
 
   const Text& text_;
@@ -270,6 +235,17 @@ class Reader {
   Reader(Text& text, Collector& collector) : text_(text), collector_(collector) {}
 
   bool found_events() const { return found_events_; }
+
+  /// After an event that cannot be read, the others are parsed as a list of their own.
+  bool parse() {
+    const Text::Cursor cursor{{}, &text_};
+    bool parsed = nlohmann::json::sax_parse(cursor, cursor, this);
+    while (std::exchange(restarts_, false)) {
+      parsed = nlohmann::json::sax_parse(cursor, cursor, this, nlohmann::json::input_format_t::json,
+                                         /*strict=*/false);
+    }
+    return parsed;
+  }
 
   bool null() { return take(""); }
   bool boolean(bool /*flag*/) { return take(""); }
@@ -327,6 +303,14 @@ class Reader {
     if (!found_events_) return false;
     const bool wanted_more =
         !token.ends_with('}') || std::strstr(error.what(), "end of input") != nullptr;
+    // Until mid-2026, Kineto escaped nothing in the names of Python's frames.
+    if (level() > 0 && text_.restart_at_next_event()) {
+      collector_.add_unreadable(event_);
+      depth_ = events_depth_ = 0;
+      key_ = other;
+      restarts_ = true;
+      return false;
+    }
     text_.refuse_here(text_.ended() && depth_ > 0 && wanted_more
                           ? "this trace is cut short; copy or export it again"
                           : "this is not valid JSON; export the trace again");
@@ -382,6 +366,7 @@ class Reader {
   bool events_follow_ = false;
   bool found_events_ = false;
   bool in_args_ = false;
+  bool restarts_ = false;
 };
 
 }  // namespace
@@ -391,8 +376,7 @@ Trace read_trace(const std::filesystem::path& file) {
   if (text.ended()) text.refuse(fmt::format("this file is empty. {}", how_to_record));
   Collector collector(text);
   Reader reader(text, collector);
-  const bool parsed =
-      nlohmann::json::sax_parse(Text::Cursor{{}, &text}, Text::Cursor{{}, &text}, &reader);
+  const bool parsed = reader.parse();
   if (!parsed || !reader.found_events()) {
     text.refuse(fmt::format("this is not a PyTorch profiler trace: it {}. {}",
                             parsed ? "has no `traceEvents`" : "is not whole JSON, plain or gzipped",

@@ -4,6 +4,7 @@
 
 #include "engine/core/names.hpp"
 #include "engine/core/text.hpp"
+#include "engine/import/respell.hpp"
 #include "engine/import/signatures.hpp"
 #include "engine/spec/id.hpp"
 #include "engine/spec/values.hpp"
@@ -33,6 +34,16 @@ std::optional<Value> converted(const Argument& argument, const Parameter& attrib
   return std::nullopt;
 }
 
+/// Attention's kernels take fewer key heads than query heads without being told.
+bool shares_heads(const std::vector<Input>& inputs) {
+  const auto heads = [&](std::size_t i) {
+    const bool has_them =
+        i < inputs.size() && inputs[i].shapes.size() == 1 && inputs[i].shapes[0].size() > 2;
+    return has_them ? inputs[i].shapes[0].end()[-3] : 0;
+  };
+  return heads(1) < heads(0);
+}
+
 /// Builds a case of one of our ops. Each step returns false if the argument does not fit.
 class Binding {
  public:
@@ -42,18 +53,28 @@ class Binding {
     for (const Parameter& attribute : op.attributes) case_.args[attribute.name] = attribute.initial;
   }
 
-  bool in_order(const Arguments& arguments, bool numbers_are_inputs) {
+  Binding(const Op& op, Reading reading) : Binding(op) {
+    case_.inputs = std::move(reading.inputs);
+    for (auto& [name, value] : reading.args) case_.args[name] = std::move(value);
+    assumptions_ = std::move(reading.assumptions);
+  }
+
+  /// With `in_full`, each attribute that is a number must have its argument.
+  bool in_order(const Arguments& arguments, bool numbers_are_inputs, bool in_full) {
     const Op& op = *case_.op;
     const spec::Document defaults = spec::parse_yaml(op.default_inputs, op.name);
     const std::size_t inputs = defaults.root()->children.size();
-    std::size_t attribute = 0;
-    return std::ranges::all_of(arguments, [&](const Argument& argument) {
+    auto attribute = op.attributes.begin();
+    const auto fits = [&](const Argument& argument) {
       if (case_.inputs.size() < inputs && (argument.is != Is::value || numbers_are_inputs)) {
         return add_input(argument, numbers_are_inputs);
       }
-      if (attribute == op.attributes.size()) return is_or_none(argument, "False");
-      return set(op.attributes[attribute++], argument);
-    });
+      if (attribute == op.attributes.end()) return is_or_none(argument, "False");
+      return set(*attribute++, argument);
+    };
+    const auto is_flag = [](const Parameter& rest) { return rest.kind == Kind::flag; };
+    return std::ranges::all_of(arguments, fits) &&
+           (!in_full || std::all_of(attribute, op.attributes.end(), is_flag));
   }
 
   bool by_form(std::span<const std::string> words, const Arguments& arguments,
@@ -61,7 +82,9 @@ class Binding {
     for (; !words.empty() && words.back().starts_with('+'); words = words.first(words.size() - 1)) {
       case_.args[words.back().substr(1)] = true;
     }
-    if (words.size() != arguments.size()) return false;
+    const bool is_open = !words.empty() && words.back() == "...";
+    if (is_open) words = words.first(words.size() - 1);
+    if (is_open ? words.size() > arguments.size() : words.size() != arguments.size()) return false;
     for (std::size_t i = 0; i < words.size(); ++i) {
       if (!take(words[i], arguments[i], numbers_are_inputs)) return false;
     }
@@ -81,7 +104,18 @@ class Binding {
     for (const Parameter& attribute : case_.op->attributes) {
       if (!spec::make_canonical(case_.args[attribute.name], attribute, case_.inputs)) return {};
     }
-    if (!plan_of(case_)) return {};
+    if (case_.args.contains("enable_gqa") && shares_heads(case_.inputs)) {
+      case_.args["enable_gqa"] = true;
+    }
+    if (!plan_of(case_)) {
+      // A product of integers, or a copy to them, has their dtype whatever its other inputs have.
+      if (case_.inputs.empty()) return {};
+      case_.dtype = case_.inputs[0].dtype;
+      for (Input& input : case_.inputs) {
+        if (input.shapes.empty()) input.dtype = case_.dtype;
+      }
+      if (!plan_of(case_)) return {};
+    }
     case_.args = spec::changed_args(case_);
     return {std::move(case_), {}, std::move(assumptions_)};
   }
@@ -147,7 +181,8 @@ std::string our_name(std::string_view name) {
   return prefixes.empty() ? std::string(name) : prefixes[0][0] + std::string(name.substr(stem));
 }
 
-Translation as_ours(std::string_view name, const Arguments& arguments, const Ops& ops) {
+Translation as_ours(std::string_view name, const Arguments& arguments, const Ops& ops,
+                    bool in_full) {
   const auto attempt = [&](const std::string& op_name, const auto& bind) -> Translation {
     const Op* op = op_named(op_name, ops);
     if (op == nullptr) return {};
@@ -162,10 +197,23 @@ Translation as_ours(std::string_view name, const Arguments& arguments, const Ops
     });
     if (found.as_case) return found;
   }
-  if (!forms.empty()) return {};
+  if (!forms.empty() || name.find("::") != name.npos) return {};
   return attempt(our_name(name), [&](Binding& binding, bool numbers) {
-    return binding.in_order(arguments, numbers);
+    return binding.in_order(arguments, numbers, in_full);
   });
+}
+
+/// A trace names `mm.out` as it does `mm`. The last tensor is an `out` if the call is whole without
+/// it, and it is like the result or is empty, to be resized.
+Translation without_out(std::string_view name, Arguments arguments, const Ops& ops) {
+  if (name.ends_with('_') || arguments.size() < 2 || arguments.back().is != Is::tensor) return {};
+  const Geometry out = arguments.back().tensors[0];
+  arguments.pop_back();
+  Translation found = as_ours(name, arguments, ops, true);
+  if (!found.as_case) return {};
+  const Geometry result = plan_of(*found.as_case).value().signature.outputs.at(0).geometry;
+  const bool fits = out.dtype == result.dtype && (out.shape == result.shape || out.elements() == 0);
+  return fits ? std::move(found) : Translation();
 }
 
 bool is_idle(std::string_view name, const Arguments& arguments) {
@@ -219,10 +267,12 @@ std::optional<Fill> fill_of(std::string_view name, const Arguments& arguments, s
 
 /// A trace shows an absent tensor as it shows any other None. It matters only before another
 /// tensor, and there it is taken for one if it follows a tensor too.
-Translation as_aten(std::string_view name, const Arguments& arguments) {
+Translation as_foreign(const Call& call, const Arguments& arguments) {
+  const std::string_view name = call.listed_name();
+  const bool is_aten = !call.aten_name().empty();
   Translation result;
   Case& c = result.as_case.emplace();
-  c.name = "aten::" + std::string(name);
+  c.name = is_aten ? std::string(call.name()) : custom_name(call);
   const auto last = std::ranges::find_if(arguments.rbegin(), arguments.rend(), has_tensors);
   const auto tensors_end = static_cast<std::size_t>(arguments.rend() - last);
   std::vector<std::size_t> positions;
@@ -232,7 +282,8 @@ Translation as_aten(std::string_view name, const Arguments& arguments) {
     if (has_tensors(argument) || (argument.is == Is::none && follows && i < tensors_end)) {
       c.inputs.push_back(input_of(argument, result.assumptions));
       positions.push_back(i);
-    } else if (argument.is == Is::value || i + 1 == arguments.size()) {  // It picks the overload.
+    } else if (argument.is == Is::value || (is_aten && i + 1 == arguments.size())) {
+      // The last argument picks the overload.
       const bool flags = argument.text.starts_with("[T") || argument.text.starts_with("[F");
       c.args[fmt::format("arg{}", i)] = flags ? Value(lower(argument.text)) : argument.value;
     }
@@ -255,7 +306,6 @@ const Words* lost_text(std::string_view name, const Arguments& arguments) {
 }
 
 std::string obstacle_to(std::string_view name, const Arguments& arguments) {
-  if (!spec::is_name(name)) return "not an ATen operator";
   if (is(name, Fact::lost)) return joined(rows_of(name, Fact::lost)[0], " ");
   for (const Argument& argument : arguments) {
     if (argument.is == Is::foreign) return "it has " + argument.text;
@@ -280,18 +330,44 @@ std::optional<Work> plan_of(Case c) {
   }
 }
 
-Translation translate(std::string_view aten_name, const Arguments& arguments, const Ops& ops) {
-  if (is(aten_name, Fact::view) || is_idle(aten_name, arguments)) return {};
-  if (std::string why = obstacle_to(aten_name, arguments); !why.empty())
-    return {{}, std::move(why)};
-  const Words* text = lost_text(aten_name, arguments);
+std::string custom_name(const Call& call) {
+  const std::string name = lower(call.name());
+  const std::size_t colons = name.find("::");
+  if (colons == name.npos) return spec::is_name(name) ? "custom::" + name : "";
+  const std::string library = name.substr(0, colons);
+  return library != "aten" && spec::is_name(library) && spec::is_name(name.substr(colons + 2))
+             ? name
+             : "";
+}
+
+Translation case_of(Reading reading, const Ops& ops) {
+  const Op* op = op_named(reading.op, ops);
+  return op == nullptr ? Translation() : Binding(*op, std::move(reading)).finish();
+}
+
+Translation translate(const Call& call, const Arguments& arguments, std::int64_t prompts,
+                      const Ops& ops) {
+  const std::string_view name = call.listed_name();
+  const bool is_aten = spec::is_name(call.aten_name());
+  if (is(name, Fact::view) || is_idle(name, arguments)) return {};
+  if (!is_aten && (custom_name(call).empty() || std::ranges::none_of(arguments, has_tensors))) {
+    return {{}, not_an_operator};
+  }
+  if (std::string why = obstacle_to(name, arguments); !why.empty()) return {{}, std::move(why)};
+  const Words* text = lost_text(name, arguments);
   if (text != nullptr && text->size() < 3) return {{}, "the trace loses its text argument"};
 
-  Translation result = as_ours(aten_name, arguments, ops);
-  if (!result.as_case) result = as_aten(aten_name, arguments);
+  Translation result;
+  if (is_aten || name.find("::") != name.npos) result = as_ours(name, arguments, ops, false);
+  if (!result.as_case && is_aten) result = without_out(name, arguments, ops);
+  if (auto reading = result.as_case ? std::nullopt : respell(name, arguments, prompts)) {
+    result = case_of(*std::move(reading), ops);
+  }
+  if (!result.as_case) result = as_foreign(call, arguments);
+  if (!is_aten) result.as_case->params[traced_as] = std::string(call.name());
   if (text != nullptr) {
     result.assumptions.insert(fmt::format("A trace loses text, so {} is assumed to have `{}: {}`.",
-                                          aten_name, (*text)[1], (*text)[2]));
+                                          name, (*text)[1], (*text)[2]));
   }
   return result;
 }

@@ -195,9 +195,18 @@ void reverse(Work& work) {
   work.flags &= ~std::uint32_t{OPBENCH_OP_IN_PLACE | OPBENCH_OP_IGNORES_INPUT};
 }
 
+/// It may start with a library's name, to define an operator that a trace holds.
 void require_plain_name(const std::string& name) {
-  if (name.empty() ||
-      name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != name.npos) {
+  const std::string library = namespace_of(name);
+  const auto is_word = [](std::string_view word) {
+    return !word.empty() &&
+           word.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == word.npos;
+  };
+  if (library == "aten::") {
+    throw InputError(fmt::format("PyTorch defines '{}'; a plugin may only add a kernel", name));
+  }
+  if (!is_word(name.substr(library.size())) ||
+      (!library.empty() && !is_word(library.substr(0, library.size() - 2)))) {
     throw InputError(fmt::format("op name '{}' may hold only letters, digits and '_'", name));
   }
 }
@@ -222,6 +231,12 @@ void plan_function(const Case& c, Work& work) {
 }
 
 }  // namespace
+
+double Work::weight_bytes() const {
+  double held = 0;
+  for (const std::size_t input : weights) held += bytes_of({signature.inputs[input]});
+  return bytes > 0 ? std::min(held, bytes) : held;
+}
 
 void take_results(Work& work, std::vector<Operand> results) {
   Signature& signature = work.signature;
@@ -334,6 +349,7 @@ Work Op::plan(const Case& c) const {
   Work work;
   work.op = this;
   work.tolerance = c.tolerance;
+  if (c.traced && c.traced->weight_bytes > 0) work.model_bytes = c.traced->weight_bytes;
   // What the compile pass prepares, and checks, is the forward pass.
   const Pass pass = c.pass == Pass::compile ? Pass::forward : c.pass;
   work.signature = {name, c.dtype, c.device, pass, c.threads, flatten(c.inputs), {}, c.args};

@@ -3,6 +3,7 @@
 
 #include <opbench/abi.h>
 
+#include <cmath>
 #include <opbench/views.hpp>
 
 #include "engine/core/case.hpp"
@@ -47,6 +48,7 @@ struct Work {
   bool draws = false;
   /// The inputs that the op calls weights, and those that the spec calls constant.
   std::vector<std::size_t> weights;
+  double model_bytes = HUGE_VAL;  ///< What a model reads before it needs these weights again.
   Oracle oracle = Oracle::none;
   std::string no_reference;                   ///< Why there is no oracle.
   std::shared_ptr<DerivedReference> derived;  ///< The reference of an op that is a function.
@@ -56,6 +58,8 @@ struct Work {
   bool has(std::uint32_t flag) const { return (flags & flag) != 0; }
   /// Whether this input keeps its values from one `setup` to the next.
   bool holds(std::size_t input) const;
+  /// What a call reads of its weights: a lookup, only a part.
+  double weight_bytes() const;
 };
 
 /// What an op declares, whatever gives it its meaning.

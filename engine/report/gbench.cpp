@@ -12,12 +12,6 @@
 namespace opbench::engine {
 namespace {
 
-std::optional<std::int64_t> integer_in(const Values& values, const char* key) {
-  const auto found = values.find(key);
-  const auto* number = found == values.end() ? nullptr : std::get_if<std::int64_t>(&found->second);
-  return number == nullptr ? std::nullopt : std::optional(*number);
-}
-
 std::string context_members(const Context& context) {
   std::vector<std::string> caches;
   int level = 0;

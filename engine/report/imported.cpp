@@ -1,6 +1,7 @@
 #include "engine/report/imported.hpp"
 
 #include <algorithm>
+#include <array>
 #include <sstream>
 
 #include "engine/core/text.hpp"
@@ -44,7 +45,11 @@ Paragraph opening(const Model& model, const std::string& trace) {
            {fmt::format(" has {}{} of {} time{}",
                         model.steps > 1 ? counted(model.steps, "step") + ", with " : "",
                         time_text(model.total_ns() / static_cast<double>(divisor)),
-                        model.on_gpu ? "GPU" : "operator", scope)}}};
+                        model.on_gpu ? "GPU" : "operator", scope)},
+           {model.operator_share > 0 ? fmt::format(" {} took {} of the wall time.",
+                                                   model.on_gpu ? "Kernels" : "Operators",
+                                                   share_text(model.operator_share))
+                                     : ""}}};
 }
 
 Table shares(const Model& model) {
@@ -53,22 +58,27 @@ Table shares(const Model& model) {
   const auto add = [&](const char* title, double ns, const std::string& text, Tone tone) {
     table.rows.push_back({{title, tone}, {share_text(ns, total), tone}, {text}});
   };
-  Tallies ours;
-  Tallies foreign;
-  for (const Entry& entry : model.entries)
-    (entry.ours ? ours : foreign)[entry.op].ns += entry.tally.ns;
-  const auto own_cases =
-      static_cast<std::size_t>(std::ranges::count(model.entries, true, &Entry::ours));
-  add("covered", time_of(ours) + time_of(foreign), counted(model.entries.size(), "case"),
-      Tone::strong);
-  if (!ours.empty()) {
-    add("own ops", time_of(ours), counted(own_cases, "case") + ": " + chief_names(ours),
-        Tone::plain);
+  struct Group {
+    const char* title;
+    const char* fate;
+    Tallies tallies{};
+    std::size_t cases = 0;
+  };
+  std::array groups{Group{"own ops", ""}, Group{"aten::", " for the torch back end"},
+                    Group{"custom", ", skipped unless a plugin defines them"}};
+  double covered = 0;
+  for (const Entry& entry : model.entries) {
+    Group& group = groups.at(entry.c.op != nullptr                ? 0
+                             : entry.c.name.starts_with("aten::") ? 1
+                                                                  : 2);
+    group.tallies[entry.c.name].ns += entry.tally.ns;
+    ++group.cases;
+    covered += entry.tally.ns;
   }
-  if (!foreign.empty()) {
-    add("aten::", time_of(foreign),
-        counted(model.entries.size() - own_cases, "case") +
-            " for the torch back end: " + chief_names(foreign),
+  add("covered", covered, counted(model.entries.size(), "case"), Tone::strong);
+  for (const auto& [title, fate, tallies, cases] : groups) {
+    if (cases == 0) continue;
+    add(title, time_of(tallies), counted(cases, "case") + fate + ": " + chief_names(tallies),
         Tone::plain);
   }
   std::multimap<double, std::string, std::greater<>> reasons;
@@ -101,6 +111,20 @@ Document summary_of(const Model& model, const std::string& trace) {
   Assumptions notes(model.notes.begin(), model.notes.end());
   for (const Entry& entry : model.entries)
     notes.insert(entry.assumptions.begin(), entry.assumptions.end());
+  Tallies stand_ins;
+  for (const Entry& entry : model.entries) {
+    if (const auto name = entry.c.params.find(traced_as);
+        name != entry.c.params.end() && entry.c.op != nullptr) {
+      stand_ins[std::get<std::string>(name->second)].ns += entry.tally.ns;
+    }
+    if (entry.lengths) {
+      notes.insert("Calls that differ only in a growing length share one case for each doubling.");
+    }
+  }
+  if (!stand_ins.empty()) {
+    notes.insert(fmt::format("Our ops stand for {}, whose own kernels no built-in back end runs.",
+                             chief_names(stand_ins)));
+  }
   std::vector<Paragraph> lines;
   for (const std::string& note : notes) lines.push_back({{{note}}});
   add_lines(document, std::move(lines));
@@ -113,14 +137,22 @@ void write_spec(std::ostream& out, const Model& model, const std::string& trace)
   for (const std::string& line : split_lines(summary.view())) {
     out << (line.empty() ? "#" : "# ") << line << '\n';
   }
+  out << fmt::format("\nmodel: {{weight_bytes: {:.0f}{}}}\n", model.weight_bytes(),
+                     model.operator_share > 0
+                         ? fmt::format(", operator_share: {:.3g}", model.operator_share)
+                         : "");
   out << "\nbenchmarks:\n";
   const double total = model.total_ns();
   const std::int64_t divisor = model.divisor();
   for (const Entry& entry : model.entries) {
     if (&entry != model.entries.data()) out << '\n';
-    out << fmt::format("  # {}, {} a call\n{}    calls: {}\n", share_text(entry.tally.ns, total),
-                       time_text(entry.tally.ns / static_cast<double>(entry.tally.calls)),
-                       entry.text, entry.tally.calls / divisor);
+    const auto& lengths = entry.lengths;
+    out << fmt::format(
+        "  # {}, {} a call{}\n{}    cache: weights\n    calls: {}\n    share: {:.4g}\n",
+        share_text(entry.tally.ns, total),
+        time_text(entry.tally.ns / static_cast<double>(entry.tally.calls)),
+        lengths ? fmt::format(", for lengths from {} to {}", lengths->first, lengths->second) : "",
+        entry_text(entry.c), entry.tally.calls / divisor, total > 0 ? entry.tally.ns / total : 0);
   }
 }
 

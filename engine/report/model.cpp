@@ -4,6 +4,7 @@
 #include <span>
 #include <utility>
 
+#include "engine/core/quantity.hpp"
 #include "engine/core/text.hpp"
 #include "engine/report/footnotes.hpp"
 #include "engine/report/sections.hpp"
@@ -28,8 +29,10 @@ Paragraph title_of(const ModelTotal& model, const Results& results, bool several
   }
   text += fmt::format(": {:.0f} call{} in {}", model.calls, model.calls == 1 ? "" : "s",
                       counted(model.cases, "case"));
-  Paragraph title{
-      {{model.is_selection ? "Total of the selected cases" : "Model total", Tone::strong}, {text}}};
+  const char* name = model.hot_weights > 0 ? "Total of the hot cases"
+                     : model.is_selection  ? "Total of the selected cases"
+                                           : "Model total";
+  Paragraph title{{{name, Tone::strong}, {text}}};
   if (model.missing_shards > 0) {
     title.spans.push_back({"; lacks " + counted(model.missing_shards, "shard"), Tone::warning});
   }
@@ -81,6 +84,9 @@ Span makeup_cell(const BackendTotal& total) {
   for (const auto& [status, count] : total.lacking) {
     parts.push_back(fmt::format("lacks {} ({})", count, name_of(status)));
   }
+  if (total.lacking_share > 0) {
+    parts.back() += ", with " + share_text(total.lacking_share) + " of the traced time";
+  }
   if (total.unchecked_ns > 0) {
     parts.push_back(share_text(total.unchecked_ns / total.time_ns) + " of the time is unchecked");
   }
@@ -88,7 +94,7 @@ Span makeup_cell(const BackendTotal& total) {
 }
 
 Table totals_table(const ModelTotal& model) {
-  Table table{{{"back end"}, {"total", right}, {"interval", right, 1}, {"cases"}}};
+  Table table{{{"back end"}, {"operator time", right}, {"interval", right, 1}, {"cases"}}};
   for (const BackendTotal& total : model.backends) {
     Row& row = table.rows.emplace_back(Row{{total.backend}, {}, {}, makeup_cell(total)});
     if (total.ops.empty()) continue;
@@ -106,17 +112,47 @@ std::string gain_or_loss(double ratio, bool as_speed) {
   return fmt::format("{:.{}f}%", percent, std::fabs(percent) < 1 ? 2 : 1);
 }
 
-/// "mine makes the model 4.1% faster than eigen (3.6% to 4.7%)."
+/// Why a ratio to this back end is not the model's; "" if it is.
+std::string why_not_the_models(const WeightedRatio& ratio) {
+  const std::string to = without_knobs(ratio.to);
+  if (ratio.traced_share > 0 && (to == "eigen" || to == "cuda")) {
+    return fmt::format(
+        "The traced model ran PyTorch's kernels, and not {}'s. For its gain, put "
+        "torch first in --backend.",
+        to);
+  }
+  if (ratio.stand_ins.empty() || to != "torch") return "";
+  return fmt::format(
+      "The traced model ran {}, and not what torch runs for {}. For its gain, pair with a plugin "
+      "that calls the same.",
+      joined(ratio.stand_ins), ratio.stand_ins.size() == 1 ? "it" : "them");
+}
+
+/// What a ratio is of.
+std::string subject_of(const ModelTotal& model, const WeightedRatio& ratio, bool paired) {
+  // Views and allocations take a few percent of any trace, and no case has them.
+  constexpr double nearly_all = 0.9;
+  if (model.hot_weights > 0) return "the hot cases";
+  if (paired && !why_not_the_models(ratio).empty()) return "these cases";
+  const bool traced_more =
+      !model.is_selection && ratio.traced_share > 0 && ratio.traced_share < nearly_all;
+  const std::string all = model.is_selection ? "the selection" : "the model";
+  return ratio.cases < model.cases || model.missing_shards > 0 || traced_more ? "part of " + all
+                                                                              : all;
+}
+
+/// "In operator time, mine makes the model 4.1% faster than torch (3.6% to 4.7%)."
 Paragraph comparison(const ModelTotal& model, const BackendTotal& total, const WeightedRatio& ratio,
                      bool paired) {
   const bool whole = ratio.cases == model.cases && model.missing_shards == 0;
-  const std::string all = model.is_selection ? "the selection" : "the model";
-  const std::string what = whole ? all : "part of " + all;
+  const std::string what = subject_of(model, ratio, paired);
+  const std::string opening = paired ? "In operator time, " + total.backend + " makes "
+                                     : "In operator time on " + total.backend + ", ";
   Paragraph sentence;
   if (ratio.verdict == Verdict::inconclusive) {
     const auto& range = ratio.interval;
     sentence.spans = {
-        {paired ? total.backend + " makes " : "On " + total.backend + " there is "},
+        {paired ? opening : opening + "there is "},
         {"no clear change", Tone::strong},
         {fmt::format(" to {} against {} ({})", what, ratio.to,
                      range ? fmt::format("{:.3f} to {:.3f} of the time", range->low, range->high)
@@ -124,8 +160,10 @@ Paragraph comparison(const ModelTotal& model, const BackendTotal& total, const W
   } else {
     const bool faster = ratio.verdict == Verdict::faster;
     const auto [low, high] = *ratio.interval;
-    sentence.spans = {{paired ? fmt::format("{} makes {} ", total.backend, what)
-                              : fmt::format("On {}, {} is ", total.backend, what)},
+    sentence.spans = {{opening + what +
+                       (paired                ? " "
+                        : what.ends_with('s') ? " are "
+                                              : " is ")},
                       {gain_or_loss(ratio.value, faster) + ' ' + name_of(ratio.verdict),
                        faster ? Tone::good : Tone::bad},
                       {fmt::format(" than {}{} ({} to {})", paired ? "" : "in ", ratio.to,
@@ -150,11 +188,34 @@ Paragraph comparison(const ModelTotal& model, const BackendTotal& total, const W
   return sentence;
 }
 
+/// What becomes of the traced step, in which the time outside these cases stays as it is.
+std::optional<Paragraph> effect_on_step(const ModelTotal& model, const WeightedRatio& ratio) {
+  if (model.hot_weights > 0) return {};
+  if (const std::string why = why_not_the_models(ratio); !why.empty()) {
+    return Paragraph{{{why, Tone::warning}}};
+  }
+  const double share = std::min(ratio.traced_share, 1.0) * model.operator_share;
+  if (share == 0 || ratio.verdict == Verdict::inconclusive || without_knobs(ratio.to) != "torch") {
+    return {};
+  }
+  // A GPU that waits for its host gains less still.
+  return Paragraph{
+      {{model.device == cpu ? "A whole step would be about "
+                            : "A whole step would be at most about "},
+       {gain_or_loss(1 + (share * (ratio.value - 1)), ratio.verdict == Verdict::faster) + ' ' +
+            name_of(ratio.verdict),
+        Tone::strong},
+       {fmt::format(", since these cases took {} of the traced one.", share_text(share))}}};
+}
+
 std::vector<Paragraph> comparisons(const ModelTotal& model, bool with_pairs) {
   std::vector<Paragraph> sentences;
   for (const BackendTotal& total : model.backends) {
-    if (total.ratio && with_pairs)
+    if (total.ratio && with_pairs) {
       sentences.push_back(comparison(model, total, *total.ratio, true));
+      if (auto effect = effect_on_step(model, *total.ratio))
+        sentences.push_back(*std::move(effect));
+    }
     if (total.baseline) sentences.push_back(comparison(model, total, *total.baseline, false));
     if (total.failures > 0 && (!with_pairs || &total != model.backends.data())) {
       sentences.push_back({{{fmt::format("{} fails in {}, so its total is not compared.",
@@ -170,8 +231,15 @@ void add_models(Document& document, const Results& results, bool in_full) {
   const bool several_sweeps = std::ranges::any_of(
       models, [&](const ModelTotal& model) { return model.contexts != models[0].contexts; });
   for (const ModelTotal& model : models) {
-    const std::vector<Paragraph> sentences = comparisons(model, in_full);
+    std::vector<Paragraph> sentences = comparisons(model, in_full);
     if (!in_full && sentences.empty()) continue;
+    if (model.hot_weights > 0) {
+      const std::string why = fmt::format(
+          "This is not the model's time. Each case found its weights in the cache, whose {} cannot "
+          "hold the model's {}. Run it with --cache weights.",
+          format_bytes(model.cache_bytes), format_bytes(model.hot_weights));
+      sentences.insert(sentences.begin(), {{{why, Tone::warning}}});
+    }
     document.emplace_back(title_of(model, results, several_sweeps));
     if (in_full && model.backends[0].time_ns > 0) document.emplace_back(ops_table(model));
     if (in_full) document.emplace_back(totals_table(model));

@@ -119,6 +119,12 @@ void keys(auto& io, Is<Change> auto& change) {
   io.sparse("baseline_only", change.baseline_only);
 }
 
+void keys(auto& io, Is<Traced> auto& traced) {
+  io.sparse("share", traced.share);
+  io.sparse("operator_share", traced.operator_share);
+  io.sparse("weight_bytes", traced.weight_bytes, Form::count);
+}
+
 void keys(auto& io, Is<Result> auto& result) {
   io.required("id", result.id);
   io.required("op", result.op);
@@ -129,6 +135,7 @@ void keys(auto& io, Is<Result> auto& result) {
   io.always("params", result.params);
   io.always("tags", result.tags);
   io.always("calls", result.calls);
+  io.sparse("traced", result.traced);
   io.always("context", result.context);
   io.always("case", result.spec_entry, Form::embedded);
   io.always("source", result.source);
@@ -144,6 +151,7 @@ void keys(auto& io, Is<Result> auto& result) {
   io.sparse("allocations", result.allocations);
   io.always("bytes", result.bytes, Form::count);
   io.always("flops", result.flops, Form::count);
+  io.sparse("weight_bytes", result.weight_bytes, Form::count);
   io.always("fraction_of_limit", result.fraction_of_limit);
   io.always("check", result.check);
   io.always("ratio", result.ratio);

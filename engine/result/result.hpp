@@ -180,6 +180,7 @@ struct Result {
   Values params;
   std::vector<std::string> tags;
   std::optional<std::int64_t> calls;
+  std::optional<Traced> traced;
   std::size_t context = 0;
   std::string spec_entry;  ///< JSON text; stored as the object `case`.
   std::string source;
@@ -195,6 +196,7 @@ struct Result {
   std::vector<Round> rounds;
   double bytes = 0;
   double flops = 0;
+  std::optional<double> weight_bytes;  ///< Of a case that has `calls`: the part that is weights.
   std::optional<double> fraction_of_limit;
   std::optional<Check> check;
   std::optional<Ratio> ratio;
@@ -293,6 +295,13 @@ struct Context {
   std::optional<double> paired_limit{};  ///< The most that a back end may be slower than the first.
   bool narrowed = false;  ///< The selection may have left out cases that have `calls`.
 };
+
+/// One of a context's values, if it is there and is whole.
+inline std::optional<std::int64_t> integer_in(const Values& values, const char* key) {
+  const auto found = values.find(key);
+  const auto* number = found == values.end() ? nullptr : std::get_if<std::int64_t>(&found->second);
+  return number == nullptr ? std::nullopt : std::optional(*number);
+}
 
 /// In the order of their names, which is how reports count them.
 enum class FindingKind : std::uint8_t {

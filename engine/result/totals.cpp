@@ -89,6 +89,11 @@ class Weigher {
     measured_ += measured ? 1 : 0;
     measured_weight_ += measured ? weight : 0;
     unchecked_weight_ += unchecked ? weight : 0;
+    traced_share_ += like.traced ? like.traced->share : 0;
+    if (const auto name = like.params.find(traced_as); measured && name != like.params.end()) {
+      const auto* text = std::get_if<std::string>(&name->second);
+      if (text != nullptr) stand_ins_.insert(*text);
+    }
   }
 
   std::optional<WeightedRatio> finish(const std::string& to, double precision) const {
@@ -97,7 +102,9 @@ class Weigher {
                         .value = sum_ / weight_,
                         .cases = terms_.size(),
                         .measured = measured_,
-                        .unchecked = unchecked_weight_ / weight_};
+                        .unchecked = unchecked_weight_ / weight_,
+                        .traced_share = traced_share_,
+                        .stand_ins = stand_ins_};
     if (!bounded_) return ratio;
     ratio.interval = {extreme(&Interval::low, ratio.value), extreme(&Interval::high, ratio.value)};
     if (std::abs(ratio.value - 1) > least_difference(precision) * measured_weight_ / weight_) {
@@ -138,6 +145,8 @@ class Weigher {
   std::size_t measured_ = 0;
   double measured_weight_ = 0;
   double unchecked_weight_ = 0;
+  double traced_share_ = 0;
+  std::set<std::string> stand_ins_;
 };
 
 /// Adds `r` over `to`. Both are paired with the case's first timed entry, or are that entry.
@@ -211,6 +220,7 @@ BackendTotal total_of(const Cases& cases, const std::string& backend, const std:
     const Result& r = entry_for(c, backend);
     if (!r.timing) {
       ++total.lacking[timed_status(r)];
+      total.lacking_share += r.traced ? r.traced->share : 0;
       total.failures += has_failed(r) && r.backend == backend ? 1 : 0;
       continue;
     }
@@ -244,6 +254,23 @@ BackendTotal total_of(const Cases& cases, const std::string& backend, const std:
   return total;
 }
 
+/// What the model reads of weights between two uses of one, if these cases found theirs cached.
+double hot_weights_of(const Cases& cases) {
+  double bytes = 0;
+  double stated = 0;
+  for (const CaseResults c : cases) {
+    const std::string variant = IdParts(c[0]).variant + '/';
+    if (variant.find("/weights/") != variant.npos || variant.find("/cold/") != variant.npos)
+      return 0;
+    double own = 0;
+    // Older files don't say which of a case's bytes are weights.
+    for (const Result& r : c) own = std::max(own, r.weight_bytes.value_or(r.bytes));
+    bytes += own * static_cast<double>(*c[0].calls);
+    if (own > 0 && c[0].traced) stated = std::max(stated, c[0].traced->weight_bytes);
+  }
+  return stated > 0 ? stated : bytes;
+}
+
 ModelTotal model_of(const Cases& cases, const Context& context) {
   const auto setting = context.settings.find("precision");
   const double* stated =
@@ -258,6 +285,15 @@ ModelTotal model_of(const Cases& cases, const Context& context) {
   }
   model.specs.assign(specs.begin(), specs.end());
   model.cases = cases.size();
+  const Result& any = cases[0][0];
+  model.device = any.device;
+  if (specs.size() == 1 && any.traced) model.operator_share = any.traced->operator_share;
+  const auto cache = any.device == cpu ? integer_in(context.cpu, "last_level_bytes")
+                                       : integer_in(context.gpu, "cache_bytes");
+  model.cache_bytes = static_cast<double>(cache.value_or(0));
+  if (const double hot = hot_weights_of(cases); model.cache_bytes > 0 && hot > model.cache_bytes) {
+    model.hot_weights = hot;
+  }
   const std::vector<std::string> names = backends_of(cases);
   for (const std::string& name : names)
     model.backends.push_back(total_of(cases, name, names[0], precision));

@@ -15,6 +15,9 @@ struct WeightedRatio {
   std::size_t cases = 0;                    ///< Those that it covers.
   std::size_t measured = 0;  ///< Of those, the ones with a ratio. The rest are the same kernel.
   double unchecked = 0;      ///< The share of the weight that rests on an unchecked result.
+  double traced_share = 0;   ///< What its cases took of a trace's operator time; 0 if unknown.
+  /// Other libraries' operators, for which a measured case only stands.
+  std::set<std::string> stand_ins{};
 };
 
 /// One op in one pass.
@@ -36,6 +39,7 @@ struct BackendTotal {
   std::size_t own = 0;                            ///< The cases that it timed itself.
   std::map<std::string, std::size_t> borrowed{};  ///< The cases that others timed, by back end.
   std::map<Status, std::size_t> lacking{};        ///< The cases that the total leaves out.
+  double lacking_share = 0;                       ///< Theirs, of a trace's operator time.
   std::vector<OpTotal> ops{};                     ///< The costliest first.
   std::optional<WeightedRatio> ratio{};           ///< To the model's first back end.
   std::optional<WeightedRatio> baseline{};
@@ -54,6 +58,11 @@ struct ModelTotal {
   double calls = 0;
   std::size_t missing_shards = 0;
   bool is_selection = false;
+  Device device = cpu;
+  double operator_share = 0;  ///< Of a traced step; 0 if unknown.
+  /// Not 0 if the cases' weights were timed in a cache that cannot hold them all: their bytes.
+  double hot_weights = 0;
+  double cache_bytes = 0;
   std::vector<BackendTotal> backends;  ///< Never empty.
 };
 

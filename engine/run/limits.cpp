@@ -101,11 +101,9 @@ void add_moving(Limits::Workload& workload, const Work& work, Cache cache) {
   if (read > 1.1 * written) add(Loop::read, read);
   if (written > 1.1 * read) add(Loop::fill, written);
   if (cache != Cache::weights) return;
-  double weights = 0;
-  for (const std::size_t input : work.weights) weights += bytes_of({work.signature.inputs[input]});
-  weights = std::min(weights, read);
+  const double weights = std::min(work.weight_bytes(), read);
   if (weights == 0) return;
-  workload.parts.push_back({.probe = {Loop::read, 4 * last, threads},
+  workload.parts.push_back({.probe = {Loop::read, working_set(work.model_bytes, last), threads},
                             .amount = weights,
                             .is_whole = weights > 0.9 * work.bytes});
 }
@@ -145,7 +143,8 @@ Limits::Workload Limits::workload_of(const Work& work, Cache cache) const {
   }
   // Within the cache a kernel may well beat the copy, and tensor cores may do any arithmetic.
   const std::size_t size = pool_->config().gpu.value().cache_bytes;
-  const bool cold = cache == Cache::cold || (cache == Cache::weights && !work.weights.empty());
+  const bool cold = cache == Cache::cold || (cache == Cache::weights && !work.weights.empty() &&
+                                             work.model_bytes > static_cast<double>(size));
   const Probe copy{Loop::copy, working_set(work.bytes, size), 1, cold, cuda};
   const Probe arithmetic{Loop::arithmetic, 0, 1, false, cuda, floats.contains(dtype) ? dtype : f32};
   return {{{copy, work.bytes, copy.bytes > 2 * size}, {arithmetic, work.flops, false}}};

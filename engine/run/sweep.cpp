@@ -245,6 +245,7 @@ class Sweep {
     if (result.pass != Pass::compile) {
       result.bytes = work.bytes;
       result.flops = work.flops;
+      if (result.calls) result.weight_bytes = work.weight_bytes();
     }
     if (result.timing && work.tolerance) result.flags.insert(flag::relaxed);
   }

@@ -114,7 +114,9 @@ class Binder {
       owner = server_of(c.name, *catalogue_);
     }
     if (owner == nullptr) {
-      binding.obstacle = fmt::format("no back end says what {} ops mean", op_name(c));
+      binding.obstacle =
+          fmt::format("no back end says what {} ops mean; define it with @opbench.op(name=\"{}\")",
+                      op_name(c), c.name);
     } else if (const std::string& why = catalogue_->ready(owner->name).manifest.unavailable;
                !why.empty()) {
       binding.obstacle = fmt::format("its reference needs the back end {}: {}", owner->name, why);
@@ -176,6 +178,10 @@ class Binder {
     const BackendInfo* server =
         chosen.empty() && is_foreign(c.op) ? server_of(c.name, *catalogue_) : nullptr;
     if (server != nullptr) chosen.push_back({server->name});
+    // Only a gain on the kernels that a model ran is a gain in the model.
+    if (chosen.empty() && c.traced && catalogue_->find("torch") != nullptr && serves("torch")) {
+      chosen.push_back({"torch"});
+    }
     // A plugin's own op has no built-in kernel to miss.
     if (chosen.empty() && (serves(own_backend(c)) || std::ranges::none_of(plugins_, serves))) {
       chosen.push_back({own_backend(c)});
@@ -229,6 +235,7 @@ std::vector<Result> blank_results(const PlannedCase& planned) {
   entry.params = c.params;
   entry.tags = c.tags;
   entry.calls = c.calls;
+  entry.traced = c.traced;
   entry.spec_entry = spec_entry(c);
   entry.source = c.source;
   std::vector<Result> results;

@@ -13,10 +13,10 @@ namespace opbench::engine::spec {
 namespace {
 
 /// A config may have all but the first two.
-constexpr std::array<std::string_view, 20> entry_keys{
-    "ops",     "configs", "inputs", "outputs", "args",     "rows",     "grid",
-    "exclude", "sample",  "dtypes", "devices", "passes",   "threads",  "cache",
-    "graph",   "tags",    "calls",  "params",  "backends", "tolerance"};
+constexpr std::array<std::string_view, 22> entry_keys{
+    "ops",    "configs", "inputs",   "outputs",   "args",    "rows",  "grid",  "exclude",
+    "sample", "dtypes",  "devices",  "passes",    "threads", "cache", "graph", "tags",
+    "calls",  "params",  "backends", "tolerance", "share",   "model"};
 
 /// Refuses an attribute that none of these ops has.
 void check_args(const Node* args, std::span<const Subject> subjects) {
@@ -140,7 +140,7 @@ void read_variants(const Keys& keys, int usable_cpus, Block& block) {
 }
 
 template <class Keys>
-Case read_shared(const Keys& keys, const SpecContext& context) {
+Case read_shared(const Keys& keys, const Node* spec_model, const SpecContext& context) {
   Case shared;
   const Place& place = keys.node().place;
   shared.source = printable(*place.file) + (place.line > 0 ? fmt::format(":{}", place.line) : "");
@@ -148,6 +148,13 @@ Case read_shared(const Keys& keys, const SpecContext& context) {
   shared.graph = shared.graph || context.graph;
   if (const Node* n = keys["tags"]) shared.tags = read_tags(*n);
   if (const Node* n = keys["calls"]) shared.calls = read_whole(*n, "`calls`", 1, limit::calls);
+  if (const Node* n = keys["model"] != nullptr ? keys["model"] : spec_model) {
+    shared.traced = read_model(*n);
+  }
+  if (const Node* n = keys["share"]) {
+    if (!shared.traced) shared.traced.emplace();
+    shared.traced->share = read_share(*n);
+  }
   if (const Node* n = keys["tolerance"]) shared.tolerance = read_tolerance(*n);
   if (const Node* n = keys["backends"]) shared.backends = read_backends(*n, context);
   if (const Node* n = keys["params"]) {
@@ -169,16 +176,20 @@ void BlockReader::read_spec(const Node& root, const Visit& visit) {
       if (read_whole(value, "`version`", 1) != 1) {
         value.refuse("this opbench reads specs of version 1, not {}; upgrade it", value.text);
       }
+    } else if (key.text == "model") {
+      read_model(value);
     } else if (std::ranges::find(entry_keys, key.text) != entry_keys.end()) {
       key.refuse("{} belongs in an entry; indent it under `benchmarks:`", key.shown());
     } else if (key.text != "benchmarks" && !key.text.starts_with("x-")) {
-      const std::vector<std::string> valid{"benchmarks", "version"};
+      const std::vector<std::string> valid{"benchmarks", "version", "model"};
       key.refuse("{}, and keys that start with x-", unknown("key", key.text, valid));
     }
   }
+  model_ = root.find("model");
   for (const Node* entry : root.require("benchmarks", "[{ops: [exp]}]").items("an entry")) {
     read_entry(*entry, visit);
   }
+  model_ = nullptr;
 }
 
 void BlockReader::read_entry(const Node& entry, const Visit& visit) {
@@ -210,7 +221,9 @@ std::vector<Subject> BlockReader::read_ops(const Node& ops) const {
   for (const Node* item : ops.items("an op")) {
     if (item->is_map()) item->allow_keys("an op", {"name", "op", "args"});
     const Node& word = item->is_map() ? item->require("op", "fused") : *item;
-    const bool foreign = !namespace_of(word.word("an op's name")).empty();
+    // A plugin may define an operator of another library, under that operator's name.
+    const bool foreign = !namespace_of(word.word("an op's name")).empty() &&
+                         !context_->ops->contains(lower(word.text));
     const Op& op = foreign ? foreign_op() : read_op(word, *context_->ops);
     const std::string op_name = foreign ? read_foreign_name(word) : op.name;
     if (!item->is_map() && !plain.insert(op_name).second) continue;
@@ -233,7 +246,7 @@ Block BlockReader::read_block(const Keys& keys, const std::vector<Subject>& subj
   read_variants(keys, context_->usable_cpus, block);
   if (!overrides_.threads.empty()) block.threads = overrides_.threads;
   if (!overrides_.cache.empty()) block.cache = overrides_.cache;
-  block.shared = read_shared(keys, *context_);
+  block.shared = read_shared(keys, model_, *context_);
   if (overrides_.tolerance) block.shared.tolerance = overrides_.tolerance;
 
   if (const Node* rules = keys["exclude"]) {

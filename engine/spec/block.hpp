@@ -78,6 +78,7 @@ class BlockReader {
 
   const SpecContext* context_;
   Overrides overrides_;
+  const Node* model_ = nullptr;  ///< The `model` of the spec that is being read.
   std::map<const Op*, Defaults> defaults_;
   std::set<std::string> settable_;  ///< The axes and attributes that have been used.
 };

@@ -274,6 +274,13 @@ void Expansion::add_case(Case c, const Block& block, const Subject& subject, con
   }
   if (c.calls && (origin == 0 || origin != last_origins_[index] || !first.calls)) {
     first.calls = first.calls.value_or(0) + *c.calls;
+    if (c.traced) {
+      const double earlier = first.traced ? first.traced->share : 0;
+      if (!first.traced || c.traced->weight_bytes > first.traced->weight_bytes) {
+        first.traced = c.traced;
+      }
+      first.traced->share = std::min(earlier + c.traced->share, 1.0);
+    }
     if (first.calls > limit::calls) {
       block.node->refuse("the calls of {} add up to more than the limit of 2^53", c.id);
     }

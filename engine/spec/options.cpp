@@ -89,6 +89,22 @@ Tolerance read_tolerance(const Node& map) {
   return tolerance;
 }
 
+double read_share(const Node& node) {
+  const auto share = parse_real(node.word("a share"));
+  if (!share || !(*share >= 0 && *share <= 1)) node.expected("a share from 0 to 1, as in 0.25");
+  return *share;
+}
+
+Traced read_model(const Node& map) {
+  map.allow_keys("a model, as in {weight_bytes: 2.7e8}", {"weight_bytes", "operator_share"});
+  Traced traced;
+  if (const Node* n = map.find("operator_share")) traced.operator_share = read_share(*n);
+  if (const Node* n = map.find("weight_bytes")) {
+    traced.weight_bytes = read_non_negative(*n, "`weight_bytes`");
+  }
+  return traced;
+}
+
 std::vector<BackendChoice> read_backends(const Node& list, const SpecContext& context) {
   std::vector<BackendChoice> choices;
   std::set<std::string> labels;

@@ -23,6 +23,9 @@ std::vector<int> read_threads(const Node& list, int usable_cpus);
 std::vector<Cache> read_cache(const Node& list);
 std::vector<std::string> read_tags(const Node& list);
 Tolerance read_tolerance(const Node& map);
+double read_share(const Node& node);
+/// All but the case's own share.
+Traced read_model(const Node& map);
 std::vector<BackendChoice> read_backends(const Node& list, const SpecContext& context);
 /// The op of that name, whatever its letter case.
 const Op& read_op(const Node& name, const Ops& ops);

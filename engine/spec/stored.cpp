@@ -123,6 +123,11 @@ std::string spec_entry(const Case& c) {
   if (!c.params.empty()) entry["params"] = spec::values_json(c.params);
   if (!c.tags.empty()) entry["tags"] = c.tags;
   if (c.calls) entry["calls"] = *c.calls;
+  if (c.traced) {
+    entry["share"] = c.traced->share;
+    entry["model"] = Json::object(
+        {{"weight_bytes", c.traced->weight_bytes}, {"operator_share", c.traced->operator_share}});
+  }
   if (c.tolerance) {
     entry["tolerance"] = Json::object(
         {{"abs", c.tolerance->abs}, {"rel", c.tolerance->rel}, {"ulp", c.tolerance->ulp}});

@@ -133,15 +133,20 @@ void rotate_weights(Placement& placement, const Work& work, const Caches& caches
     copied.emplace_back(input, allocator.take(bytes, false));
   }
   if (copied.empty()) return;
-  placement.cools = work.signature.device != cpu;
-  const std::size_t enough = 2 * caches.last;
+  if (work.signature.device != cpu) {
+    placement.cools = work.model_bytes > static_cast<double>(caches.last);
+    return;
+  }
+  // A model that fits in the cache stays there.
+  const auto enough =
+      static_cast<std::size_t>(std::min(2.0 * static_cast<double>(caches.last), work.model_bytes));
   // A lookup reads a few rows of its table.
   const std::size_t touched =
       work.bytes > 0 ? std::min(allocator.touched(), static_cast<std::size_t>(work.bytes))
                      : allocator.touched();
-  if (placement.cools || touched >= enough) return;
+  if (touched >= enough) return;
   if (allocator.touched() < enough) {
-    const std::size_t wanted = std::min(divide_up(enough, allocator.touched()) + 1, most_sets);
+    const std::size_t wanted = std::min(divide_up(enough, allocator.touched()), most_sets);
     placement.copies = divide_up(wanted, placement.sets) * placement.sets;
     placement.copy_bytes = allocator.set_bytes();
     placement.copy_step = scattering_step(placement.copies);

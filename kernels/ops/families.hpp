@@ -46,6 +46,12 @@ void define_scatter(Backend& backend);
 // Part of a family, in a file of its own.
 void define_sampling(Backend& backend);
 
+/// Marks the cases that a trace held as several calls.
+inline Parameter loose_attribute() {
+  return {"loose", false,
+          "the same work, but `torch` runs it as the separate calls of Hugging Face's models"};
+}
+
 /// By op, from the rows of the binary family.
 std::map<std::string_view, fusion::Extremes> binary_extremes();
 

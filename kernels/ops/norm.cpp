@@ -431,7 +431,8 @@ void define_norm(Backend& backend) {
                        .initial = {},
                        .summary = "added to the mean square; by default 2^-23, or "
                                   "2^-52 in f64",
-                       .kind = Kind::real}},
+                       .kind = Kind::real},
+                      loose_attribute()},
        .plan = plan_layer,
        .reference = reference});
 }

@@ -97,7 +97,8 @@ void define_rope(Backend& backend) {
        .flags = OPBENCH_OP_BACKWARD,
        .attributes = {{"interleaved", false,
                        "pair neighbours, as GPT-J does, and not the halves of the rotated part, as "
-                       "Llama does"}},
+                       "Llama does"},
+                      loose_attribute()},
        .plan = plan_rope,
        .reference = rope});
 }

@@ -106,6 +106,7 @@ void define_swiglu(Backend& backend) {
                       "12 ulp, and backward 22 ulp of |g b| (1 + |a|) sigmoid(a); 3 ulp "
                       "in f16 and bf16, so each step may be rounded",
                   .flags = OPBENCH_OP_BACKWARD,
+                  .attributes = {loose_attribute()},
                   .plan = plan_swiglu,
                   .reference = swiglu});
 }

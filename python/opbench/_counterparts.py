@@ -88,7 +88,8 @@ def counterpart(op: str, tensors: Sequence[str], attributes: Mapping[str, Any], 
     if op.startswith("foreach_"):
         return _foreach(op.removeprefix("foreach_"), tensors, attributes, dtype)
     values = {name: _literal(value, dtype) for name, value in attributes.items()}
-    values.pop("allow_tf32", None)
+    for name in ("allow_tf32", "loose"):
+        values.pop(name, None)
     if op in REDUCTIONS.split():
         values.setdefault("keepdim", "False")
         if attributes.get("dim") in (None, ()):

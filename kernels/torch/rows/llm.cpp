@@ -14,8 +14,48 @@
 namespace opbench::torch {
 namespace {
 
+/// Whether to make the calls of Hugging Face's `apply_rotary_pos_emb`, which turns whole heads.
+bool rotates_half(const Problem& problem) {
+  const Rotation r(problem);
+  return problem.attribute<bool>("loose") && !r.interleaved && 2 * r.pairs == r.width &&
+         problem.input(Rotation::x_input).rank() > 2;
+}
+
+/// Those calls get x with its heads before its tokens, and a cosine and a sine for each element.
+std::vector<at::Tensor> with_angles(Tensors inputs, Tensors /*outputs*/) {
+  const at::Tensor& x = inputs[Rotation::x_input];
+  const auto angles =
+      at::embedding(inputs[Rotation::table_input], inputs[Rotation::positions_input])
+          .to(x.scalar_type())
+          .unsqueeze(-3)
+          .chunk(2, -1);
+  return {x.transpose(-3, -2), at::cat({angles[0], angles[0]}, -1),
+          at::cat({angles[1], angles[1]}, -1)};
+}
+
+/// A model works out its angles once for all layers, which constant inputs allow here too.
+Composite pack_angles(const Problem& problem) {
+  const bool once = rotates_half(problem) && problem.input(Rotation::table_input).constant() &&
+                    problem.input(Rotation::positions_input).constant();
+  return once ? with_angles : Composite();
+}
+
+Composite rotate_half(const Problem& problem) {
+  return [pairs = Rotation(problem).pairs](Tensors inputs, Tensors) {
+    const bool packed = inputs[Rotation::positions_input].is_floating_point();
+    const std::vector<at::Tensor> fresh =
+        packed ? std::vector<at::Tensor>() : with_angles(inputs, {});
+    const Tensors ready = packed ? inputs : Tensors(fresh);
+    const at::Tensor& x = ready[0];
+    const at::Tensor own = x.mul(ready[1]);
+    const at::Tensor other = at::cat({x.slice(-1, pairs).neg(), x.slice(-1, 0, pairs)}, -1);
+    return std::vector{own.add(other.mul(ready[2])).transpose(-3, -2)};
+  };
+}
+
 /// Each product is rounded to the dtype, as in Hugging Face's models.
 Composite rotate_pairs(const Problem& problem) {
+  if (rotates_half(problem)) return rotate_half(problem);
   return [r = Rotation(problem)](Tensors inputs, Tensors) {
     const at::Tensor& x = inputs[Rotation::x_input];
     const auto angles =
@@ -56,7 +96,7 @@ Composite sample_sorted(const Problem& problem) {
 
 }  // namespace
 
-Rows rope_rows() { return {{.op = "rope", .compose = rotate_pairs}}; }
+Rows rope_rows() { return {{.op = "rope", .compose = rotate_pairs, .pack = pack_angles}}; }
 
 Rows swiglu_rows() { return {{.op = "swiglu", .compose = silu_and_mul}}; }
 

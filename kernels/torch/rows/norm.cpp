@@ -4,6 +4,8 @@
 #include <ATen/ops/layer_norm.h>
 #include <ATen/ops/rms_norm.h>
 
+#include <numeric>
+
 #include "kernels/common/layer_groupings.hpp"
 #include "kernels/torch/table.hpp"
 
@@ -39,6 +41,21 @@ Composite layer_norm(const Problem& problem) {
     return std::vector{layer.centred
                            ? at::layer_norm(x[0], shape, given(x, 1), given(x, 2), layer.eps)
                            : at::rms_norm(x[0], shape, given(x, 1), layer.eps)};
+  };
+}
+
+/// As Hugging Face's `LlamaRMSNorm`, call for call.
+Composite rms_norm(const Problem& problem) {
+  if (!problem.attribute<bool>("loose")) return layer_norm(problem);
+  const grouping::Layer layer(problem);
+  std::vector<std::int64_t> dims(std::popcount(layer.reduced));
+  std::iota(dims.begin(), dims.end(), -std::ssize(dims));
+  return [dims, eps = layer.eps](Tensors x, Tensors) {
+    const at::ScalarType dtype = x[0].scalar_type();
+    const at::Tensor wide = x[0].to(dtype == at::kDouble ? dtype : at::kFloat);
+    const at::Tensor y = wide.mul(wide.pow(2).mean(dims, true).add(eps).rsqrt()).to(dtype);
+    const auto weight = given(x, 1);
+    return std::vector{weight ? weight->mul(y) : y};
   };
 }
 
@@ -84,7 +101,7 @@ Rows add_rms_norm_rows() { return {{.op = "add_rms_norm", .compose = add_rms_nor
 Rows norm_rows() {
   return {{.op = "batch_norm", .compose = batch_norm},
           {.op = "layer_norm", .compose = layer_norm},
-          {.op = "rms_norm", .compose = layer_norm}};
+          {.op = "rms_norm", .compose = rms_norm}};
 }
 
 }  // namespace opbench::torch
