@@ -34,23 +34,53 @@ double to_double(T value) {
   }
 }
 
+constexpr std::int64_t quantiles = 1 << 16;
+
+/// Rounding to a narrow dtype is slow, and such a dtype has few values. So a large tensor picks
+/// from a table, with one value from each equally likely slice of the range: the mean stays true.
+template <class T, class FromBits>
+void pick_quantiles(std::byte* data, const Geometry& geometry, std::uint64_t seed,
+                    FromBits from_bits) {
+  const auto table = std::make_unique_for_overwrite<T[]>(quantiles);
+  for (std::uint64_t i = 0; i < quantiles; ++i)
+    table[i] = from_bits((i << 48) | (mix(~seed, i) >> 16));
+  const auto pick = [values = table.get()](std::uint64_t bits, std::uint64_t quarter) {
+    return values[(bits >> (16 * quarter)) % quantiles];
+  };
+  const auto make = [=](std::uint64_t index) { return pick(mix(seed, index / 4), index % 4); };
+  if (!geometry.contiguous()) return generate<T>(data, geometry, make);
+  T* elements = reinterpret_cast<T*>(data);
+  const auto count = static_cast<std::uint64_t>(geometry.elements());
+  for (std::uint64_t four = 0; four < count / 4; ++four) {
+    const std::uint64_t bits = mix(seed, four);
+    for (std::uint64_t i = 0; i < 4; ++i) elements[(4 * four) + i] = pick(bits, i);
+  }
+  for (std::uint64_t index = count / 4 * 4; index < count; ++index) elements[index] = make(index);
+}
+
 /// Draws again while rounding carries a value out of [low, high), or it is denormal. A range that
 /// holds nothing else gets what was asked for.
+/// `draw` is `monotone` if a higher number gives a higher value.
 template <class T, class Draw>
 void generate_within(std::byte* data, const Geometry& geometry, std::uint64_t seed, double low,
-                     double high, Draw draw) {
+                     double high, bool monotone, Draw draw) {
   const double smallest = format_of(geometry.dtype).least();
   const auto is_fit = [=](T value) {
     const double held = to_double(value);
     return held >= low && held < high && (std::abs(held) >= smallest || held == 0);
   };
-  const auto make = [=](std::uint64_t index) {
-    std::uint64_t bits = mix(seed, index);
+  const auto from_bits = [=](std::uint64_t bits) {
     for (int attempt = 0;; ++attempt, bits = mix(bits, 0)) {
       const T value = narrow<T>(draw(bits));
       if (is_fit(value) || attempt == 8) return value;
     }
   };
+  const auto make = [=](std::uint64_t index) { return from_bits(mix(seed, index)); };
+  if constexpr (sizeof(T) <= 2) {
+    if (monotone && geometry.elements() >= 4 * quantiles) {
+      return pick_quantiles<T>(data, geometry, seed, from_bits);
+    }
+  }
   if (!std::is_floating_point_v<T> || !geometry.contiguous()) {
     return generate<T>(data, geometry, make);
   }
@@ -122,14 +152,14 @@ void fill_as(std::byte* data, const Geometry& geometry, const Fill& fill, std::u
       return narrow<T>(std::floor(a + (b * static_cast<double>(index))));
     });
   } else if (fill.kind == Fill::Kind::normal) {
-    generate_within<T>(data, geometry, seed, -DBL_MAX, DBL_MAX,
+    generate_within<T>(data, geometry, seed, -DBL_MAX, DBL_MAX, false,
                        [=](std::uint64_t bits) { return a + (b * standard_normal(bits)); });
   } else if (fill.kind == Fill::Kind::randint || std::is_integral_v<T>) {
-    generate_within<T>(data, geometry, seed, a, b, [=](std::uint64_t bits) {
+    generate_within<T>(data, geometry, seed, a, b, true, [=](std::uint64_t bits) {
       return std::floor(a + ((b - a) * to_unit(bits)));
     });
   } else {
-    generate_within<T>(data, geometry, seed, a, b, [=](std::uint64_t bits) {
+    generate_within<T>(data, geometry, seed, a, b, true, [=](std::uint64_t bits) {
       const double u = to_unit(bits);
       return (a * (1 - u)) + (b * u);  // b - a may overflow.
     });

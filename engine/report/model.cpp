@@ -198,14 +198,17 @@ std::optional<Paragraph> effect_on_step(const ModelTotal& model, const WeightedR
   if (share == 0 || ratio.verdict == Verdict::inconclusive || without_knobs(ratio.to) != "torch") {
     return {};
   }
-  // A GPU that waits for its host gains less still.
-  return Paragraph{
-      {{model.device == cpu ? "A whole step would be about "
-                            : "A whole step would be at most about "},
-       {gain_or_loss(1 + (share * (ratio.value - 1)), ratio.verdict == Verdict::faster) + ' ' +
-            name_of(ratio.verdict),
-        Tone::strong},
-       {fmt::format(", since these cases took {} of the traced one.", share_text(share))}}};
+  const Span change{
+      gain_or_loss(1 + (share * (ratio.value - 1)), ratio.verdict == Verdict::faster) + ' ' +
+          name_of(ratio.verdict),
+      Tone::strong};
+  // A GPU that waits for its host gains nothing.
+  const char* opening =
+      model.device == cpu ? "A whole step would be about " : "The traced step would be at most ";
+  return Paragraph{{{opening},
+                    change,
+                    {fmt::format(", since these cases took {} of {}.", share_text(share),
+                                 model.device == cpu ? "the traced one" : "it")}}};
 }
 
 std::vector<Paragraph> comparisons(const ModelTotal& model, bool with_pairs) {

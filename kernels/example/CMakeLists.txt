@@ -1,5 +1,5 @@
 separate_arguments(arch UNIX_COMMAND "${OPBENCH_ARCH}")
-foreach(source relu.cpp prepared.cpp softsign.cpp neg.c)
+foreach(source relu.cpp gemv.cpp prepared.cpp softsign.cpp neg.c)
   cmake_path(GET source STEM name)
   opbench_module(example_${name} "${PROJECT_BINARY_DIR}/examples/${name}" ${source})
   target_compile_options(example_${name} PRIVATE ${arch})

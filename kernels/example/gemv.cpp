@@ -22,7 +22,7 @@ extern "C" [[gnu::visibility("default")]] void gemv_bf16(const BFloat16* x, cons
   wide.resize(2 * pairs);
   float* even = wide.data();
   float* odd = even + pairs;
-  for (std::size_t k = 0; k < 2 * pairs; ++k) (k % 2 == 0 ? even : odd)[k / 2] = x[k];
+  for (std::size_t k = 0; k < 2 * pairs; ++k) (k % 2 == 0 ? even : odd)[k / 2] = float{x[k]};
   for (std::size_t row = 0; row < rows; ++row, weight += width) {
     std::array<float, lanes> sums{};
     for (std::size_t k = 0; k < whole; k += lanes) {

@@ -48,7 +48,7 @@ Composite layer_norm(const Problem& problem) {
 Composite rms_norm(const Problem& problem) {
   if (!problem.attribute<bool>("loose")) return layer_norm(problem);
   const grouping::Layer layer(problem);
-  std::vector<std::int64_t> dims(std::popcount(layer.reduced));
+  std::vector<std::int64_t> dims(problem.input(0).rank() - std::countr_zero(layer.reduced));
   std::iota(dims.begin(), dims.end(), -std::ssize(dims));
   return [dims, eps = layer.eps](Tensors x, Tensors) {
     const at::ScalarType dtype = x[0].scalar_type();
