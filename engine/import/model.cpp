@@ -298,6 +298,7 @@ Model model_of(const Trace& trace, const Ops& ops, std::optional<Device> device)
   Model model = Walk(trace, ops, device.value_or(trace.on_gpu ? cuda : cpu)).finish();
   model.steps = trace.steps;
   model.on_gpu = trace.on_gpu;
+  model.on_other_device = device && (*device != cpu) != trace.on_gpu;
   if (trace.on_gpu) {
     model.left_out["copies between the host and a GPU"][""].ns = trace.transfer_ns;
     model.left_out["kernels that no operator launched, as in a CUDA graph"][""].ns = trace.stray_ns;

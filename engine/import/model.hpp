@@ -30,7 +30,8 @@ struct Model {
   std::map<std::string, std::map<std::string, Tally>> left_out;  ///< By reason, then by operator.
   std::size_t steps = 0;
   bool on_gpu = false;
-  double operator_share = 0;  ///< Of the wall time; 0 if the trace cannot say.
+  bool on_other_device = false;  ///< The cases are, so the trace's shares are not theirs.
+  double operator_share = 0;     ///< Of the wall time; 0 if the trace cannot say.
   std::vector<std::string> notes;
 
   /// The steps, if each entry's calls divide among them; else 1, for the whole trace.

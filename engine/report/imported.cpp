@@ -138,7 +138,7 @@ void write_spec(std::ostream& out, const Model& model, const std::string& trace)
     out << (line.empty() ? "#" : "# ") << line << '\n';
   }
   out << fmt::format("\nmodel: {{weight_bytes: {:.0f}{}}}\n", model.weight_bytes(),
-                     model.operator_share > 0
+                     model.operator_share > 0 && !model.on_other_device
                          ? fmt::format(", operator_share: {:.3g}", model.operator_share)
                          : "");
   out << "\nbenchmarks:\n";
@@ -148,11 +148,14 @@ void write_spec(std::ostream& out, const Model& model, const std::string& trace)
     if (&entry != model.entries.data()) out << '\n';
     const auto& lengths = entry.lengths;
     out << fmt::format(
-        "  # {}, {} a call{}\n{}    cache: weights\n    calls: {}\n    share: {:.4g}\n",
+        "  # {}, {} a call{}\n{}    cache: weights\n    calls: {}\n",
         share_text(entry.tally.ns, total),
         time_text(entry.tally.ns / static_cast<double>(entry.tally.calls)),
         lengths ? fmt::format(", for lengths from {} to {}", lengths->first, lengths->second) : "",
-        entry_text(entry.c), entry.tally.calls / divisor, total > 0 ? entry.tally.ns / total : 0);
+        entry_text(entry.c), entry.tally.calls / divisor);
+    if (total > 0 && !model.on_other_device) {
+      out << fmt::format("    share: {:.4g}\n", entry.tally.ns / total);
+    }
   }
 }
 

@@ -134,6 +134,7 @@ std::string subject_of(const ModelTotal& model, const WeightedRatio& ratio, bool
   constexpr double nearly_all = 0.9;
   if (model.hot_weights > 0) return "the hot cases";
   if (paired && !why_not_the_models(ratio).empty()) return "these cases";
+  if (ratio.of_trace) return "the model";
   const bool traced_more =
       !model.is_selection && ratio.traced_share > 0 && ratio.traced_share < nearly_all;
   const std::string all = model.is_selection ? "the selection" : "the model";
@@ -172,14 +173,15 @@ Paragraph comparison(const ModelTotal& model, const BackendTotal& total, const W
   }
   if (ratio.cases < model.cases) {
     sentence.spans.push_back(
-        {fmt::format("; only {} of {} cases could be compared", ratio.cases, model.cases),
+        {fmt::format("; only {} of {} cases could be compared{}", ratio.cases, model.cases,
+                     ratio.of_trace ? ", and the rest count as unchanged" : ""),
          Tone::warning});
   }
   if (ratio.unchecked > 0) {
     sentence.spans.push_back({"; " + share_text(ratio.unchecked) + " is unchecked", Tone::warning});
   }
   const double quotient = total.time_ns / model.backends[0].time_ns;
-  if (paired && whole && ratio.verdict != Verdict::inconclusive &&
+  if (paired && whole && !ratio.of_trace && ratio.verdict != Verdict::inconclusive &&
       is_at_odds({ratio.to, ratio.value, ratio.interval, ratio.verdict}, quotient)) {
     sentence.spans.push_back(
         {"; this is from turns taken side by side, which say more than the totals"});
@@ -194,21 +196,21 @@ std::optional<Paragraph> effect_on_step(const ModelTotal& model, const WeightedR
   if (const std::string why = why_not_the_models(ratio); !why.empty()) {
     return Paragraph{{{why, Tone::warning}}};
   }
-  const double share = std::min(ratio.traced_share, 1.0) * model.operator_share;
-  if (share == 0 || ratio.verdict == Verdict::inconclusive || without_knobs(ratio.to) != "torch") {
-    return {};
-  }
+  const double share = model.operator_share;
+  if (!ratio.of_trace || share == 0 || ratio.verdict == Verdict::inconclusive) return {};
   const Span change{
       gain_or_loss(1 + (share * (ratio.value - 1)), ratio.verdict == Verdict::faster) + ' ' +
           name_of(ratio.verdict),
       Tone::strong};
-  // A GPU that waits for its host gains nothing.
-  const char* opening =
-      model.device == cpu ? "A whole step would be about " : "The traced step would be at most ";
-  return Paragraph{{{opening},
-                    change,
-                    {fmt::format(", since these cases took {} of {}.", share_text(share),
-                                 model.device == cpu ? "the traced one" : "it")}}};
+  if (model.device != cpu) {  // A GPU that waits for its host gains nothing.
+    return Paragraph{{{"The traced step would be at most "},
+                      change,
+                      {fmt::format(", since kernels took {} of it.", share_text(share))}}};
+  }
+  return Paragraph{
+      {{"A whole step would be about "},
+       change,
+       {fmt::format(", since operators took {} of the traced one.", share_text(share))}}};
 }
 
 std::vector<Paragraph> comparisons(const ModelTotal& model, bool with_pairs) {
@@ -236,6 +238,13 @@ void add_models(Document& document, const Results& results, bool in_full) {
   for (const ModelTotal& model : models) {
     std::vector<Paragraph> sentences = comparisons(model, in_full);
     if (!in_full && sentences.empty()) continue;
+    const auto goes_by_trace = [](const BackendTotal& t) { return t.ratio && t.ratio->of_trace; };
+    if (in_full && std::ranges::any_of(model.backends, goes_by_trace)) {
+      sentences.push_back(
+          {{{"This counts the traced time that the totals lack, such as that of "
+             "views and of code that has left the caches.",
+             Tone::faint}}});
+    }
     if (model.hot_weights > 0) {
       const std::string why = fmt::format(
           "This is not the model's time. Each case found its weights in the cache, whose {} cannot "

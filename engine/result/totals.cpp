@@ -71,14 +71,31 @@ Interval range_of(const Timing& timing) {
 
 bool is_unchecked(const Result& r) { return r.flags.contains(flag::unchecked); }
 
+double share_of(const Result& r) { return r.traced ? r.traced->share : 0; }
+
 class Weigher {
  public:
+  /// `traced_ns` is a trace's whole operator time, if the ratio is to be of that.
+  explicit Weigher(double traced_ns = 0) : traced_ns_(traced_ns) {}
+
   /// A case that took `time_ns` a call, about as surely as `like` took its own time.
   void add(const Result& like, double time_ns, double ratio, std::optional<Interval> interval,
            bool measured, bool unchecked) {
-    const double weight = time_ns * static_cast<double>(like.calls.value_or(0));
+    double weight = time_ns * static_cast<double>(like.calls.value_or(0));
     if (!(like.timing->time_ns > 0 && weight > 0 && ratio > 0 && std::isfinite(weight * ratio))) {
       return;
+    }
+    // In a model, a small call takes several times as long as it does in a loop, since its code has
+    // left the caches. That stays with any kernel, but one that replaces loose calls may save it
+    // all.
+    const double cold = (traced_ns_ * share_of(like)) - weight;
+    if (measured && cold > 0 && like.id.find("loose=true") != std::string::npos) {
+      const auto with_cold = [&](double own, double kept) {
+        return ((own * weight) + (kept * cold)) / (weight + cold);
+      };
+      if (interval) interval = {with_cold(interval->low, 0), with_cold(interval->high, 1)};
+      ratio = with_cold(ratio, std::min(ratio, 1.0));
+      weight += cold;
     }
     const Interval range = range_of(*like.timing);
     const double scale = weight / like.timing->time_ns;
@@ -89,7 +106,7 @@ class Weigher {
     measured_ += measured ? 1 : 0;
     measured_weight_ += measured ? weight : 0;
     unchecked_weight_ += unchecked ? weight : 0;
-    traced_share_ += like.traced ? like.traced->share : 0;
+    traced_share_ += share_of(like);
     if (const auto name = like.params.find(traced_as); measured && name != like.params.end()) {
       const auto* text = std::get_if<std::string>(&name->second);
       if (text != nullptr) stand_ins_.insert(*text);
@@ -105,12 +122,21 @@ class Weigher {
                         .unchecked = unchecked_weight_ / weight_,
                         .traced_share = traced_share_,
                         .stand_ins = stand_ins_};
-    if (!bounded_) return ratio;
-    ratio.interval = {extreme(&Interval::low, ratio.value), extreme(&Interval::high, ratio.value)};
-    if (std::abs(ratio.value - 1) > least_difference(precision) * measured_weight_ / weight_) {
-      if (ratio.interval->high < 1) ratio.verdict = Verdict::faster;
-      if (ratio.interval->low > 1) ratio.verdict = Verdict::slower;
+    ratio.of_trace = traced_ns_ > 0;
+    // The rest of a trace's time stays as it is.
+    const auto diluted = [part = weight_ / std::max(weight_, traced_ns_)](double value) {
+      return 1 + (part * (value - 1));
+    };
+    if (bounded_) {
+      const Interval own{extreme(&Interval::low, ratio.value),
+                         extreme(&Interval::high, ratio.value)};
+      if (std::abs(ratio.value - 1) > least_difference(precision) * measured_weight_ / weight_) {
+        if (own.high < 1) ratio.verdict = Verdict::faster;
+        if (own.low > 1) ratio.verdict = Verdict::slower;
+      }
+      ratio.interval = {diluted(own.low), diluted(own.high)};
     }
+    ratio.value = diluted(ratio.value);
     return ratio;
   }
 
@@ -138,6 +164,7 @@ class Weigher {
     return mean;
   }
 
+  double traced_ns_;
   std::vector<Term> terms_;
   bool bounded_ = true;
   double weight_ = 0;
@@ -209,18 +236,45 @@ std::vector<std::string> backends_of(const Cases& cases) {
   return ran;
 }
 
+/// What a trace's operators would take on this machine, or 0 if that is unknown. The cases that
+/// take most time run in a model as they do here, so they set the scale: each one's time over its
+/// share is an estimate, and this is their median, weighted by time.
+double traced_time_of(const Cases& cases) {
+  std::vector<std::pair<double, double>> estimates;
+  double total = 0;
+  double shares = 0;
+  for (const CaseResults c : cases) {
+    const Result& r = entry_for(c, "torch");
+    if (share_of(r) == 0 && r.timing) return 0;
+    shares += share_of(r);
+    if (!r.timing || r.backend != "torch") continue;
+    const double time_ns = static_cast<double>(*r.calls) * r.timing->time_ns;
+    estimates.emplace_back(time_ns / share_of(r), time_ns);
+    total += time_ns;
+  }
+  constexpr double rounding = 1.01;
+  if (shares > rounding) return 0;  // They are of several traces, or of a spec that was edited.
+  std::ranges::sort(estimates);
+  double passed = 0;
+  for (const auto& [estimate, time_ns] : estimates) {
+    passed += time_ns;
+    if (2 * passed >= total) return estimate;
+  }
+  return 0;
+}
+
 BackendTotal total_of(const Cases& cases, const std::string& backend, const std::string& first,
-                      double precision) {
+                      double precision, double traced_ns) {
   BackendTotal total{.backend = backend, .interval_ns = Interval{}};
   std::map<std::pair<std::string, Pass>, OpTotal> ops;
-  Weigher paired;
+  Weigher paired(traced_ns);
   Weigher changed;
   std::string baseline;
   for (const CaseResults c : cases) {
     const Result& r = entry_for(c, backend);
     if (!r.timing) {
       ++total.lacking[timed_status(r)];
-      total.lacking_share += r.traced ? r.traced->share : 0;
+      total.lacking_share += share_of(r);
       total.failures += has_failed(r) && r.backend == backend ? 1 : 0;
       continue;
     }
@@ -271,7 +325,7 @@ double hot_weights_of(const Cases& cases) {
   return stated > 0 ? stated : bytes;
 }
 
-ModelTotal model_of(const Cases& cases, const Context& context) {
+ModelTotal model_of(const Cases& cases, const Context& context, std::size_t missing_shards) {
   const auto setting = context.settings.find("precision");
   const double* stated =
       setting == context.settings.end() ? nullptr : std::get_if<double>(&setting->second);
@@ -295,8 +349,13 @@ ModelTotal model_of(const Cases& cases, const Context& context) {
     model.hot_weights = hot;
   }
   const std::vector<std::string> names = backends_of(cases);
-  for (const std::string& name : names)
-    model.backends.push_back(total_of(cases, name, names[0], precision));
+  model.missing_shards = missing_shards;
+  const bool is_traced_model = !names.empty() && names[0] == "torch" && specs.size() == 1 &&
+                               !model.is_selection && missing_shards == 0 && model.hot_weights == 0;
+  const double traced_ns = is_traced_model ? traced_time_of(cases) : 0;
+  for (const std::string& name : names) {
+    model.backends.push_back(total_of(cases, name, names[0], precision, traced_ns));
+  }
   return model;
 }
 
@@ -317,10 +376,10 @@ std::vector<ModelTotal> model_totals(const Results& results) {
     for (const CaseResults c : sweep) variants[IdParts(c[0]).variant].push_back(c);
     for (const auto& [variant, all] : variants) {
       for (const auto& [name, cases] : by_dtype(variant, all)) {
-        ModelTotal model = model_of(cases, results.contexts[peer]);
+        ModelTotal model =
+            model_of(cases, results.contexts[peer], static_cast<std::size_t>(missing));
         model.contexts = contexts;
         model.variant = name;
-        model.missing_shards = static_cast<std::size_t>(missing);
         if (!model.backends.empty()) models.push_back(std::move(model));
       }
     }

@@ -16,6 +16,8 @@ struct WeightedRatio {
   std::size_t measured = 0;  ///< Of those, the ones with a ratio. The rest are the same kernel.
   double unchecked = 0;      ///< The share of the weight that rests on an unchecked result.
   double traced_share = 0;   ///< What its cases took of a trace's operator time; 0 if unknown.
+  /// Whether it is of all of a trace's operator time, in which its cases are a part.
+  bool of_trace = false;
   /// Other libraries' operators, for which a measured case only stands.
   std::set<std::string> stand_ins{};
 };

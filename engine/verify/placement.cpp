@@ -137,9 +137,13 @@ void rotate_weights(Placement& placement, const Work& work, const Caches& caches
     placement.cools = work.model_bytes > static_cast<double>(caches.last);
     return;
   }
-  // A model that fits in the cache stays there.
-  const auto enough =
-      static_cast<std::size_t>(std::min(2.0 * static_cast<double>(caches.last), work.model_bytes));
+  // A model that fits in the cache stays there. For one that doesn't, a ring of twice the cache
+  // would still be read about 9% faster than memory, and one of four times is within 3%.
+  const std::size_t emptying = 2 * caches.last;
+  const auto enough = std::isinf(work.model_bytes)
+                          ? emptying
+                          : static_cast<std::size_t>(
+                                std::min(2.0 * static_cast<double>(emptying), work.model_bytes));
   // A lookup reads a few rows of its table.
   const std::size_t touched =
       work.bytes > 0 ? std::min(allocator.touched(), static_cast<std::size_t>(work.bytes))
@@ -152,7 +156,9 @@ void rotate_weights(Placement& placement, const Work& work, const Caches& caches
     placement.copy_step = scattering_step(placement.copies);
     placement.copied = std::move(copied);
   }
-  if (placement.copies * touched < enough) placement.eviction_bytes = enough;
+  const std::size_t evicting = std::min(enough, emptying);
+  if (std::max<std::size_t>(placement.copies, 1) * touched < evicting)
+    placement.eviction_bytes = evicting;
 }
 
 Placement place_apart(const Signature& signature, std::uint32_t op_flags, PageEdge edge,
