@@ -63,140 +63,6 @@ std::map<std::string, Cases> by_dtype(const std::string& variant, const Cases& c
   return alternatives;
 }
 
-// ---- Weighted ratios ----
-
-Interval range_of(const Timing& timing) {
-  return timing.interval_ns.value_or(Interval{timing.time_ns, timing.time_ns});
-}
-
-bool is_unchecked(const Result& r) { return r.flags.contains(flag::unchecked); }
-
-double share_of(const Result& r) { return r.traced ? r.traced->share : 0; }
-
-class Weigher {
- public:
-  /// `traced_ns` is a trace's whole operator time, if the ratio is to be of that.
-  explicit Weigher(double traced_ns = 0) : traced_ns_(traced_ns) {}
-
-  /// A case that took `time_ns` a call, about as surely as `like` took its own time.
-  void add(const Result& like, double time_ns, double ratio, std::optional<Interval> interval,
-           bool measured, bool unchecked) {
-    double weight = time_ns * static_cast<double>(like.calls.value_or(0));
-    if (!(like.timing->time_ns > 0 && weight > 0 && ratio > 0 && std::isfinite(weight * ratio))) {
-      return;
-    }
-    // In a model, a small call takes several times as long as it does in a loop, since its code has
-    // left the caches. That stays with any kernel, but one that replaces loose calls may save it
-    // all.
-    const double cold = (traced_ns_ * share_of(like)) - weight;
-    if (measured && cold > 0 && like.id.find("loose=true") != std::string::npos) {
-      const auto with_cold = [&](double own, double kept) {
-        return ((own * weight) + (kept * cold)) / (weight + cold);
-      };
-      if (interval) interval = {with_cold(interval->low, 0), with_cold(interval->high, 1)};
-      ratio = with_cold(ratio, std::min(ratio, 1.0));
-      weight += cold;
-    }
-    const Interval range = range_of(*like.timing);
-    const double scale = weight / like.timing->time_ns;
-    terms_.push_back({{range.low * scale, range.high * scale}, interval.value_or(Interval{})});
-    bounded_ = bounded_ && interval.has_value();
-    weight_ += weight;
-    sum_ += weight * ratio;
-    measured_ += measured ? 1 : 0;
-    measured_weight_ += measured ? weight : 0;
-    unchecked_weight_ += unchecked ? weight : 0;
-    traced_share_ += share_of(like);
-    if (const auto name = like.params.find(traced_as); measured && name != like.params.end()) {
-      const auto* text = std::get_if<std::string>(&name->second);
-      if (text != nullptr) stand_ins_.insert(*text);
-    }
-  }
-
-  std::optional<WeightedRatio> finish(const std::string& to, double precision) const {
-    if (measured_ == 0) return {};
-    WeightedRatio ratio{.to = to,
-                        .value = sum_ / weight_,
-                        .cases = terms_.size(),
-                        .measured = measured_,
-                        .unchecked = unchecked_weight_ / weight_,
-                        .traced_share = traced_share_,
-                        .stand_ins = stand_ins_};
-    ratio.of_trace = traced_ns_ > 0;
-    // The rest of a trace's time stays as it is.
-    const auto diluted = [part = weight_ / std::max(weight_, traced_ns_)](double value) {
-      return 1 + (part * (value - 1));
-    };
-    if (bounded_) {
-      const Interval own{extreme(&Interval::low, ratio.value),
-                         extreme(&Interval::high, ratio.value)};
-      if (std::abs(ratio.value - 1) > least_difference(precision) * measured_weight_ / weight_) {
-        if (own.high < 1) ratio.verdict = Verdict::faster;
-        if (own.low > 1) ratio.verdict = Verdict::slower;
-      }
-      ratio.interval = {diluted(own.low), diluted(own.high)};
-    }
-    ratio.value = diluted(ratio.value);
-    return ratio;
-  }
-
- private:
-  struct Term {
-    Interval weight;
-    Interval ratio;
-  };
-
-  /// The mean of the ratios' ends, with the weights that push it furthest that way. Dinkelbach's
-  /// method finds them in a few steps.
-  double extreme(double Interval::* end, double mean) const {
-    constexpr int steps = 20;
-    for (int step = 0; step < steps; ++step) {
-      double weights = 0;
-      double sum = 0;
-      for (const Term& term : terms_) {
-        const bool pushes = (term.ratio.*end > mean) == (end == &Interval::high);
-        const double weight = pushes ? term.weight.high : term.weight.low;
-        weights += weight;
-        sum += weight * term.ratio.*end;
-      }
-      mean = sum / weights;
-    }
-    return mean;
-  }
-
-  double traced_ns_;
-  std::vector<Term> terms_;
-  bool bounded_ = true;
-  double weight_ = 0;
-  double sum_ = 0;
-  std::size_t measured_ = 0;
-  double measured_weight_ = 0;
-  double unchecked_weight_ = 0;
-  double traced_share_ = 0;
-  std::set<std::string> stand_ins_;
-};
-
-/// Adds `r` over `to`. Both are paired with the case's first timed entry, or are that entry.
-void add_paired(Weigher& weigher, CaseResults c, const Result& r, const Result& to) {
-  const bool unchecked = is_unchecked(r) || is_unchecked(to);
-  if (&r == &to) return weigher.add(to, to.timing->time_ns, 1, Interval{1, 1}, false, unchecked);
-  const Result& first =
-      *std::ranges::find_if(c, [](const Result& e) { return e.timing.has_value(); });
-  const auto over_first = [&](const Result& e) -> std::optional<Ratio> {
-    if (&e == &first) return Ratio{.to = first.backend, .value = 1, .interval = Interval{1, 1}};
-    return e.ratio && e.ratio->to == first.backend ? e.ratio : std::nullopt;
-  };
-  const auto above = over_first(r);
-  const auto below = over_first(to);
-  if (!above || !below) return;
-  std::optional<Interval> interval;
-  if (above->interval && below->interval) {
-    interval = {above->interval->low / below->interval->high,
-                above->interval->high / below->interval->low};
-  }
-  weigher.add(to, to.timing->time_ns, above->value / below->value, interval, true, unchecked);
-}
-
 // ---- Totals ----
 
 bool has_failed(const Result& r) { return !r.timing && timed_status(r) != Status::skipped; }
@@ -294,7 +160,7 @@ BackendTotal total_of(const Cases& cases, const std::string& backend, const std:
     ++op.cases;
     op.unchecked = op.unchecked || is_unchecked(r);
 
-    if (const Result& to = entry_for(c, first); to.timing) add_paired(paired, c, r, to);
+    if (const Result& to = entry_for(c, first); to.timing) paired.add_paired(c, r, to);
     if (const auto& change = r.baseline; change && change->ratio && change->was_ns) {
       baseline = change->to;
       changed.add(r, *change->was_ns, *change->ratio, change->interval, true, is_unchecked(r));

@@ -1,26 +1,9 @@
 // What a model costs: the times of the cases that have `calls`, weighted by them.
 #pragma once
 
-#include "engine/result/result.hpp"
+#include "engine/result/weigher.hpp"
 
 namespace opbench::engine {
-
-/// The cases' ratios as one, each weighted by its share of the time that it is a ratio to.
-struct WeightedRatio {
-  std::string to;
-  double value = 1;
-  /// Holds whenever the cases' intervals do, however their errors go together.
-  std::optional<Interval> interval{};
-  Verdict verdict = Verdict::inconclusive;  ///< Else `faster` or `slower`.
-  std::size_t cases = 0;                    ///< Those that it covers.
-  std::size_t measured = 0;  ///< Of those, the ones with a ratio. The rest are the same kernel.
-  double unchecked = 0;      ///< The share of the weight that rests on an unchecked result.
-  double traced_share = 0;   ///< What its cases took of a trace's operator time; 0 if unknown.
-  /// Whether it is of all of a trace's operator time, in which its cases are a part.
-  bool of_trace = false;
-  /// Other libraries' operators, for which a measured case only stands.
-  std::set<std::string> stand_ins{};
-};
 
 /// One op in one pass.
 struct OpTotal {

@@ -2,60 +2,15 @@
 #include <map>
 #include <random>
 
-#include "tests/import/traces.hpp"
-#include "tests/support/catch.hpp"
-#include "tests/support/program.hpp"
+#include "tests/import/imported.hpp"
 
 namespace opbench::test {
 namespace {
-
-using Lines = std::vector<std::string>;
-
-const Argument x = tensor({8, 16});
-const Argument one = value("1");
-const Argument no = value("False");
-
-Finished imported(const std::string& trace, const std::string& options = "") {
-  const Folder folder;
-  folder.write("t.json", trace);
-  return folder.opbench("import t.json " + options);
-}
-
-Finished imported(const std::vector<Call>& calls) {
-  Recording recording;
-  recording.add(calls);
-  return imported(recording.text());
-}
-
-/// Each entry on one line, without its comment, and with "calls: 1" left off.
-Lines entries_of(const Finished& done) {
-  INFO(done.err);
-  REQUIRE(done.status == 0);
-  Lines entries;
-  std::istringstream spec(done.out.substr(done.out.find("\nbenchmarks:\n") + 13));
-  for (std::string line; std::getline(spec, line);) {
-    line.erase(0, line.find_first_not_of(' '));
-    if (line.starts_with("- ops: ")) {
-      entries.push_back(line.substr(7));
-    } else if (!line.empty() && !line.starts_with('#') && line != "calls: 1") {
-      entries.back() += ' ' + line;
-    }
-  }
-  return entries;
-}
 
 Lines backward_entries_of(const std::vector<Call>& calls) {
   Lines entries = entries_of(imported(calls));
   std::erase_if(entries, [](auto& entry) { return entry.find("[backward]") == entry.npos; });
   return entries;
-}
-
-/// With each run of blanks and line ends as one blank.
-std::string flowed(const std::string& text) {
-  std::istringstream words(text);
-  std::string line;
-  for (std::string next; words >> next;) line += next + ' ';
-  return line;
 }
 
 Call linear(int sequence, std::int64_t rows = 8) {
@@ -123,22 +78,7 @@ TEST_CASE("arguments become attributes, without defaults, and the cases run") {
        "[cat] inputs: [{shapes: [[8, 16], [8, 2]]}] args: {dim: 1} dtypes: [f64]"},
       {{"aten::_foreach_sqrt", {tensors({{8}, {8}})}, {{"aten::sqrt", {tensor({8})}}}},
        "[foreach_sqrt] inputs: [{shape: [8], count: 2}]"}};
-  Recording recording;
-  Lines expected;
-  for (auto [call, entry] : rows) {
-    call.own_us = 1000 - 20 * static_cast<int>(expected.size());
-    recording.add(call);
-    expected.push_back(entry);
-  }
-  const Finished done = imported(recording.text());
-  CHECK(entries_of(done) == expected);
-
-  const Folder folder;
-  folder.write("m.yaml", done.out);
-  const Finished run = folder.opbench("run m.yaml --format csv" + quickly);
-  INFO(run.out << run.err);
-  CHECK(run.status == 0);
-  CHECK_THAT(run.out, !ContainsSubstring("skipped"));
+  check_rows(rows);
 }
 
 TEST_CASE("a call that no op of ours can express is kept by its ATen name") {
@@ -149,17 +89,17 @@ TEST_CASE("a call that no op of ours can express is kept by its ATen name") {
   CHECK(
       entries_of(imported({
           {"aten::_foreach_mul_", {tensors({}), none}, {scale, more}, -1, 100},
-          {"aten::pow", {x, value("3.")}, {}, -1, 90},
+          {"aten::leaky_relu_", {x, value("3.")}, {}, -1, 90},
           {"aten::sum", {x, value("7")}, {}, -1, 80},
-          {"aten::_to_copy", {x, none, none, none, none, no, none}, {}, -1, 70},
+          {"aten::_to_copy", {x, none, none, none, none, no, value("2")}, {}, -1, 70},
           {"aten::scatter", {x, value("-1"), index, x}, {}, -1, 60},
           {"aten::new_norm", {x, none, x, value("[True, False]")}, {}, -1, 50},
       })) ==
       Lines{
           R"(["aten::_foreach_mul_"] inputs: [{shapes: [[3], [5, 2]]}] args: {arg1: [0.5, 2]} dtypes: [f64])",
-          R"(["aten::pow"] inputs: [[8, 16]] args: {arg1: 3})",
+          R"(["aten::leaky_relu_"] inputs: [[8, 16]] args: {arg1: 3})",
           R"(["aten::sum"] inputs: [[8, 16]] args: {arg1: 7})",
-          R"(["aten::_to_copy"] inputs: [[8, 16]] args: {arg5: false, arg6: null})",
+          R"(["aten::_to_copy"] inputs: [[8, 16]] args: {arg5: false, arg6: 2})",
           R"(["aten::scatter"] inputs: [[8, 16], )" + indices + ", [8, 16]] args: {arg1: -1}",
           R"(["aten::new_norm"] inputs: [[8, 16], null, [8, 16]] args: {arg3: [true, false]})"});
 }
@@ -321,6 +261,73 @@ TEST_CASE("on a GPU, an operator's time is that of the kernels that it launched"
   CHECK(entries_of(imported(recording.text(), "--device cpu"))[0] == "[relu] inputs: [[8, 16]]");
 }
 
+TEST_CASE("a kernel that overruns the next on its stream does not become the whole model") {
+  Recording recording;
+  recording.add({{"aten::relu", {x}}, {"aten::relu", {x}}, {"aten::exp", {x}}});
+  recording.thread = 12345;
+  recording.add_event("kernel", "relu", 5000, 2, R"("External id": 1)");
+  recording.add_event("kernel", "relu", 5100, 1'600'000, R"("External id": 2)");
+  recording.add_event("kernel", "exp", 5200, 12, R"("External id": 3)");
+  const std::string said = flowed(imported(recording.text()).err);
+  CHECK_THAT(said, ContainsSubstring("16.00 µs of GPU time"));
+  CHECK_THAT(said, ContainsSubstring("Clipped 1 kernel that overran"));
+
+  recording.events.pop_back();
+  recording.thread = 54321;  // Another stream may well work meanwhile.
+  recording.add_event("kernel", "exp", 5200, 12, R"("External id": 3)");
+  CHECK_THAT(imported(recording.text()).err, !ContainsSubstring("Clipped"));
+}
+
+TEST_CASE("an event that is not valid JSON is passed over and counted") {
+  for (const char* name : {R"(f("a"))", R"(C:\users\x)", "caf\xe9", "a\tb"}) {
+    Recording recording;
+    recording.add(Call{"aten::relu", {x}});
+    recording.add_event("python_function", name, 1000, 5);
+    recording.add(Call{"aten::relu", {x}});
+    const Finished done = imported(recording.text());
+    CHECK(entries_of(done) == Lines{"[relu] inputs: [[8, 16]] calls: 2"});
+    CHECK_THAT(flowed(done.err), ContainsSubstring("Passed over 1 event"));
+    CHECK_THAT(flowed(done.err), ContainsSubstring("No operator or kernel was among them"));
+
+    recording.add({{name, {x}}, {"aten::exp", {x}}});
+    CHECK_THAT(flowed(imported(recording.text()).err), ContainsSubstring("1 may have been work"));
+  }
+}
+
+TEST_CASE("a spec has the model's weights, and the shares of its cases and of its operators") {
+  Recording recording;
+  for (int step = 0; step < 2; ++step) {
+    const int start = recording.now;
+    recording.add({linear(-1), linear(-1), {"aten::relu", {x}, {}, -1, 20}});
+    recording.now += 20;
+    recording.add_event("user_annotation", "ProfilerStep#1", start, 100);
+  }
+  const std::string spec = imported(recording.text()).out;
+  CHECK_THAT(spec, ContainsSubstring("model: {weight_bytes: 544, operator_share: 0.8}"));
+  CHECK_THAT(spec, ContainsSubstring("cache: weights\n    calls: 2\n    share: 0.75\n"));
+  // The host's shares say nothing of a GPU's.
+  CHECK_THAT(imported(recording.text(), "--device cuda").out, !ContainsSubstring("share:"));
+}
+
+TEST_CASE("calls that differ only in a growing length share a case for each doubling") {
+  const auto attention = [](std::int64_t keys) {
+    const Argument cache = tensor({1, 2, keys, 8});
+    return Call{"aten::scaled_dot_product_attention",
+                {tensor({1, 2, 1, 8}), cache, cache, none, value("0."), no, none, no}};
+  };
+  Recording recording;
+  for (int keys = 100; keys < 300; ++keys) recording.add(attention(keys));
+  const Finished done = imported(recording.text());
+  const Lines entries = entries_of(done);
+  REQUIRE(entries.size() == 2);
+  CHECK_THAT(entries[0], ContainsSubstring("[1, 2, 149, 8]] calls: 100"));
+  CHECK_THAT(entries[1], ContainsSubstring("[1, 2, 249, 8]] calls: 100"));
+  CHECK_THAT(done.out, ContainsSubstring("for lengths from 100 to 199"));
+
+  CHECK(entries_of(imported({attention(64), attention(80), attention(96)})).size() == 3);
+  CHECK(entries_of(imported({linear(-1, 5), linear(-1, 6), linear(-1, 7)})).size() == 3);
+}
+
 TEST_CASE("gzip is told by its content, and a refused trace leaves the old spec") {
   Recording recording;
   for (int i = 0; i < 200; ++i) recording.add(linear(-1));  // More than one buffer.
@@ -389,7 +396,7 @@ TEST_CASE("a trace's text stays text, and its impossible arguments are left out"
   const Finished done = folder.opbench("import a?b* -o m.yaml");
   CHECK_THAT(flowed(done.err), ContainsSubstring(R"([exp]\x1b[2J)"));
   CHECK((done.err + folder.read("m.yaml")).find('\x1b') == std::string::npos);
-  CHECK(folder.opbench("list m.yaml").out == "relu/8x16/f32/cpu\n");
+  CHECK(folder.opbench("list m.yaml").out == "relu/8x16/f32/cpu/weights\n");
 }
 
 TEST_CASE("the bundled models are read only when named, so their calls join no other sweep") {

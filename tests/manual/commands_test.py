@@ -125,7 +125,7 @@ class Readme(Page):
         self.follow()
         model = self.printed[self.block("opbench import")]
         self.assertIn("Model total of model.yaml", model)
-        self.assertRegex(model, r"(?m)^mine .* 1 \+ 1 on eigen$")
+        self.assertRegex(model, r"(?m)^mine .* 1 \+ 1 on (torch|eigen)$")
         self.assertEqual(len(self.labels_in("history.db")), 1)
         self.assertIn(SLOWED, self.read("tonight.html"))
 

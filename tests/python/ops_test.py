@@ -43,6 +43,16 @@ class Bounds(Test):
 
 
 class Ops(Test):
+    def test_a_plugin_serves_a_traced_operator_under_its_name(self) -> None:
+        entry = '{ops: "acme::blend", inputs: [[8, 16], [8, 16]], args: {arg2: 0.25}}'
+        self.write("s.yaml", f"benchmarks:\n- {entry}")
+        self.assertEqual(self.timed("s.yaml").results[0]["status"], "skipped")
+        both = ("--plugin", PLUGINS / "custom.py", "--backend", "custom,custom:swaps=true")
+        right, swapped = self.timed("s.yaml", *both).results
+        self.assertEqual(right["id"], "acme::blend/8x16,8x16/arg2=0.25/f32/cpu")
+        self.assert_all_ok([right], 1)
+        self.assert_outcome(swapped, "wrong")
+
     def test_torch_serves_each_or_says_why_not(self) -> None:
         results = {result["op"]: result for result in self.timed(*ODD).results}
         self.assertEqual({result["backend"] for result in results.values()}, {"torch"})

@@ -41,6 +41,26 @@ Results with_plugin(const Result& mine) {
                 called(3, skipped(conv, "no kernel for this op", "mine"))});
 }
 
+const char* const norm = "rms_norm/8/loose=true/f32/cpu/weights";
+
+/// In the trace, a product took 800 µs of 1000, as it does here, and this case took 150, where it
+/// takes 100 here. Operators took half of the step.
+Results traced(const std::string& id, double ratio, const std::string& first = "torch") {
+  const char* const product = "linear/8/f32/cpu/weights";
+  const Verdict verdict = ratio < 1 ? Verdict::faster : Verdict::slower;
+  Results results = sweep({timed(id, 1e5, first), compared(id, "mine", ratio, verdict, first),
+                           timed(product, 8e5, first), skipped(product, "no kernel", "mine")});
+  for (Result& r : results.results) {
+    r.calls = 1;
+    r.traced = Traced{.share = r.id == id ? 0.15 : 0.8, .operator_share = 0.5};
+  }
+  return results;
+}
+
+WeightedRatio ratio_of(const Results& results) {
+  return model_totals(results).at(0).backends.at(1).ratio.value();
+}
+
 }  // namespace
 
 TEST_CASE("a sweep has a model total only if cases have calls") {
@@ -157,4 +177,46 @@ TEST_CASE("a change from the baseline is weighted by the baseline's times") {
         std::string::npos);
   results.results[1].baseline = Change{"old.json", Verdict::added};
   CHECK(says(results, "part of the model is 100.0% slower"));
+}
+
+TEST_CASE("a gain is one of all the traced operator time, and a step gains less") {
+  const Results results = traced("relu/8/f32/cpu/weights", 0.5);
+  CHECK(near(ratio_of(results).value, 0.95));
+  CHECK(says(results, "In operator time, mine makes the model 5.3% faster than torch"));
+  CHECK(says(results, "A whole step would be about 2.6% faster"));
+}
+
+TEST_CASE("a kernel for loose calls may save what they cost cold, and the interval allows for it") {
+  const WeightedRatio faster = ratio_of(traced(norm, 0.5));
+  CHECK(near(faster.value, 0.925));
+  CHECK(faster.interval.value().low < 0.9);
+  CHECK(faster.interval.value().high > 0.95);
+  // One that loses 20 µs here may still win in the model.
+  CHECK(ratio_of(traced(norm, 1.2)).verdict == Verdict::inconclusive);
+  CHECK(ratio_of(traced(norm, 2)).verdict == Verdict::slower);
+}
+
+TEST_CASE("a gain over kernels that the model never ran is not the model's") {
+  const Results on_eigen = traced(norm, 0.5, "eigen");
+  CHECK(says(on_eigen, "mine makes these cases"));
+  CHECK(says(on_eigen, "put torch first"));
+  CHECK_FALSE(says(on_eigen, "A whole step"));
+
+  Results served = traced("rms_norm/8/f32/cpu/weights", 0.5);
+  served.results[0].params[traced_as] = std::string("_C::rms_norm");
+  CHECK(says(served, "mine makes these cases"));
+  CHECK(says(served, "The traced model ran _C::rms_norm"));
+}
+
+TEST_CASE("hot cases are the model only if the cache holds all of their weights") {
+  Results results = with_plugin(compared(relu, "mine", 0.6, Verdict::faster));
+  results.contexts[0].cpu["last_level_bytes"] = std::int64_t{3000};
+  for (Result& r : results.results) r.weight_bytes = r.id == conv ? 1000 : 0;
+  CHECK(says(results, "mine makes the model"));
+  results.contexts[0].cpu["last_level_bytes"] = std::int64_t{2999};
+  CHECK(says(results, "mine makes the hot cases"));
+  CHECK(says(results, "This is not the model's time."));
+  CHECK_FALSE(says(results, "Model total"));
+  for (Result& r : results.results) r.id += "/weights";
+  CHECK(says(results, "mine makes the model"));
 }

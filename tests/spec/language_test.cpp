@@ -233,6 +233,14 @@ TEST_CASE("cases with one id are one case") {
   CHECK(entry("ops: exp, rows: [{M: 1}, {M: 1}], calls: 3")[0].calls == 6);
 }
 
+TEST_CASE("a traced model's figures reach its cases, and twins add their shares") {
+  const auto cases = entry(
+      "ops: exp, model: {weight_bytes: 1e6, operator_share: 0.5}, calls: 1, "
+      "configs: [{share: 0.25}, {share: 0.125}]");
+  CHECK(cases.at(0).traced == Traced{.share = 0.375, .operator_share = 0.5, .weight_bytes = 1e6});
+  CHECK(!entry("ops: exp")[0].traced);
+}
+
 TEST_CASE("a second spelling, or another op's axis, adds no calls") {
   CHECK(entry("ops: [exp, Exp], dtypes: [f32, float], threads: [6, all], calls: 3")[0].calls == 3);
   CHECK(entry("ops: [exp, topk], grid: {k: [1, 2]}, calls: 3")[0].calls == 3);

@@ -27,6 +27,8 @@ TEST_CASE("an entry of the wrong form is refused") { check_all(malformed); }
 TEST_CASE("an entry that means nothing is refused") {
   check_all({
       {"ops: [exp, ^sigmod]", "unknown op 'sigmod'; did you mean 'sigmoid'?"},
+      {"ops: exp, share: ^25", "a share from 0 to 1"},
+      {"ops: exp, model: {^weights_bytes: 1}", "did you mean 'weight_bytes'?"},
       {"ops: exp, dtypes: f32, ^dtypes: f64", "'dtypes' is repeated"},
       {"ops: exp, grid: {M: 1, ^'M': 2}", "'M' is repeated"},
       {"ops: exp, grid: {^M:4}", "a space after the colon"},

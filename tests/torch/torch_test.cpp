@@ -20,6 +20,23 @@ TEST_CASE("out= is used only where it is native, and the overload is recorded") 
                        {"add", "aten::add.out"}});
 }
 
+TEST_CASE("loose calls give their op's answer, and a traced case runs on torch by default") {
+  const auto results = checked_results(R"(cat >m.yaml <<END
+model: {weight_bytes: 1000}
+x-loose: &loose {args: {loose: true}, dtypes: [f32, bf16], passes: [forward, backward]}
+benchmarks:
+  - {<<: *loose, ops: rms_norm, inputs: [[3, 5, 64], [64]]}
+  - {<<: *loose, ops: swiglu, inputs: [[5, 64], [5, 64]]}
+  - {<<: *loose, ops: rope, inputs: [[2, 5, 3, 8], [2, 5], [9, 8]]}
+  - <<: *loose
+    ops: rope
+    inputs: [[2, 5, 3, 8], {shape: [2, 5], constant: true}, {shape: [9, 8], constant: true}]
+END
+opbench run m.yaml)");
+  CHECK(results.size() == 16);
+  for (const auto& result : results) CHECK(result["backend"] == "torch");
+}
+
 TEST_CASE("aten:: ops run by name, checked if they can be, and again from their results") {
   const Folder folder;
   const Finished run = folder.opbench("run " + word(source_folder / "tests/torch/by_name.yaml") +

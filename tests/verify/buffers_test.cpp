@@ -123,6 +123,46 @@ TEST_CASE(
   }
 }
 
+TEST_CASE("a large narrow tensor is filled as evenly as a small one") {
+  constexpr std::int64_t count = (1 << 20) + 3;
+  std::vector<BFloat16> elements(count);
+  fill_tensor(reinterpret_cast<std::byte*>(elements.data()), {bf16, {count}, {1}},
+              {Fill::Kind::uniform, {-1, 1}}, 1);
+  double sum = 0;
+  double squares = 0;
+  double neighbours = 0;
+  double last = 0;
+  for (const BFloat16 element : elements) {
+    const double value = float{element};
+    sum += value;
+    squares += value * value;
+    neighbours += value * std::exchange(last, value);
+  }
+  const auto [low, high] = std::ranges::minmax(elements, {}, [](auto e) { return float{e}; });
+  CHECK((float{low} >= -1 && float{high} < 1));
+  // Each is within about five standard errors.
+  CHECK(std::abs(sum / count) < 0.003);
+  CHECK(std::abs((squares / count) - (1.0 / 3)) < 0.002);
+  CHECK(std::abs(neighbours / count) < 0.002);
+}
+
+TEST_CASE("weights rotate through the smaller of the model's and four last-level caches") {
+  constexpr std::size_t last = 1 << 20;
+  const auto ring_for = [&](double model_bytes) {
+    Work work;
+    work.signature.inputs = {{{f32, {16384}, {1}}}};
+    work.weights = {0};
+    work.model_bytes = model_bytes;
+    Placement placement = place(work.signature, 0, false, {last, last, last});
+    rotate_weights(placement, work, {last, last, last});
+    return placement.copies * 65536;
+  };
+  CHECK(ring_for(65536) == 0);
+  CHECK(ring_for(last / 2.0) == last / 2);
+  CHECK(ring_for(1e9) == 4 * last);
+  CHECK(ring_for(HUGE_VAL) == 2 * last);
+}
+
 TEST_CASE("an ulp is the gap between neighbours") {
   CHECK(format_of(f32).ulp(1.5) == FLT_EPSILON);
   CHECK(format_of(f32).ulp(0) == FLT_TRUE_MIN);
