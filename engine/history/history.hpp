@@ -10,6 +10,7 @@ struct PastSweep {
   std::int64_t number = 0;  ///< As commands name it.
   std::string started;      ///< ISO 8601, UTC
   std::string label;        ///< A commit or any other text. May be empty.
+  std::optional<Revision> revision{};
 };
 
 struct SeriesKey {

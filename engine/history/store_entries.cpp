@@ -252,8 +252,8 @@ class Reader {
            !sweeps.back().label.empty())) {
         Context now = context_in(text_in(part, 4));
         history_.differences.push_back(differences_of(sweeps.empty() ? now : before, now));
+        sweeps.emplace_back(own).revision = now.revision;
         before = std::move(now);
-        sweeps.push_back(own);
         began_s = part.getColumn(3).getInt64();
       }
       sweeps.back().number = std::min(sweeps.back().number, own.number);

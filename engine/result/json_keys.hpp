@@ -182,10 +182,17 @@ void keys(auto& io, Is<BaselineSummary> auto& baseline) {
   io.always("differences", baseline.differences);
 }
 
+void keys(auto& io, Is<Revision> auto& revision) {
+  io.required("commit", revision.commit);
+  io.always("dirty", revision.dirty);
+  io.sparse("url", revision.url);
+}
+
 void keys(auto& io, Is<Context> auto& context) {
   io.required("machine", context.machine);
   io.always("started", context.started);
   io.always("opbench", context.opbench);
+  io.sparse("revision", context.revision);
   io.always("cpu", context.cpu);
   io.always("gpu", context.gpu);
   io.always("build", context.build);

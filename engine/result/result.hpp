@@ -278,6 +278,22 @@ struct ShardRecord {
   std::string missing{};  ///< The shards that a merge lacked, as Slurm lists them: "2,5-7".
 };
 
+/// The git commit that was checked out.
+struct Revision {
+  std::string commit;
+  bool dirty = false;  ///< Tracked files differed from it.
+  std::string url{};   ///< Its repository's web page, "https://HOST/PATH"; or "".
+
+  bool operator==(const Revision&) const = default;
+};
+
+/// As people quote a hash. Any other name stays whole.
+inline std::string short_commit(const std::string& commit) {
+  const bool is_hash =
+      commit.size() >= 40 && commit.find_first_not_of("0123456789abcdef") == commit.npos;
+  return is_hash ? commit.substr(0, 10) : commit;
+}
+
 /// Where and how a sweep ran.
 struct Context {
   std::string machine;
@@ -294,6 +310,7 @@ struct Context {
   std::optional<ShardRecord> shard{};
   std::optional<double> paired_limit{};  ///< The most that a back end may be slower than the first.
   bool narrowed = false;  ///< The selection may have left out cases that have `calls`.
+  std::optional<Revision> revision{};
 };
 
 /// One of a context's values, if it is there and is whole.
