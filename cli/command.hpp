@@ -43,6 +43,8 @@ struct Command {
 // Each lives in the file of its name, and stores what it is given in `options`.
 Command check_command(Options& options);
 Command run_command(Options& options);
+Command bisect_command(Options& options);
+Command prune_command(Options& options);
 Command list_command(Options& options);
 Command describe_command(Options& options);
 Command report_command(Options& options);

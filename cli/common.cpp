@@ -8,6 +8,7 @@
 
 #include "cli/bundled.hpp"
 #include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
 #include "engine/machine/machine.hpp"
 #include "engine/run/sweep_plan.hpp"
 #include "engine/run/torch_module.hpp"
@@ -49,7 +50,7 @@ engine::SpecContext spec_context(const Options& options, engine::Catalogue& cata
 engine::Catalogue catalogue_with(
     const Options& options, std::function<engine::Manifest(const engine::ModuleFile&)> inspect) {
   engine::Catalogue catalogue(
-      module_folder(), {options.plugins, options.pythons},
+      module_folder(), {options.plugins, options.pythons, options.surroundings},
       {std::move(inspect), std::bind_front(engine::torch_module, module_folder())});
   warn_of_redefinitions(catalogue);
   if (options.paths.empty() && options.entry.empty())
@@ -92,7 +93,10 @@ std::vector<engine::Case> selected_cases(const Options& options, engine::Catalog
     return engine::select(std::move(cases), selection);
   }
   if (selection.ops.empty() && options.inputs.empty() && !options.plugins.empty()) {
-    return cases_of_kernels(options, catalogue, catalogue.plugin_names());
+    // A kernel that only an older build has is one that has gone missing.
+    std::vector<std::string> names = catalogue.plugin_names();
+    std::ranges::move(catalogue.older_names(), std::back_inserter(names));
+    return cases_of_kernels(options, catalogue, names);
   }
   if (selection.ops.empty()) {
     throw engine::InputError(
@@ -118,6 +122,37 @@ std::vector<engine::Case> cases_of_kernels(const Options& options, engine::Catal
   }
   return engine::select(engine::ad_hoc_cases(requests, spec_context(options, catalogue, true)),
                         options.selection);
+}
+
+std::vector<std::string> case_arguments(const Options& options) {
+  std::vector<std::string> words;
+  words.reserve(options.paths.size());
+  for (const std::filesystem::path& path : options.paths)
+    words.push_back(engine::path_argument(path));
+  const auto add = [&](const char* option, const std::vector<std::string>& values) {
+    for (const std::string& value : values) words.insert(words.end(), {option, value});
+  };
+  if (options.paths.empty()) {
+    add("--op", options.selection.ops);
+    add("--dtype", options.selection.dtypes);
+    add("--device", options.selection.devices);
+    add("--pass", options.selection.passes);
+  }
+  if (!options.entry.empty()) add("--entry", {options.entry});
+  if (!options.inputs.empty()) add("--inputs", {options.inputs});
+  add("--set", options.set);
+  add("--threads", options.threads);
+  add("--cache", options.cache);
+  if (options.graph) words.emplace_back("--graph");
+  return words;
+}
+
+std::filesystem::path user_folder(const char* variable, const char* under_home) {
+  const char* base = std::getenv(variable);
+  if (base != nullptr && *base == '/') return std::filesystem::path(base) / "opbench";
+  const char* home = std::getenv("HOME");
+  if (home == nullptr) throw std::system_error(ENOENT, std::generic_category(), "$HOME");
+  return std::filesystem::path(home) / under_home / "opbench";
 }
 
 bool wants_colour(int descriptor) {

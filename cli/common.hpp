@@ -41,6 +41,12 @@ struct Options {
 
   std::filesystem::path db;  ///< A history.
   std::string label;         ///< Of a run in it.
+  std::string commit;
+
+  std::string against;  ///< A git revision.
+  std::string build;    ///< A shell command.
+  std::filesystem::path keep;
+  engine::Surroundings surroundings;  ///< Of the plugins, where they are a checkout's.
 
   std::vector<std::filesystem::path> outputs;
   std::string format;  ///< Empty: the command's default.
@@ -63,6 +69,12 @@ std::vector<engine::Case> selected_cases(const Options& options, engine::Catalog
 /// The selected ones among these back ends' kernels, each on its op's default inputs.
 std::vector<engine::Case> cases_of_kernels(const Options& options, engine::Catalogue& catalogue,
                                            std::span<const std::string> backends);
+
+/// The arguments that decide which cases there are, and their ids.
+std::vector<std::string> case_arguments(const Options& options);
+
+/// opbench's own folder under an XDG variable, or else under this folder of $HOME.
+std::filesystem::path user_folder(const char* variable, const char* under_home);
 
 /// Whether this file descriptor is a terminal, and NO_COLOR is not set.
 bool wants_colour(int descriptor);

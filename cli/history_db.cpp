@@ -22,13 +22,8 @@ Option db_option(Options& options, const char* help) {
 }
 
 std::vector<Option> label_options(Options& options) {
-  const auto take = [&options](const std::string& label) {
-    if (!options.label.empty())
-      throw InputError("--label and --commit both name the run; drop one");
-    options.label = label;
-  };
-  return {{"--label", "TEXT", "The run's name in the history", take},
-          {"--commit", "SHA", "The same, for a commit", take}};
+  return {option("--label", "TEXT", options.label, "The run's name in the history"),
+          option("--commit", "SHA", options.commit, "The commit that was measured [git's HEAD]")};
 }
 
 Group history_options(Options& options) {
@@ -46,7 +41,8 @@ Store open_store(const Options& options, Store::Use use) {
 }
 
 void add_to(Store& store, const Results& results, const Options& options) {
-  const Added added = store.add(results, options.label);
+  const Added added =
+      store.add(results, options.label.empty() ? options.commit : options.label, options.commit);
   const std::string file = printable(options.db.string());
   if (added.entries > 0 || added.known == 0) {
     spdlog::info("added {} to {}", counted(added.entries, "result"), file);

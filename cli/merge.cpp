@@ -38,6 +38,7 @@ void warn_of_mixed_machines(std::span<const Context> sweep) {
 Exit merge_files(const Options& options) {
   Outputs outputs(options);
   Results results = read_and_merge(options.paths);
+  for (Context& context : results.contexts) name_commit(context, options.commit);
   hold_pairs_to(results, options.max_slowdown, !options.db.empty());
   std::ranges::for_each(sweeps_of(results.contexts), warn_of_mixed_machines);
   SweepHistory history(options, Store::Use::create);

@@ -10,34 +10,8 @@
 #include "engine/core/text.hpp"
 
 namespace opbench::cli {
-namespace {
 
 namespace fs = std::filesystem;
-
-/// The arguments that decide which cases there are, and their ids.
-std::vector<std::string> case_arguments(const Options& options) {
-  std::vector<std::string> words;
-  words.reserve(options.paths.size());
-  for (const fs::path& path : options.paths) words.push_back(engine::path_argument(path));
-  const auto add = [&](const char* option, const std::vector<std::string>& values) {
-    for (const std::string& value : values) words.insert(words.end(), {option, value});
-  };
-  if (options.paths.empty()) {
-    add("--op", options.selection.ops);
-    add("--dtype", options.selection.dtypes);
-    add("--device", options.selection.devices);
-    add("--pass", options.selection.passes);
-  }
-  if (!options.entry.empty()) add("--entry", {options.entry});
-  if (!options.inputs.empty()) add("--inputs", {options.inputs});
-  add("--set", options.set);
-  add("--threads", options.threads);
-  add("--cache", options.cache);
-  if (options.graph) words.emplace_back("--graph");
-  return words;
-}
-
-}  // namespace
 
 engine::Screen screen_of(int descriptor) {
   winsize size{};
@@ -90,7 +64,9 @@ void Outputs::substitute(const engine::Format& format) {
 /// An interrupted sweep writes no result file to rerun from.
 std::vector<std::vector<std::string>> Outputs::origins_of(const engine::Results& results) const {
   if (!origins_.empty()) return origins_;
-  const auto json = std::ranges::find(files_, &engine::format_named("json"), &File::format);
+  const auto json = std::ranges::find_if(files_, [](const File& one) {
+    return one.format == &engine::format_named("json") || one.format->name == "baseline";
+  });
   const bool is_stored =
       json != files_.end() && std::ranges::none_of(results.results, engine::is_unfinished);
   return std::vector(

@@ -6,19 +6,8 @@
 #include "engine/core/text.hpp"
 
 namespace opbench::cli {
-namespace {
 
 namespace fs = std::filesystem;
-
-fs::path state_folder() {
-  const char* state = std::getenv("XDG_STATE_HOME");
-  if (state != nullptr && *state == '/') return fs::path(state) / "opbench";
-  const char* home = std::getenv("HOME");
-  if (home == nullptr) throw std::system_error(ENOENT, std::generic_category(), "$HOME");
-  return fs::path(home) / ".local/state/opbench";
-}
-
-}  // namespace
 
 RunJournal::RunJournal(const Options& options, engine::Results& results) {
   const engine::SweepHashes fingerprint = fingerprint_of(results.contexts.at(0), results.results);
@@ -51,7 +40,7 @@ void RunJournal::open(const Options& options, const engine::SweepHashes& fingerp
                                          options.outputs[0].string()));
   }
   // Named for the cases alone, so that resuming with other settings or kernels is refused.
-  const fs::path folder = state_folder();
+  const fs::path folder = user_folder("XDG_STATE_HOME", ".local/state");
   fs::create_directories(folder);
   journal_.reset();
   for (int copy = 1; !journal_; ++copy) {

@@ -7,7 +7,9 @@
 #include <csignal>
 
 #include "cli/bundled.hpp"
+#include "cli/revisions.hpp"
 #include "engine/core/error.hpp"
+#include "engine/gate/commit_range.hpp"
 #include "engine/gate/findings.hpp"
 
 namespace opbench::cli {
@@ -89,19 +91,20 @@ OutputAside::~OutputAside() {
   dup2(saved_.get(), STDOUT_FILENO);
 }
 
+std::filesystem::path writable_folder(const char* option, std::filesystem::path folder) {
+  std::error_code error;
+  create_directories(folder, error);
+  if (!error && access(folder.c_str(), W_OK) != 0) error.assign(errno, std::generic_category());
+  if (!error) return folder;
+  throw InputError(fmt::format("{} {}: cannot be written: {}; name another folder", option,
+                               folder.string(), error.message()));
+}
+
 Session::Session(const Options& options)
     : config_(module_folder(), options.settings.timeout),
       memory_limit_(options.settings.memory_limit) {
   catch_signals();
-  const Settings& settings = options.settings;
-  if (settings.dump.empty()) return;
-  std::error_code error;
-  std::filesystem::create_directories(settings.dump, error);
-  if (!error && access(settings.dump.c_str(), W_OK) != 0)
-    error.assign(errno, std::generic_category());
-  if (!error) return;
-  throw InputError(fmt::format("--dump {}: cannot be written: {}; name another folder",
-                               settings.dump, error.message()));
+  if (!options.settings.dump.empty()) writable_folder("--dump", options.settings.dump);
 }
 
 const WorkerConfig& Session::worker_config(const SweepPlan& plan) {
@@ -135,7 +138,15 @@ Context context_of(const Options& options, const SweepPlan& plan) {
   context.build["ops_hash"] = hash_of_file(module_folder() / "ops.so");
   context.backends = plan.modules;
   context.settings = values_of(options.settings);
-  context.scope = scope_of(options);
+  Scope& scope = context.scope.emplace(scope_of(options));
+  if (const std::optional<Repository> repository = repository_of(options))
+    context.revision = repository->head();
+  name_commit(context, options.commit);
+  for (const auto& [name, details] : plan.modules) {
+    if (!context.revision || !details.contains("plugin")) continue;
+    scope[bisect_backends].push_back(name);
+    scope[bisect_arguments] = arguments_to_bisect(options);
+  }
   if (!options.pythons.empty()) context.settings[stated_pythons] = joined(options.pythons, "\n");
   if (!options.tolerance.empty()) {
     context.settings[stated_tolerance] = joined(options.tolerance, ",");

@@ -25,6 +25,9 @@ class OutputAside {
   engine::Descriptor saved_;
 };
 
+/// Makes it if need be. Throws InputError, which starts with `option`.
+std::filesystem::path writable_folder(const char* option, std::filesystem::path folder);
+
 /// The signals and the terminal, while kernels are loaded and called.
 class Session {
  public:
@@ -37,6 +40,10 @@ class Session {
   /// What kernels print goes through the progress bar.
   const engine::WorkerConfig& worker_config(const engine::SweepPlan& plan);
   std::function<void(const engine::Progress&)> progress();
+  /// The libraries and sources that a module's workers have loaded so far.
+  const std::set<std::string>& loaded_by(const engine::ModuleFile& file) const {
+    return config_.loaded[file];
+  }
   /// Gives the terminal back.
   void end();
 

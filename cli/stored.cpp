@@ -43,13 +43,14 @@ Baseline whole_baseline(const Options& options) {
   return {.name = options.baseline.string(),
           .results = read_timed(options.baseline),
           .max_slowdown = max_slowdown_of(options),
+          .paired_slowdown = options.max_slowdown.value_or(default_paired_slowdown),
           .any_machine = options.any_machine};
 }
 
 Group gate_options(Options& options, bool with_baseline) {
   Group group{"Gate",
               {option("--max-slowdown", quantity::share, options.max_slowdown,
-                      "Fail if slower by more than this; 5% against a baseline"),
+                      "Fail if slower by more; 5% against stored times, 2% against a build"),
                flag_option("--any-machine", options.any_machine,
                            "Compare with another machine's baseline")}};
   if (with_baseline) {

@@ -47,7 +47,7 @@ void forward(Option& option, Words& command) {
 
 /// Those of `run`. What concerns the sweep as a whole goes to the merge job.
 std::vector<Group> forwarded_options(Options& options, Submission& request) {
-  const std::set<std::string> ours{"--shard", "--resume"};
+  const std::set<std::string> ours{"--shard", "--resume", "--against", "--build"};
   const std::set<std::string> whole{"Output", "History"};
   std::vector<Group> groups = run_command(options).groups;
   for (Group& group : groups) {

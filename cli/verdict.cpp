@@ -6,6 +6,7 @@
 #include <iostream>
 
 #include "engine/core/text.hpp"
+#include "engine/report/verdict.hpp"
 
 namespace opbench::cli {
 
@@ -46,6 +47,9 @@ Exit exit_status_of(std::span<const Finding> findings, bool shown) {
       spdlog::error("{}: {}", name_of(one.kind), printable(one.message));
     }
     if (findings.size() > most_logged) spdlog::error("and {} more", findings.size() - most_logged);
+    for (const Finding* one : first_of_each_range(findings)) {
+      spdlog::info("{} {}", printable(range_text(*one)), printable(one->bisect));
+    }
   }
   if (std::ranges::any_of(findings, is_from_history)) {
     spdlog::info(

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 #include <filesystem>
 
 #include "engine/compare/baseline.hpp"
@@ -87,26 +88,48 @@ bool is_gone(const Results& sweep, const Result& entry, const Context& its, Seen
   });
 }
 
-/// Keeps the contexts that have entries, each once.
+/// Keeps the contexts that have entries, each once. A gap is filled from the end, so that the other
+/// entries keep their numbers, and their lines stay out of a diff.
 void drop_spare_contexts(Results& results) {
-  std::vector<Context> kept;
-  std::map<std::size_t, std::size_t> places;
-  for (Result& entry : results.results) {
-    const auto [place, is_new] = places.try_emplace(entry.context);
-    if (is_new) {
-      const Context& context = results.contexts.at(entry.context);
-      const auto twin = std::ranges::find_if(kept, [&](const Context& other) {
-        return other.started == context.started && differences_of(other, context).empty();
-      });
-      place->second = static_cast<std::size_t>(twin - kept.begin());
-      if (twin == kept.end()) kept.push_back(context);
-    }
-    entry.context = place->second;
+  std::vector<Context>& contexts = results.contexts;
+  std::vector<std::size_t> places(contexts.size());
+  for (std::size_t i = 0; i < contexts.size(); ++i) {
+    const auto is_twin = [&own = contexts[i]](const Context& other) {
+      return other.started == own.started && other.backends == own.backends &&
+             other.revision == own.revision && differences_of(other, own).empty();
+    };
+    places[i] =
+        static_cast<std::size_t>(std::ranges::find_if(contexts, is_twin) - contexts.begin());
   }
-  results.contexts = std::move(kept);
+  std::set<std::size_t> used;
+  for (Result& entry : results.results) used.insert(entry.context = places.at(entry.context));
+  std::size_t gap = 0;
+  for (const std::size_t context : used) {
+    if (context < used.size()) continue;
+    while (used.contains(gap)) ++gap;
+    contexts[gap] = std::move(contexts[context]);
+    places[context] = gap++;
+  }
+  for (Result& entry : results.results) entry.context = places[entry.context];
+  contexts.resize(used.size());
 }
 
 }  // namespace
+
+void keep_what_a_gate_reads(Result& entry) {
+  std::erase_if(entry.rounds, [](const Round& round) { return round.turns_only; });
+  const auto shorten = [](double& x) {
+    const std::string digits = fmt::format("{:.6g}", x);
+    std::from_chars(std::to_address(digits.begin()), std::to_address(digits.end()), x);
+  };
+  for (Round& round : entry.rounds) {
+    round.batches_ns.clear();
+    round.pairing.reset();
+    for (double* x : {&round.elapsed_ns, &round.best_ns, &round.median_ns, &round.spike_share,
+                      &round.at_s, &round.cycle_ns})
+      shorten(*x);
+  }
+}
 
 AcceptOutcome accept(Results& base, const Results& sweep, const Selection& selection,
                      std::span<const std::string> backends) {
@@ -146,6 +169,7 @@ AcceptOutcome accept(Results& base, const Results& sweep, const Selection& selec
   std::vector<Result> entries;
   const auto take = [&](const Result& now) {
     entries.emplace_back(now).context += base.contexts.size();
+    keep_what_a_gate_reads(entries.back());
   };
   for (std::size_t i = 0; i < count; ++i) {
     const Result& was = base.results[i];

@@ -22,4 +22,7 @@ struct AcceptOutcome {
 AcceptOutcome accept(Results& base, const Results& sweep, const Selection& selection,
                      std::span<const std::string> backends = {});
 
+/// Drops the detail of its rounds, which is most of a file, so that a baseline can be reviewed.
+void keep_what_a_gate_reads(Result& entry);
+
 }  // namespace opbench::engine

@@ -8,6 +8,7 @@
 #include "engine/compare/change.hpp"
 #include "engine/compare/differences.hpp"
 #include "engine/compare/join.hpp"
+#include "engine/compare/predecessors.hpp"
 #include "engine/core/error.hpp"
 #include "engine/measure/ratios.hpp"
 #include "engine/measure/statistics.hpp"
@@ -61,13 +62,26 @@ std::vector<Shift> judge_pairs(const PairsByBackend& by_backend, const Baseline&
         .unexplained = std::clamp(shared, -most_unexplained, most_unexplained),
         .scatter = scatter_of(pairs)};
     for (const Pair& pair : pairs) {
-      Change& change =
-          pair.now->baseline.emplace(change_of(pair.contrast, conditions, baseline.max_slowdown));
+      Change change = change_of(pair.contrast, conditions, baseline.max_slowdown);
       change.to = baseline.name;
       change.was_ns = pair.was->timing.value().time_ns;
+      // Turns cannot see a change in what both builds load, so then the times have a say too.
+      std::optional<Change>& held = pair.now->baseline;
+      if (!held || (change.trips && !held->trips)) held = std::move(change);
     }
   }
   return shifts;
+}
+
+Change paired_change(const Predecessor& older, const Baseline& baseline) {
+  const Ratio& ratio = older.ratio.value();
+  return {.to = baseline.name,
+          .verdict = ratio.verdict,
+          .ratio = ratio.value,
+          .interval = ratio.interval,
+          .was_ns = older.time_ns,
+          .trips = standing_of(ratio, baseline.paired_slowdown) != Standing::within,
+          .paired_limit = baseline.paired_slowdown};
 }
 
 Change loss_of(const Result& was, Status status, const Baseline& baseline) {
@@ -211,6 +225,7 @@ void require_common_cases(const Baseline& baseline, const Results& sweep) {
 void judge(Results& sweep, const Baseline& baseline) {
   const Results& base = baseline.results;
   const Join join(base, sweep, baseline.any_machine);
+  std::vector<std::pair<Result*, std::string>> commits;
   std::vector<PairsByBackend> pairs(sweep.contexts.size());
   std::vector<std::map<std::size_t, std::size_t>> shared(sweep.contexts.size());
   for (Result& now : sweep.results) {
@@ -221,10 +236,19 @@ void judge(Results& sweep, const Baseline& baseline) {
       continue;
     }
     ++shared[now.context][was->context];
-    if (now.timing) {
-      pairs[now.context][now.backend].push_back({&now, was, contrast_of(*was, now)});
-    } else {
+    const Context& then = base.contexts.at(was->context);
+    if (then.revision) commits.emplace_back(&now, then.revision->commit);
+    if (!now.timing) {
       now.baseline = loss_of(*was, timed_status(now), baseline);
+      continue;
+    }
+    const std::optional<Predecessor>& older = now.predecessor;
+    const bool is_paired = older && older->ratio && older->build == build_of(*was, then);
+    if (is_paired) now.baseline = paired_change(*older, baseline);
+    if (!baseline.any_machine && !is_same_machine(then, sweep.contexts.at(now.context))) {
+      if (!is_paired) now.baseline = Change{.to = baseline.name, .trips = true};
+    } else if (!is_paired || older->shares_change) {
+      pairs[now.context][now.backend].push_back({&now, was, contrast_of(*was, now)});
     }
   }
   for (std::size_t i = 0; i < sweep.contexts.size(); ++i) {
@@ -242,6 +266,7 @@ void judge(Results& sweep, const Baseline& baseline) {
     }
     context.baseline = std::move(summary);
   }
+  for (auto& [entry, commit] : commits) entry->baseline.value().commit = std::move(commit);
 }
 
 void add_missing(Results& sweep, const Baseline& baseline) {
@@ -284,11 +309,13 @@ void forget_baseline(Results& sweep) {
 }
 
 std::vector<std::size_t> suspects_of(Results& sweep, const Baseline& baseline) {
+  note_predecessors(sweep);
   judge(sweep, baseline);
   std::vector<std::size_t> suspects;
   for (std::size_t i = 0; i < sweep.results.size(); ++i) {
     const std::optional<Change>& change = sweep.results[i].baseline;
-    if (change && change->ratio && is_suspect(ratio_in(*change), baseline.max_slowdown)) {
+    if (change && change->ratio && !change->paired_limit &&
+        is_suspect(ratio_in(*change), baseline.max_slowdown)) {
       suspects.push_back(i);
     }
   }
@@ -296,12 +323,14 @@ std::vector<std::size_t> suspects_of(Results& sweep, const Baseline& baseline) {
   return suspects;
 }
 
-std::vector<std::size_t> suspect_pairs(const Results& sweep, double max_slowdown) {
+std::vector<std::size_t> suspect_pairs(const Results& sweep, double max_slowdown, Pairs kind) {
   std::vector<std::size_t> suspects;
   for (std::size_t i = 0; i < sweep.results.size(); ++i) {
     const Result& r = sweep.results[i];
-    if (r.ratio && is_suspect(*r.ratio, max_slowdown) && r.rounds.size() < suspect_rounds &&
-        standing_of(*r.ratio, max_slowdown) != Standing::slower) {
+    if (!r.ratio || r.successor.empty() != (kind == Pairs::of_backends)) continue;
+    const Ratio ratio = r.successor.empty() ? *r.ratio : inverse_of(*r.ratio, r.backend);
+    if (is_suspect(ratio, max_slowdown) && r.rounds.size() < suspect_rounds &&
+        standing_of(ratio, max_slowdown) != Standing::slower) {
       suspects.push_back(i);
     }
   }

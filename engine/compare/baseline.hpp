@@ -11,6 +11,7 @@ struct Baseline {
   std::string name;
   Results results;
   double max_slowdown = default_max_slowdown;
+  double paired_slowdown = default_paired_slowdown;
   bool any_machine = false;
   std::vector<bool> expected{};  ///< Marks the entries that the sweep should have. Empty: all.
 };
@@ -44,8 +45,11 @@ void forget_baseline(Results& sweep);
 /// The entries that more rounds might clear or convict. It leaves the sweep with no verdicts.
 std::vector<std::size_t> suspects_of(Results& sweep, const Baseline& baseline);
 
-/// The same between back ends. Only a pair that was cut short can be one.
-std::vector<std::size_t> suspect_pairs(const Results& sweep, double max_slowdown);
+/// The same between back ends, or of each against its older build. Only a pair that was cut short
+/// can be one.
+enum class Pairs : std::uint8_t { of_backends, of_builds };
+std::vector<std::size_t> suspect_pairs(const Results& sweep, double max_slowdown,
+                                       Pairs kind = Pairs::of_backends);
 
 inline bool trips(const Result& result) { return result.baseline && result.baseline->trips; }
 

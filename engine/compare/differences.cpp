@@ -13,7 +13,7 @@ void add(std::vector<Difference>& all, const std::string& prefix, const Values& 
   for (const auto& [key, value] : now) by_key[key].now = text(value);
   for (auto& [key, difference] : by_key) {
     difference.what = prefix + key;
-    if (difference.was != difference.now) all.push_back(std::move(difference));
+    if (difference.was != difference.now && key != kept_build) all.push_back(std::move(difference));
   }
 }
 

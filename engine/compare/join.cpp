@@ -19,6 +19,9 @@ Join::Join(const Results& base, const Results& now, bool any_machine)
   for (std::size_t i = 0; i < base.results.size(); ++i) {
     by_case_.insert({{base.results[i].id, base.results[i].backend}, i});
   }
+  for (const Result& entry : now.results) {
+    if (entry.predecessor) paired_.try_emplace(entry.predecessor->build, entry.context);
+  }
 }
 
 std::vector<std::size_t> Join::matches(const Result& entry) const {
@@ -28,7 +31,10 @@ std::vector<std::size_t> Join::matches(const Result& entry) const {
   };
   std::vector<std::size_t> found;
   for (auto [at, end] = by_case_.equal_range({entry.id, entry.backend}); at != end; ++at) {
-    if (any_machine_ || is_own(at->second)) found.push_back(at->second);
+    const Result& was = base_->results[at->second];
+    const bool is_paired = entry.predecessor && entry.predecessor->build ==
+                                                    build_of(was, base_->contexts.at(was.context));
+    if (any_machine_ || is_paired || is_own(at->second)) found.push_back(at->second);
   }
   std::ranges::stable_sort(found, std::greater{}, [&](std::size_t i) {
     return std::pair(base_->results[i].timing.has_value(), is_own(i));
@@ -44,6 +50,10 @@ const Result* Join::timed_match(const Result& entry) const {
 std::optional<std::size_t> Join::context_for(const Context& base) const {
   for (std::size_t i = 0; i < now_->contexts.size(); ++i) {
     if (any_machine_ || is_same_machine(base, now_->contexts[i])) return i;
+  }
+  for (const auto& [name, details] : base.backends) {
+    const auto build = details.find(kept_build);
+    if (build != details.end() && paired_.contains(build->second)) return paired_.at(build->second);
   }
   return {};
 }

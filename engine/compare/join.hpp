@@ -13,7 +13,8 @@ class Join {
   /// Both must outlive it, and keep their entries in place.
   Join(const Results& base, const Results& now, bool any_machine);
 
-  /// The baseline's entries for this one. A timed one of its own machine comes first.
+  /// The baseline's entries for this one, also on other machines if it ran beside their build. A
+  /// timed one of its own machine comes first.
   std::vector<std::size_t> matches(const Result& entry) const;
   /// The first of them, if it has a time; or null.
   const Result* timed_match(const Result& entry) const;
@@ -26,6 +27,8 @@ class Join {
   const Results* now_;
   bool any_machine_;
   std::multimap<std::pair<std::string_view, std::string_view>, std::size_t> by_case_;
+  std::map<Value, std::size_t>
+      paired_;  ///< The builds that the sweep ran too, and in which context.
 };
 
 /// Its machines' labels, for a message.

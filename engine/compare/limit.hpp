@@ -6,6 +6,8 @@
 namespace opbench::engine {
 
 inline constexpr double default_max_slowdown = 0.05;
+/// Against an older build that runs in turns with the new one.
+inline constexpr double default_paired_slowdown = 0.02;
 /// From this ratio on, noise is no excuse.
 inline constexpr double inexcusable = 1.5;
 

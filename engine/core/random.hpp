@@ -7,12 +7,14 @@
 
 namespace opbench::engine {
 
-/// FNV-1a, then mixed so that every bit of the result is usable.
-constexpr std::uint64_t fixed_hash(std::string_view text) {
-  std::uint64_t hash = 0xcbf29ce484222325;
+/// FNV-1a. Given the hash of the text before, it goes on from there.
+constexpr std::uint64_t fnv(std::string_view text, std::uint64_t hash = 0xcbf29ce484222325) {
   for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
-  return mix(hash, 0);
+  return hash;
 }
+
+/// FNV-1a, then mixed so that every bit of the result is usable.
+constexpr std::uint64_t fixed_hash(std::string_view text) { return mix(fnv(text), 0); }
 
 class Random {
  public:

@@ -10,6 +10,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/names.hpp"
 #include "engine/core/text.hpp"
+#include "engine/gate/commit_range.hpp"
 #include "engine/history/open.hpp"
 
 namespace opbench::engine {
@@ -49,9 +50,17 @@ class Judge {
       const Change& change = r->baseline.value();
       const std::optional<BaselineSummary>& baseline = context_of(*r).baseline;
       if (change.ratio) {
-        ratio(*r, ratio_in(change), baseline ? baseline->max_slowdown : default_max_slowdown, "in");
+        ratio(
+            *r, ratio_in(change),
+            change.paired_limit.value_or(baseline ? baseline->max_slowdown : default_max_slowdown),
+            "in");
       } else if (change.verdict == Verdict::missing) {
         missing(*r);
+      } else if (change.verdict == Verdict::inconclusive && r->predecessor) {
+        add(FindingKind::undecided, *r,
+            fmt::format("{} on {} has only another machine's time in {}, and could not be paired "
+                        "with that build: {}",
+                        r->id, r->backend, change.to, r->predecessor->reason));
       }
     }
   }
@@ -85,8 +94,15 @@ class Judge {
     if (std::ranges::none_of(entries, [](const Result* r) { return r->timing.has_value(); }))
       return;
     const auto& baseline = shards[0].baseline;
-    if (baseline && std::ranges::none_of(entries, [](const Result* r) {
-          return r->baseline && r->baseline->was_ns;
+    // A change may bring a first kernel or mend the only one, and nothing is then slower.
+    const auto is_first = [](const Result* r) {
+      if (!r->timing) return true;
+      return r->predecessor && r->baseline && r->baseline->verdict == Verdict::added &&
+             (r->predecessor->status == Status::skipped || r->predecessor->status == Status::wrong);
+    };
+    if (baseline && !std::ranges::all_of(entries, is_first) &&
+        std::ranges::none_of(entries, [](const Result* r) {
+          return r->baseline && (r->baseline->was_ns || r->baseline->trips);
         })) {
       add(FindingKind::undecided, baseline->name + " has a time for none of these cases");
     }
@@ -130,6 +146,17 @@ class Judge {
           "since run {} of the history ({})", sweep.number,
           sweep.label.empty() ? sweep.started.substr(0, sweep.started.find('T')) : sweep.label);
     };
+    const auto add_range = [&](const Record& record, const Regression& open) {
+      const auto first =
+          std::ranges::lower_bound(record.measurements, open.began, {}, &Measurement::sweep);
+      if (first == record.measurements.begin()) return;
+      const std::optional<Revision>& good = past.sweeps[first[-1].sweep].revision;
+      // A drift has built up until now.
+      const PastSweep& bad =
+          past.sweeps[open.kind == Regression::Kind::drift ? record.measurements.back().sweep
+                                                           : open.began];
+      if (good) add_commit_range(findings_.back(), good->commit, bad.revision, bad.scope);
+    };
     const auto single = [&](const OpenRegression& one) {
       const auto& [record, open] = one;
       findings_.push_back(
@@ -138,6 +165,7 @@ class Judge {
                        open->ratio > 0 ? change_text(open->ratio) : name_of(open->kind),
                        record->backend, since(*open)),
            named(past.machine)});
+      add_range(*record, *open);
     };
     for (const std::vector<OpenRegression>& step : shared_steps(all)) {
       const auto& [record, typical] = step[step.size() / 2];
@@ -150,6 +178,7 @@ class Judge {
            fmt::format("{} on {} are {} together, {}", counted(step.size(), "case"),
                        record->backend, change_text(typical->ratio), since(*typical)),
            named(past.machine)});
+      add_range(*record, *typical);
     }
     for (const OpenRegression& one : all) {
       const bool said =
@@ -185,6 +214,10 @@ class Judge {
 
   void add(FindingKind kind, const Result& r, std::string message) {
     findings_.push_back({kind, r.id, r.backend, std::move(message), named(context_of(r).machine)});
+    if (r.baseline && r.baseline->trips && kind != FindingKind::undecided) {
+      add_commit_range(findings_.back(), r.baseline->commit, context_of(r).revision,
+                       context_of(r).scope);
+    }
     if (!r.timing) untimed_.emplace(r.id, r.backend);
   }
 
@@ -201,7 +234,15 @@ class Judge {
     const std::string contrast =
         fmt::format("{} on {} {} {} {}", change_text(ratio.value), r.backend,
                     ratio.value >= 3 ? "as" : "than", place, ratio.to);
-    if (standing == Standing::slower) return add(FindingKind::slower, r, r.id + " is " + contrast);
+    if (standing == Standing::slower) {
+      const bool moved =
+          r.baseline && r.baseline->paired_limit && r.predecessor && r.predecessor->only_moved;
+      return add(FindingKind::slower, r,
+                 r.id + " is " + contrast +
+                     (moved ? "; its instructions are the same and have only moved, so try "
+                              "-falign-functions=64 -falign-loops=64"
+                            : ""));
+    }
     add(FindingKind::undecided, r,
         fmt::format("{} seems {}, and {}", r.id, contrast,
                     ratio.interval ? "its rounds are too noisy to clear it"

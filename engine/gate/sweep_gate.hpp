@@ -11,6 +11,10 @@ struct SweepGate {
   std::optional<Baseline> baseline;
   Requirements required;
   bool has_history = false;
+  /// If back ends run beside their older builds: how much slower than those they may be.
+  std::optional<double> paired_slowdown{};
+  /// The baseline will be what a git revision's build does in this sweep, so there is none yet.
+  bool against_revision = false;
 
   /// Throws InputError if the gate could never decide. `whole` is of every shard, and
   /// `required.max_slowdown` stays only if it is the limit between back ends.

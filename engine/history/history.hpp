@@ -11,6 +11,7 @@ struct PastSweep {
   std::string started;      ///< ISO 8601, UTC
   std::string label;        ///< A commit or any other text. May be empty.
   std::optional<Revision> revision{};
+  std::optional<Scope> scope{};
 };
 
 struct SeriesKey {

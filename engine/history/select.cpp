@@ -15,9 +15,12 @@ void require_among(const char* what, const std::string& name, const std::set<std
 
 std::vector<Analysis> analyses_for(std::vector<History> histories, const Results& results,
                                    double max_slowdown) {
+  std::set<std::string_view> machines;
+  for (const Result& r : results.results)
+    machines.insert(home_of(r, results.contexts.at(r.context)));
   std::vector<Analysis> analyses;
   for (History& history : histories) {
-    if (std::ranges::count(results.contexts, history.machine, &Context::machine) == 0) continue;
+    if (!machines.contains(history.machine)) continue;
     analyses.push_back(analyse(std::move(history), max_slowdown));
   }
   return analyses;
@@ -43,7 +46,7 @@ std::vector<SelectedSeries> select_series(std::span<const Analysis> analyses,
                                           const Results& results) {
   std::set<SeriesKey> named;
   for (const Result& result : results.results) {
-    named.insert({results.contexts.at(result.context).machine, result.id, result.backend});
+    named.insert({home_of(result, results.contexts.at(result.context)), result.id, result.backend});
   }
   std::vector<SelectedSeries> all;
   for (const Analysis& analysis : analyses) {

@@ -44,7 +44,7 @@ class Store {
   ~Store();
 
   /// All or nothing. It passes over entries that are no benchmarks.
-  Added add(const Results& results, const std::string& label);
+  Added add(const Results& results, const std::string& label, const std::string& commit = "");
   void accept(std::span<const AcceptedStep> regressions, const std::string& note);
   /// One for each machine.
   std::vector<History> read();

@@ -24,14 +24,14 @@ std::optional<std::string> unless_empty(std::string text) {
 }
 
 double time_of(const Result& result) {
-  return result.timing && std::isfinite(result.timing->time_ns) ? result.timing->time_ns : 0;
+  return std::isfinite(time_at_home(result)) ? time_at_home(result) : 0;
 }
 
 bool is_benchmark(const Result& r, const Context& context) {
   const auto profile = context.settings.find("profile");  // Its failures have no flag.
   if (profile != context.settings.end() && profile->second == Value(true)) return false;
-  return !is_baseline_only(r) && !is_unfinished(r) && !r.flags.contains(flag::profiled) &&
-         !r.flags.contains(flag::quick);
+  return !is_baseline_only(r) && r.successor.empty() && !is_unfinished(r) &&
+         !r.flags.contains(flag::profiled) && !r.flags.contains(flag::quick);
 }
 
 /// A sweep that finds no GPU has another machine label, and would start a history of its own.
@@ -53,21 +53,35 @@ void require_its_gpu(Store::Database& database, const Context& context,
   }
 }
 
+/// It is no part of the first schema, whose readers pass over it.
+constexpr const char* ratios_table = R"(
+CREATE TABLE IF NOT EXISTS ratios (
+  sweep INTEGER NOT NULL REFERENCES sweeps,
+  series INTEGER NOT NULL REFERENCES series,
+  build TEXT NOT NULL,
+  ratio REAL,
+  low REAL,
+  high REAL,
+  measured_ns REAL,
+  PRIMARY KEY (sweep, series)
+) WITHOUT ROWID)";
+
 class Adder {
  public:
   Adder(Store::Database& database, const std::string& label) : database_(database), label_(label) {}
 
-  void add(const Context& context, std::span<const Result* const> results) {
+  void add(const Context& context, const std::string& machine,
+           std::span<const Result* const> results) {
     const std::string started = start_of(context);
     Entries entries;
     for (const Result* result : results) {
-      entries.emplace(series_of(*result, context.machine, started), result);
+      entries.emplace(series_of(*result, machine, started), result);
     }
     // Sweeps may start in the same second, so only their entries tell them apart.
     std::optional<std::int64_t> part;
     SQLite::Statement twins(database_,
                             "SELECT number, label FROM sweeps WHERE machine = ? AND started = ?");
-    for (with(twins, context.machine, started); twins.executeStep();) {
+    for (with(twins, machine, started); twins.executeStep();) {
       if (!drop_known(entries, twins.getColumn(0).getInt64())) continue;
       part = twins.getColumn(0).getInt64();
       if (text_in(twins, 1).empty()) {
@@ -80,7 +94,7 @@ class Adder {
     if (!part) {
       SQLite::Statement row(
           database_, "INSERT INTO sweeps (machine, started, label, context) VALUES (?, ?, ?, ?)");
-      with(row, context.machine, started, label_, dump(to_json(context))).exec();
+      with(row, machine, started, label_, dump(to_json(context))).exec();
       part = database_.getLastInsertRowid();
     }
     for (const auto& [series, result] : entries) insert(*part, series, *result);
@@ -146,9 +160,19 @@ class Adder {
       low = r.timing->interval_ns->low;
       high = r.timing->interval_ns->high;
     }
+    if (is_anchored(r) && r.timing) {
+      const Ratio ratio = r.predecessor.value().ratio.value_or(Ratio());
+      const Interval ends = ratio.interval.value_or(Interval{ratio.value, ratio.value});
+      low = time_of(r) * ends.low / ratio.value;
+      high = time_of(r) * ends.high / ratio.value;
+      with(insert_ratio_, part, series, r.predecessor.value().build, ratio.value, ends.low,
+           ends.high, r.timing->time_ns)
+          .executeStep();
+    }
     // With no interval the baseline's gate has judged nothing, and so clears nothing.
     if (r.baseline && r.baseline->interval) trips = r.baseline->trips ? 1 : 0;
-    with(insert_, part, series, name_of(timed_status(r)), time, low, high, pace_of(r),
+    with(insert_, part, series, name_of(timed_status(r)), time, low, high,
+         is_anchored(r) ? std::nullopt : pace_of(r),
          unless_empty(fmt::format("{}", fmt::join(r.flags, " "))), unless_empty(r.reason), trips)
         .executeStep();
     ++added_.entries;
@@ -167,6 +191,7 @@ class Adder {
       INSERT INTO entries
         (sweep, series, status, time_ns, low_ns, high_ns, pace_ns, flags, reason, trips)
       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?))"};
+  SQLite::Statement insert_ratio_{database_, "INSERT INTO ratios VALUES (?, ?, ?, ?, ?, ?, ?)"};
 };
 
 class Reader {
@@ -253,6 +278,7 @@ class Reader {
         Context now = context_in(text_in(part, 4));
         history_.differences.push_back(differences_of(sweeps.empty() ? now : before, now));
         sweeps.emplace_back(own).revision = now.revision;
+        sweeps.back().scope = now.scope;
         before = std::move(now);
         began_s = part.getColumn(3).getInt64();
       }
@@ -329,7 +355,7 @@ std::size_t keep_benchmarks(Results& results, const std::string& file) {
   return left_out;
 }
 
-Added Store::add(const Results& results, const std::string& label) {
+Added Store::add(const Results& results, const std::string& label, const std::string& commit) {
   std::vector<std::vector<const Result*>> parts(results.contexts.size());
   for (const Result& r : results.results) {
     if (is_benchmark(r, results.contexts.at(r.context))) parts[r.context].push_back(&r);
@@ -339,9 +365,14 @@ Added Store::add(const Results& results, const std::string& label) {
     has_schema();
     for (std::size_t i = 0; i < parts.size(); ++i)
       require_its_gpu(*database_, results.contexts[i], parts[i]);
+    database_->exec(ratios_table);
     Adder adder(*database_, label);
     for (std::size_t i = 0; i < parts.size(); ++i) {
-      if (!parts[i].empty()) adder.add(results.contexts[i], parts[i]);
+      Context context = results.contexts[i];
+      name_commit(context, commit);
+      std::map<std::string, std::vector<const Result*>> by_home;
+      for (const Result* r : parts[i]) by_home[home_of(*r, context)].push_back(r);
+      for (const auto& [machine, own] : by_home) adder.add(context, machine, own);
     }
     transaction.commit();
     return adder.added();

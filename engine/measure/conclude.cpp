@@ -144,9 +144,10 @@ Outlook conclude(std::span<Result> results, std::size_t comparisons, const Setti
       state.called_for = std::max(state.called_for, std::min(from + first_look, last_look));
     }
     result.ratio.reset();
-    if (first == nullptr) {
-      first = &result;
-    } else if (const auto found = compare_with(*first, result, comparisons, settings)) {
+    const Result* rival = result.successor.empty() ? first : successor_of(result, results);
+    if (first == nullptr) first = &result;
+    if (rival == nullptr || rival->rounds.empty()) continue;
+    if (const auto found = compare_with(*rival, result, comparisons, settings)) {
       allow_for_luck(result.ratio.emplace(found->ratio), result.rounds, settings);
       state.paired = true;
       state.near = state.near || std::abs(found->ratio.value - 1) < wide * settings.precision;

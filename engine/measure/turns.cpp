@@ -66,15 +66,25 @@ Pairing pairing_of(const Turns& record, const Turns& first, const std::string& n
   return {name, std::exp(quantile(ratios, 0.5)), own / other};
 }
 
+/// The contender that this one is compared with. If there is none, itself.
+std::size_t rival_of(std::span<const Contender> contenders, std::size_t own) {
+  const std::string& successor = contenders[own].successor;
+  if (successor.empty()) return 0;
+  const auto found = std::ranges::find(contenders, successor, &Contender::name);
+  return found == contenders.end() ? own : static_cast<std::size_t>(found - contenders.begin());
+}
+
 /// The ratio of a periodic, skewed or bimodal kernel comes from runs, so it never does without
 /// them.
 bool needs_runs(std::span<const Contender> contenders, const Settings& settings) {
-  return contenders.size() == 1 || settings.rounds ||
-         std::ranges::any_of(contenders, [&](const Contender& contender) {
-           return contender.earlier.size() < first_look || suspected_from(contender.earlier) ||
-                  differ_in_skew(contender.earlier, contenders[0].earlier) ||
-                  twins_differed(contender.earlier) > 0;
-         });
+  for (std::size_t i = 0; i < contenders.size(); ++i) {
+    const std::span<const Round> earlier = contenders[i].earlier;
+    if (earlier.size() < first_look || suspected_from(earlier) || twins_differed(earlier) > 0 ||
+        differ_in_skew(earlier, contenders[rival_of(contenders, i)].earlier)) {
+      return true;
+    }
+  }
+  return contenders.size() == 1 || settings.rounds;
 }
 
 }  // namespace
@@ -157,7 +167,9 @@ std::vector<Round> take_turns(std::span<const Contender> contenders, const Setti
     rounds.back().cycle_ns = 0;
   }
   for (std::size_t i = 1; i < rounds.size(); ++i) {
-    rounds[i].pairing = pairing_of(records[i], records[0], contenders[0].name);
+    const std::size_t rival = rival_of(contenders, i);
+    if (rival != i)
+      rounds[i].pairing = pairing_of(records[i], records[rival], contenders[rival].name);
   }
   return rounds;
 }

@@ -10,6 +10,7 @@ struct Contender {
   Subject* subject = nullptr;
   std::string name;
   std::span<const Round> earlier;  ///< Its rounds of this case so far.
+  std::string successor{};  ///< Of an older build, which is compared with that one or with none.
 };
 
 /// A round for each contender: a run of its own for its time, as if it were alone, then turns for

@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <list>
 
+#include "engine/core/text.hpp"
 #include "engine/python/c_api.hpp"
 #include "engine/python/messages.hpp"
 
@@ -125,6 +126,11 @@ class PythonModule final : public LoadedModule {
   const opbench_module& raw() const override { return raw_; }
   Manifest manifest() const override { return described_.manifest; }
   bool collects_for_kernels() const override { return true; }
+
+  std::vector<std::string> sources() override {
+    const Object text = checked_object(PyObject_CallMethod(bridge, "sources", nullptr));
+    return split_lines(PyBytes_AsString(text.get()));
+  }
 
   void begin(const Job& job) override {
     job_ = job;

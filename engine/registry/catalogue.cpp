@@ -23,13 +23,6 @@ bool is_label(std::string_view word) {
          lower(word).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_.+-") == word.npos;
 }
 
-/// "LABEL=FILE" as its two parts. The label of a plain "FILE" is empty.
-std::pair<std::string, std::string> split_label(const std::string& argument) {
-  const std::string label = argument.substr(0, argument.find('='));
-  if (label == argument || !is_label(label) || fs::exists(argument)) return {"", argument};
-  return {label, argument.substr(label.size() + 1)};
-}
-
 /// Gives the manifest this kernel for each op that `wants` it and has its pass.
 template <class Wants>
 void add_for_ops(Manifest& manifest, KernelInfo kernel, const Ops& ops, Wants wants) {
@@ -44,6 +37,12 @@ void add_for_ops(Manifest& manifest, KernelInfo kernel, const Ops& ops, Wants wa
 
 }  // namespace
 
+std::pair<std::string, std::string> split_label(const std::string& argument) {
+  const std::string label = argument.substr(0, argument.find('='));
+  if (label == argument || !is_label(label) || fs::exists(argument)) return {"", argument};
+  return {label, argument.substr(label.size() + 1)};
+}
+
 Catalogue::Catalogue(fs::path module_folder, const Additions& additions, Loader loader)
     : folder_(std::move(module_folder)), loader_(std::move(loader)) {
   const char* installer = std::getenv("OPBENCH_PYTHON");
@@ -57,7 +56,7 @@ Catalogue::Catalogue(fs::path module_folder, const Additions& additions, Loader 
   }
   add_ops(load_built_in_ops(folder_), ops_);
   add_built_ins();
-  for (const std::string& plugin : additions.plugins) add_plugin(plugin);
+  for (const std::string& plugin : additions.plugins) add_plugin(plugin, additions.surroundings);
   // A label that names no back end makes one: that interpreter's PyTorch.
   for (const std::string& argument : additions.pythons) {
     const std::string label = split_label(argument).first;
@@ -110,7 +109,7 @@ void Catalogue::require_free(const std::string& name, const std::string& file) c
                   name, is_label(name) ? "is taken" : "may hold only letters, digits and _.+-"));
 }
 
-void Catalogue::add_plugin(const std::string& argument) {
+void Catalogue::add_plugin(const std::string& argument, const Surroundings& surroundings) {
   const auto [label, path] = split_label(argument);
   ModuleFile file{path};
   if (lower(file.path.extension().string()) == ".py") {
@@ -118,6 +117,7 @@ void Catalogue::add_plugin(const std::string& argument) {
     file = {fs::absolute(path).lexically_normal(),
             python_for(label.empty() ? file.path.stem().string() : label)};
   }
+  file.surroundings = surroundings;
   Manifest manifest = loader_.inspect(file);
   const std::string name = label.empty() ? manifest.name : label;
   require_free(name, path);
@@ -208,12 +208,32 @@ const BackendInfo& Catalogue::serving(std::string_view name, const Op& op) {
   return found->second;
 }
 
+const BackendInfo& Catalogue::add_older(const BackendInfo& newer, const std::string& build,
+                                        const fs::path& file, const Surroundings& surroundings) {
+  const std::string name = newer.name + '@' + build;
+  const auto [found, fresh] = older_.try_emplace(
+      name,
+      BackendInfo{
+          name, {file, newer.file.python, surroundings}, newer.plugin, {}, newer.torch_python});
+  if (fresh) inspect(found->second, false);
+  return found->second;
+}
+
+std::vector<std::string> Catalogue::older_names() const {
+  std::vector<std::string> names;
+  names.reserve(older_.size());
+  for (const auto& [name, backend] : older_) names.push_back(name);
+  return names;
+}
+
 const BackendInfo& Catalogue::definer_of(const Op& op) const {
   return *std::ranges::find(backends_, op.definer, &BackendInfo::file);
 }
 
 const BackendInfo& Catalogue::require(std::string_view name) {
   if (const BackendInfo* backend = find(name)) return *backend;
+  if (const auto older = older_.find(std::string(name)); older != older_.end())
+    return older->second;
   const std::string word = lower(name);
   if (word != "cuda" && word != "jit" && word != "nvrtc") {
     throw InputError(fmt::format("{} (a plugin needs `--plugin {}=FILE`)",

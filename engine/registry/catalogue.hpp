@@ -25,7 +25,11 @@ struct BackendInfo {
 struct Additions {
   std::vector<std::string> plugins{};  ///< Each "FILE" or "LABEL=FILE".
   std::vector<std::string> pythons{};  ///< Each "PATH" or "LABEL=PATH".
+  Surroundings surroundings{};         ///< Of the plugins.
 };
+
+/// "LABEL=FILE" as its two parts. The label of a plain "FILE" is empty.
+std::pair<std::string, std::string> split_label(const std::string& argument);
 
 /// Kernels never run in this process, so a module is loaded here only if it defines ops in C. The
 /// rest are inspected elsewhere, and built-in ones only when asked for: libtorch is slow to load.
@@ -55,6 +59,10 @@ class Catalogue {
   const BackendInfo& ready(std::string_view name);
   /// The same, for running this op: PyTorch runs a Python op in Python, and needs no module.
   const BackendInfo& serving(std::string_view name, const Op& op);
+  /// Another build of a back end, as "NAME@BUILD". If it does not load, it is unavailable.
+  const BackendInfo& add_older(const BackendInfo& newer, const std::string& build,
+                               const std::filesystem::path& file, const Surroundings& surroundings);
+  std::vector<std::string> older_names() const;
   /// Of an op that is defined in Python.
   const BackendInfo& definer_of(const Op& op) const;
   /// One message for each plugin kernel whose op nobody defines, and no case is named after.
@@ -62,7 +70,7 @@ class Catalogue {
 
  private:
   void add_built_ins();
-  void add_plugin(const std::string& argument);
+  void add_plugin(const std::string& argument, const Surroundings& surroundings);
   void require_free(const std::string& name, const std::string& file) const;
   void inspect(BackendInfo& backend, bool may_build);
   std::string python_for(const std::string& name) const;
@@ -73,6 +81,7 @@ class Catalogue {
   Ops ops_;
   std::vector<BackendInfo> backends_;
   std::map<std::string, BackendInfo> absent_;
+  std::map<std::string, BackendInfo> older_;
   std::map<std::string, BackendInfo> eager_;  ///< Each PyTorch, as it runs Python ops.
   std::set<std::string> built_;               ///< Those whose build has been tried.
 };

@@ -117,9 +117,48 @@ Paragraph tally(const Entries& entries, const BaselineSummary& baseline) {
         Verdict::faster, Verdict::added}) {
     counts.emplace_back(name_of(verdict), std::ranges::count(entries, verdict, verdict_in));
   }
-  return {{{fmt::format("{}. The limit is {:g}%.",
-                        entries.empty() ? "nothing to compare" : counts_text(counts),
-                        100 * baseline.max_slowdown)}}};
+  std::optional<double> paired_limit;
+  std::size_t paired = 0;
+  std::size_t by_times = 0;
+  for (const Result* r : entries) {
+    const Change& change = r->baseline.value();
+    if (change.paired_limit) paired_limit = change.paired_limit;
+    if (change.ratio) ++(change.paired_limit ? paired : by_times);
+  }
+  std::string limit = fmt::format("The limit is {:g}%.", 100 * baseline.max_slowdown);
+  if (paired_limit && by_times == 0) {
+    limit = fmt::format("Both builds ran in turns, and the limit is {:g}%.", 100 * *paired_limit);
+  } else if (paired_limit) {
+    limit = fmt::format(
+        "The limit is {:g}% for the {} that ran in turns with the older build, and {:g}% for the "
+        "{} compared by time.",
+        100 * *paired_limit, paired, 100 * baseline.max_slowdown, by_times);
+  }
+  return {{{(entries.empty() ? "nothing to compare" : counts_text(counts)) + ". " + limit}}};
+}
+
+/// Why entries have no ratio to their older builds.
+void add_unpaired(Document& document, const Entries& entries) {
+  constexpr std::size_t most = 5;
+  std::map<std::pair<std::string, std::string>, Entries> by_reason;
+  for (const Result* r : entries) {
+    const std::optional<Predecessor>& older = r->predecessor;
+    if (!r->timing || !older || older->ratio || older->reason.empty()) continue;
+    by_reason[{r->backend,
+               older->status == Status::skipped ? older->reason : name_of(older->status)}]
+        .push_back(r);
+  }
+  std::vector<Paragraph> lines;
+  for (const auto& [key, own] : by_reason) {
+    if (lines.size() == most) break;
+    const Predecessor& older = own[0]->predecessor.value();
+    lines.push_back(
+        {{{fmt::format("The older build of {} has no time for {}{} ({}): {}", key.first, own[0]->id,
+                       own.size() > 1 ? fmt::format(" and {} more", own.size() - 1) : "",
+                       name_of(older.status), older.reason),
+           Tone::warning}}});
+  }
+  add_lines(document, std::move(lines));
 }
 
 void add_comparison(Document& document, const Results& results, bool in_full) {
@@ -136,9 +175,12 @@ void add_comparison(Document& document, const Results& results, bool in_full) {
     const Change& change = r->baseline.value();
     const bool is_quiet =
         change.verdict == Verdict::same || change.verdict == Verdict::inconclusive;
-    return !in_full && is_quiet && change.ratio.value_or(1) <= 1 + baseline.max_slowdown;
+    return !in_full && is_quiet &&
+           change.ratio.value_or(1) <= 1 + change.paired_limit.value_or(baseline.max_slowdown) &&
+           !change.trips;
   });
   add_table(document, table_of(shown, results));
+  add_unpaired(document, all);
   add_shifts(document, results);
   add_differences(document, results);
   if (in_full) add_model_changes(document, results);
@@ -157,10 +199,12 @@ void write_comparison_text(std::ostream& out, const Results& results,
   add_heading(document, results);
   add_failures(document, results, options);
   add_comparison(document, results, true);
-  document.emplace_back(
-      Paragraph{{{"Two sweeps compare far more coarsely than two back ends in one paired sweep.",
-                  Tone::faint}},
-                Joint::next_line});
+  if (std::ranges::none_of(results.results,
+                           [](auto& r) { return r.baseline && r.baseline->paired_limit; }))
+    document.emplace_back(
+        Paragraph{{{"Two sweeps compare far more coarsely than two back ends in one paired sweep.",
+                    Tone::faint}},
+                  Joint::next_line});
   add_verdict(document, results);
   write_text(out, document, options.screen);
 }

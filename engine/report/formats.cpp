@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/compare/accept.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/names.hpp"
 #include "engine/core/text.hpp"
@@ -26,15 +27,22 @@ void as_table(std::ostream& out, const Results& results, const ReportOptions& op
   write_text(out, document, options.screen);
 }
 
+void write_baseline(std::ostream& out, const Results& results) {
+  Results lean = results;
+  std::ranges::for_each(lean.results, keep_what_a_gate_reads);
+  write_results(out, lean);
+}
+
 /// For a writer that needs no options.
 template <void (*write)(std::ostream&, const Results&)>
 void plainly(std::ostream& out, const Results& results, const ReportOptions& /*options*/) {
   write(out, results);
 }
 
-constexpr std::array<Format, 9> formats{{
+constexpr std::array<Format, 10> formats{{
     {"table", ".txt", as_table},
     {"json", ".json", plainly<write_results>},
+    {"baseline", "", plainly<write_baseline>},
     {"csv", ".csv", plainly<write_csv>},
     {"markdown", ".md", write_comment},
     {"html", ".html", write_html},
@@ -65,6 +73,7 @@ const Format& format_named(std::string_view name) {
 }
 
 const Format& format_of(const std::filesystem::path& file) {
+  if (lower(file.filename().string()).ends_with("baseline.json")) return format_named("baseline");
   const std::string extension = lower(file.extension().string());
   const auto found = std::ranges::find(formats, std::string_view(extension), &Format::extension);
   if (!extension.empty() && found != formats.end()) return *found;

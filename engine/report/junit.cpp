@@ -59,6 +59,9 @@ Lines facts_of(const Result& r, const Result& first) {
 Lines details_of(const Result& r, const PlacedFindings::Findings& findings, const Lines& facts) {
   Lines lines;
   for (const Finding* one : findings) lines.push_back(one->message);
+  for (const Finding* one : findings) {
+    if (!one->commits.empty()) lines.push_back(range_text(*one) + ' ' + one->bisect);
+  }
   lines.insert(lines.end(), facts.begin(), facts.end());
   if (r.check && r.check->first_bad) lines.push_back(mismatch_text(r));
   for (const std::string& line : split_lines(r.output)) lines.push_back("| " + line);

@@ -50,6 +50,28 @@ void add_findings(Document& document, const Results& results) {
     lines.push_back({{{name_of(one.kind), Tone::bad}, {": " + one.message + where}}});
   }
   add_lines(document, std::move(lines));
+  for (const Finding* one : first_of_each_range(results.findings)) {
+    document.emplace_back(Paragraph{{{range_text(*one)}}});
+    if (!one->bisect.empty())
+      document.emplace_back(Verbatim{{one->bisect}, Verbatim::Of::shell_commands});
+  }
+}
+
+std::vector<const Finding*> first_of_each_range(std::span<const Finding> findings) {
+  constexpr std::size_t most = 3;
+  std::set<std::pair<std::string_view, std::string_view>> seen;
+  std::vector<const Finding*> firsts;
+  for (const Finding& one : findings) {
+    if (one.commits.empty() || firsts.size() == most) continue;
+    if (seen.emplace(one.commits, one.backend).second) firsts.push_back(&one);
+  }
+  return firsts;
+}
+
+std::string range_text(const Finding& finding) {
+  return fmt::format("{} on {} changed in the commits {}{}",
+                     finding.id.empty() ? "Those cases" : finding.id, finding.backend,
+                     finding.commits, finding.bisect.empty() ? "." : ". To find which:");
 }
 
 void add_verdict(Document& document, const Results& results) {

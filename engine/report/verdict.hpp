@@ -29,6 +29,10 @@ std::string findings_text(std::span<const Finding> findings);
 /// A line for each finding, less the kernels' failures, which `add_failures` shows in full.
 void add_findings(Document& document, const Results& results);
 
+/// A few of those that have `commits`, and the sentence that comes before one's command.
+std::vector<const Finding*> first_of_each_range(std::span<const Finding> findings);
+std::string range_text(const Finding& finding);
+
 /// Those lines, and how many findings there are of each kind.
 void add_verdict(Document& document, const Results& results);
 

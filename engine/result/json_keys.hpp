@@ -117,6 +117,20 @@ void keys(auto& io, Is<Change> auto& change) {
   io.always("time_ns", change.was_ns);
   io.always("trips", change.trips);
   io.sparse("baseline_only", change.baseline_only);
+  io.sparse("paired_limit", change.paired_limit);
+  io.sparse("commit", change.commit);
+}
+
+void keys(auto& io, Is<Predecessor> auto& older) {
+  io.required("build", older.build);
+  io.word("status", older.status, all_statuses);
+  io.sparse("reason", older.reason);
+  io.sparse("ratio", older.ratio);
+  io.sparse("time_ns", older.time_ns);
+  io.sparse("only_moved", older.only_moved);
+  io.sparse("shares_change", older.shares_change);
+  io.sparse("origin", older.origin);
+  io.sparse("origin_ns", older.origin_ns);
 }
 
 void keys(auto& io, Is<Traced> auto& traced) {
@@ -156,6 +170,8 @@ void keys(auto& io, Is<Result> auto& result) {
   io.always("check", result.check);
   io.always("ratio", result.ratio);
   io.sparse("baseline", result.baseline);
+  io.sparse("predecessor", result.predecessor);
+  io.sparse("successor", result.successor);
   io.sparse("break_even_calls", result.break_even_calls, Form::count);
   io.always("rounds", result.rounds);
 }
@@ -209,6 +225,8 @@ void keys(auto& io, Is<Finding> auto& finding) {
   io.always("backend", finding.backend, Form::null_if_empty);
   io.required("message", finding.message);
   io.sparse("machine", finding.machine);
+  io.sparse("commits", finding.commits);
+  io.sparse("bisect", finding.bisect);
 }
 
 }  // namespace opbench::engine::json_keys

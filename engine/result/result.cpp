@@ -41,6 +41,20 @@ std::string failure_message(const Result& r) {
   return r.id + " on " + r.backend + (r.reason.empty() ? "" : ": ") + r.reason;
 }
 
+std::string build_of(const Result& entry, const Context& context) {
+  const auto details = context.backends.find(without_knobs(entry.backend));
+  if (details == context.backends.end() || !details->second.contains(kept_build)) return "";
+  const auto* name = std::get_if<std::string>(&details->second.at(kept_build));
+  return name == nullptr ? "" : *name;
+}
+
+double time_at_home(const Result& entry) {
+  if (!entry.timing) return 0;
+  const auto& older = entry.predecessor;
+  return is_anchored(entry) && older && older->ratio ? older->origin_ns * older->ratio->value
+                                                     : entry.timing->time_ns;
+}
+
 void append(Results& all, Results more) {
   for (Result& result : more.results) result.context += all.contexts.size();
   std::ranges::move(more.results, std::back_inserter(all.results));

@@ -37,6 +37,7 @@ inline constexpr const char* weak = "weak";                    // the bound admi
 inline constexpr const char* bimodal = "bimodal";  // preparations give the kernel two speeds
 inline constexpr const char* untimed = "untimed";  // checked in an interpreter, so it has no time
 inline constexpr const char* quick = "quick";      // a rough time, which no gate accepts
+inline constexpr const char* moved = "moved";  // an older build, with its successor's instructions
 inline constexpr const char* incomplete = "incomplete";  // merged while shards were missing
 }  // namespace flag
 
@@ -167,6 +168,23 @@ struct Change {
   bool trips = false;              ///< It fails the gate.
   /// The sweep had no such entry: this one was added to its results, as `skipped` and `missing`.
   bool baseline_only = false;
+  /// Only if the ratio is from turns with the baseline's own build: the limit that it was held to.
+  std::optional<double> paired_limit{};
+  std::string commit{};  ///< The one at which the baseline's entry was measured, if known.
+};
+
+/// What came of running an older build of an entry's back end beside it.
+struct Predecessor {
+  std::string build;  ///< A commit, or the name of a kept build.
+  Status status = Status::skipped;
+  std::string reason{};          ///< Why there is no ratio.
+  std::optional<Ratio> ratio{};  ///< The entry's time over the older build's.
+  double time_ns = 0;            ///< The older build's, in this sweep.
+  bool only_moved = false;       ///< The two ran the same instructions, at other addresses.
+  bool shares_change = false;    ///< A library that both load has changed since it was kept.
+  /// For a history's line: the machine on which it began, and the older build's time there.
+  std::string origin{};
+  double origin_ns = 0;
 };
 
 /// One case on one back end. A case's results are adjacent, in the order of its back ends.
@@ -201,6 +219,9 @@ struct Result {
   std::optional<Check> check;
   std::optional<Ratio> ratio;
   std::optional<Change> baseline;
+  std::optional<Predecessor> predecessor;
+  /// Only while a sweep runs, in an older build's entry: the back end that it is paired with.
+  std::string successor;
   std::optional<double> break_even_calls;  ///< In the compile pass. May be infinite.
   std::optional<std::int64_t> scratch_bytes;
   std::optional<std::int64_t> allocations;
@@ -220,6 +241,13 @@ inline bool is_baseline_only(const Result& result) {
 }
 
 inline bool is_failure(const Result& result) { return ran(result) && result.status != Status::ok; }
+
+/// Among one case's entries; null if `older` is no older build.
+template <class Entry>
+Entry* successor_of(const Result& older, std::span<Entry> entries) {
+  const auto found = std::ranges::find(entries, older.successor, &Result::backend);
+  return found == entries.end() ? nullptr : &*found;
+}
 
 /// The case, its back end and the reason.
 std::string failure_message(const Result& result);
@@ -313,12 +341,37 @@ struct Context {
   std::optional<Revision> revision{};
 };
 
+/// For `--commit`, which overrules what git said. "" changes nothing.
+inline void name_commit(Context& context, const std::string& commit) {
+  if (commit.empty() || (context.revision && context.revision->commit.starts_with(commit))) return;
+  context.revision = {commit, false, context.revision ? context.revision->url : ""};
+}
+
 /// One of a context's values, if it is there and is whole.
 inline std::optional<std::int64_t> integer_in(const Values& values, const char* key) {
   const auto found = values.find(key);
   const auto* number = found == values.end() ? nullptr : std::get_if<std::int64_t>(&found->second);
   return number == nullptr ? std::nullopt : std::optional(*number);
 }
+
+/// Among a back end's details in a context: the name of its build, for a later sweep to pair with.
+inline constexpr const char* kept_build = "kept";
+
+/// The one that made this entry; "" if none was kept.
+std::string build_of(const Result& entry, const Context& context);
+
+/// Whether a history follows the entry by its ratio, and not by its time.
+inline bool is_anchored(const Result& entry) {
+  return entry.predecessor && !entry.predecessor->origin.empty();
+}
+
+/// The machine under which a history keeps the entry.
+inline const std::string& home_of(const Result& entry, const Context& context) {
+  return is_anchored(entry) ? entry.predecessor.value().origin : context.machine;
+}
+
+/// The time that the entry would have there; 0 if it has none.
+double time_at_home(const Result& entry);
 
 /// In the order of their names, which is how reports count them.
 enum class FindingKind : std::uint8_t {
@@ -346,6 +399,8 @@ struct Finding {
   std::string backend{};
   std::string message{};
   std::string machine{};  ///< Only where the results are of several.
+  std::string commits{};  ///< "GOOD..BAD", if it came with one of those.
+  std::string bisect{};   ///< The command that finds which.
 
   auto operator<=>(const Finding&) const = default;
 };

@@ -71,6 +71,9 @@ class CaseRunner {
   /// Shared buffers were damaged, so they are inspected after every turn to find by whom.
   bool is_damaged() const { return damaged_; }
   const Case& planned_case() const { return planned_->c; }
+  const BoundBackend& backend(std::size_t entry) const {
+    return *planned_->bindings[entry].backend;
+  }
   const Work& work() const { return work_; }
   const Method& method() const { return method_; }
   const Settings& settings() const { return *settings_; }
@@ -85,9 +88,6 @@ class CaseRunner {
   const Diagnosis& diagnosis() const { return diagnosis_; }
 
  private:
-  const BoundBackend& backend(std::size_t entry) const {
-    return *planned_->bindings[entry].backend;
-  }
   void start_workers();
   void learn_function();
   Derivation derivation_from(const ModuleFile& file);

@@ -36,6 +36,17 @@ class CalledKernel final : public PreparedKernel {
     return worker().usage().allocations;
   }
 
+  std::vector<SampledFunction> sample(double time_ns) override {
+    constexpr double sampled_ns = 30e6;
+    if (method_.on_gpu) return {};
+    const auto calls = static_cast<std::int64_t>(1 + (sampled_ns / std::max(time_ns, 1.0)));
+    set_up();  // The fixture may be new.
+    alone([&](Worker& w) {
+      buffers().call(w, {.batches = {calls}, .timed = true, .sampled = true});
+    });
+    return worker().functions();
+  }
+
   Check check_after(double time_ns) override {
     return alone([&](Worker& w) { return checker().after_timing(w, time_ns); });
   }

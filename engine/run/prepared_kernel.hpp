@@ -64,6 +64,8 @@ class PreparedKernel : public Subject {
   /// These two follow the first round. Returns whether the inputs must rotate.
   virtual bool find_shortcuts(double /*time_ns*/) { return false; }
   virtual std::optional<std::int64_t> count_allocations() { return {}; }
+  /// What some untimed calls run, where that can be seen.
+  virtual std::vector<SampledFunction> sample(double /*time_ns*/) { return {}; }
   /// The full check after the last round.
   virtual Check check_after(double time_ns) = 0;
 

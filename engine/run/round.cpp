@@ -29,7 +29,7 @@ std::vector<Contender> set_up(CaseRunner& runner, Fixture& fixture) {
     result.setup_ns = result.rounds.empty() ? setup_ns : std::min(result.setup_ns, setup_ns);
     kernel->shares = fixture.kernels.size() > 1 && !runner.method().on_gpu;
     kernel->watched = runner.is_damaged();
-    contenders.push_back({kernel.get(), result.backend, result.rounds});
+    contenders.push_back({kernel.get(), result.backend, result.rounds, result.successor});
   }
   return contenders;
 }
@@ -54,14 +54,14 @@ Seconds time_kernels(CaseRunner& runner, Seconds at) {
     const Pace pace = measure_pace();
     require_intact(fixture);
     auto round = rounds.begin();
-    bool first_is_old = false;
+    std::set<std::string> in_old_workers;
     for (const auto& kernel : fixture.kernels) {
       const bool is_old =
           kernel->alone([&](Worker& worker) { return worker.has_timed(runner.planned_case()); });
-      if (round->pairing) {
-        round->pairing->same_worker = runner.round() > 0 && (is_old || first_is_old);
-      } else {
-        first_is_old = is_old;
+      if (is_old) in_old_workers.insert(runner.results()[kernel->entry()].backend);
+      if (auto& pairing = round->pairing) {
+        pairing->same_worker =
+            runner.round() > 0 && (is_old || in_old_workers.contains(pairing->to));
       }
       round->at_s = at.count();
       round->pace_ns = pace.step_ns;

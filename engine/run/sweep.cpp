@@ -10,6 +10,7 @@
 #include "engine/result/break_even.hpp"
 #include "engine/run/checks.hpp"
 #include "engine/run/limits.hpp"
+#include "engine/run/moved_code.hpp"
 #include "engine/run/round.hpp"
 #include "engine/run/schedule.hpp"
 
@@ -232,7 +233,10 @@ class Sweep {
                           rounds_of(results) < needed_[index] || schedule_.grants(index, elapsed());
     const auto timed = [&] { return std::ranges::count(results, Status::ok, &Result::status); };
     const auto timed_before = timed();
-    if (!outlook.wants_more || !afforded) check_after_timing(runner);
+    if (!outlook.wants_more || !afforded) {
+      find_moved_code(runner);
+      check_after_timing(runner);
+    }
     runner.release();
     if (timed() == timed_before) return;
     // The others' ratios may be to one that has just failed.

@@ -88,6 +88,24 @@ class Binder {
     plan.cases.push_back({std::move(c), std::move(bindings)});
   }
 
+  /// The older build runs with its own defaults, since to change one is to change the kernel.
+  void add_older(PlannedCase& planned, std::size_t entry, const BackendInfo& own,
+                 const BackendInfo& older) {
+    const Case& c = planned.c;
+    const BackendChoice choice{older.name, c.backends.at(entry).knobs};
+    Binding binding{&bound(older, choice), obstacle(c, older), own_kernel(older, c)};
+    for (const auto& [knob, value] : choice.knobs) {
+      if (binding.obstacle.empty() &&
+          std::ranges::count(older.manifest.knobs, knob, &Parameter::name) == 0) {
+        binding.obstacle = fmt::format("it has no knob '{}'", knob);
+      }
+    }
+    binding.untimed = older.manifest.untimed;
+    if (binding.obstacle.empty() && c.op->is_function()) find_evaluator(c, own, binding);
+    if (binding.obstacle.empty()) ++plan.comparisons;
+    planned.bindings.push_back(std::move(binding));
+  }
+
   SweepPlan plan;
 
  private:
@@ -301,6 +319,30 @@ SweepPlan bind_backends(std::vector<Case> cases, Catalogue& catalogue,
   Binder binder(catalogue, named);
   for (Case& c : cases) binder.add(std::move(c));
   return std::move(binder.plan);
+}
+
+void bind_predecessors(SweepPlan& plan, Results& blank, Catalogue& catalogue,
+                       const FindPredecessor& find) {
+  Binder binder(catalogue, {});
+  binder.plan = std::move(plan);
+  std::vector<Result> entries;
+  auto next = blank.results.begin();
+  for (PlannedCase& planned : binder.plan.cases) {
+    const std::size_t first = entries.size();
+    const std::size_t count = planned.bindings.size();
+    for (std::size_t i = 0; i < count; ++i) entries.push_back(std::move(*next++));
+    for (std::size_t i = 0; i < count; ++i) {
+      const BackendInfo& own = catalogue.require(planned.c.backends.at(i).name);
+      if (planned.bindings[i].backend->file != own.file) continue;  // PyTorch, on an op in Python.
+      const BackendInfo* older = find(entries[first + i], own);
+      if (older == nullptr) continue;
+      binder.add_older(planned, i, own, *older);
+      entries.push_back(blank_results(planned).back());
+      entries.back().successor = entries[first + i].backend;
+    }
+  }
+  plan = std::move(binder.plan);
+  blank.results = std::move(entries);
 }
 
 }  // namespace opbench::engine

@@ -58,4 +58,11 @@ const BackendInfo* server_of(const std::string& op, Catalogue& catalogue);
 SweepPlan bind_backends(std::vector<Case> cases, Catalogue& catalogue,
                         std::span<const std::string> named);
 
+/// The older build of an entry's back end, or null.
+using FindPredecessor = std::function<const BackendInfo*(Result& entry, const BackendInfo& own)>;
+
+/// Gives the plan and its blank results an entry for each older build, after the case's own.
+void bind_predecessors(SweepPlan& plan, Results& blank, Catalogue& catalogue,
+                       const FindPredecessor& find);
+
 }  // namespace opbench::engine

@@ -50,9 +50,14 @@ std::string preloads(const fs::path& module_file) {
   setrlimit(RLIMIT_CORE, &no_core);
   pin(getpid(), allowed_cpus());  // Thread pools size themselves by the mask that they start with.
   for (std::size_t i = 0; i < ends.size(); ++i) dup2(ends[i].get(), static_cast<int>(i));
+  const auto& [folder, environment] = file.surroundings;
+  const std::string python =
+      file.python.find('/') == std::string::npos ? file.python : fs::absolute(file.python).string();
+  if (!folder.empty() && chdir(folder.c_str()) != 0) _exit(could_not_start);
+  for (const std::string& variable : environment) putenv(const_cast<char*>(variable.c_str()));
   if (file.is_python()) {
     const fs::path script = module_folder / "python" / "serve.py";
-    execlp(file.python.c_str(), file.python.c_str(), "-u", script.c_str(), file.path.c_str(),
+    execlp(python.c_str(), python.c_str(), "-u", script.c_str(), file.path.c_str(),
            module_folder.c_str(), nullptr);
     std::fputs(missing_interpreter(file.python, errno).c_str(), stderr);
     _exit(could_not_start);
@@ -81,7 +86,7 @@ WorkerConfig::WorkerConfig(fs::path folder, Seconds limit)
 WorkerConfig::~WorkerConfig() = default;
 
 Worker::Worker(const WorkerConfig& config, const ModuleFile& file, const Descriptor* memory)
-    : config_(&config) {
+    : config_(&config), files_(&config.loaded[file]) {
   if (file.is_python()) firsts_ = {Request::Kind::prepare, Request::Kind::call};
   std::array<int, 2> ends{};
   checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
@@ -204,6 +209,8 @@ Reply Worker::ask(const Request& request, const char* doing) {
   if (reply->status != Status::ok) throw Fault(reply->status, reply->text);
   breakdown_ = std::move(reply->breakdown);
   usage_ = reply->usage;
+  functions_ = std::move(reply->functions);
+  files_->insert(reply->files.begin(), reply->files.end());
   return *std::move(reply);
 }
 

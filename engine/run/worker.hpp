@@ -35,6 +35,8 @@ struct WorkerConfig {
   std::function<void(std::string_view)> on_output{};  ///< Gets what kernels print.
   /// Those that were dear to start, and have only been inspected.
   mutable std::multimap<ModuleFile, std::unique_ptr<Worker>> spares;
+  /// The libraries and sources that each module's workers have loaded.
+  mutable std::map<ModuleFile, std::set<std::string>> loaded;
 
   /// Sends a job to the GPU.
   void choose_gpu(Job& job) const {
@@ -79,6 +81,8 @@ class Worker final : public Caller {
 
   /// Of the last `prepare`, `call` or `compile`.
   const Breakdown& breakdown() const { return breakdown_; }
+  /// Of the last request, if its calls were sampled.
+  const std::vector<SampledFunction>& functions() const { return functions_; }
   /// Of the last request.
   const Usage& usage() const { return usage_; }
   /// Whether kernels that it has released have left memory of their own behind, as a cache does.
@@ -104,6 +108,7 @@ class Worker final : public Caller {
   Fault death(const char* doing);
 
   const WorkerConfig* config_;
+  std::set<std::string>* files_;
   pid_t process_ = 0;
   Descriptor channel_;
   Descriptor printed_;
@@ -115,6 +120,7 @@ class Worker final : public Caller {
   bool stays_running_ = false;  ///< Nothing is timed, and it needs no threads that might spin.
   Breakdown breakdown_;
   Usage usage_;
+  std::vector<SampledFunction> functions_;
   std::set<const Case*> timed_;
   bool keeps_memory_ = false;
   Seconds born_ = wall_time();

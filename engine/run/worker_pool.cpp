@@ -4,7 +4,6 @@
 
 #include <array>
 #include <fstream>
-#include <sstream>
 
 #include "engine/core/random.hpp"
 #include "engine/registry/level.hpp"
@@ -21,9 +20,13 @@ constexpr double start_share = 0.05;
 }  // namespace
 
 std::string hash_of_file(const std::filesystem::path& file) {
-  std::ostringstream bytes;
-  bytes << std::ifstream(file, std::ios::binary).rdbuf();
-  return fmt::format("{:016x}", fixed_hash(bytes.view()));
+  std::ifstream in(file, std::ios::binary);
+  std::string block(std::size_t{1} << 16, '\0');
+  std::uint64_t hash = fnv("");
+  while (in.read(block.data(), std::ssize(block)).gcount() > 0) {
+    hash = fnv(std::string_view(block).substr(0, static_cast<std::size_t>(in.gcount())), hash);
+  }
+  return fmt::format("{:016x}", mix(hash, 0));
 }
 
 Worker& WorkerPool::start(const BoundBackend& backend, bool twin) {

@@ -75,6 +75,7 @@ struct Calls {
   Watch watch = Watch::nothing;
   bool timed = false;    ///< They use the copies of the weights, but for a last one that is read.
   bool metered = false;  ///< Their allocations are counted.
+  bool sampled = false;  ///< The worker notes which functions they run.
   double timeout_s = INFINITY;  ///< If less than the sweep's own. The worker never sees it.
 };
 

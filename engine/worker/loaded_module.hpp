@@ -23,6 +23,8 @@ class LoadedModule {
   virtual const opbench_device* device_table() const { return nullptr; }
   /// Whether its kernels' `collect` is opbench's own, so that no work can hide there.
   virtual bool collects_for_kernels() const { return false; }
+  /// The source files that it has read. It need not name one twice.
+  virtual std::vector<std::string> sources() { return {}; }
 
   /// Comes before a kernel is prepared for the job.
   virtual void begin(const Job& job) = 0;

@@ -33,7 +33,9 @@ auto fields(T& x) {
   } else if constexpr (std::is_same_v<U, Poke>) {
     return std::tie(x.offset, x.size, x.bits, x.input, x.checked, x.was);
   } else if constexpr (std::is_same_v<U, Calls>) {
-    return std::tie(x.first, x.batches, x.pokes, x.collect, x.watch, x.timed, x.metered);
+    return std::tie(x.first, x.batches, x.pokes, x.collect, x.watch, x.timed, x.metered, x.sampled);
+  } else if constexpr (std::is_same_v<U, SampledFunction>) {
+    return std::tie(x.file, x.begin, x.end, x.share);
   } else if constexpr (std::is_same_v<U, Usage>) {
     return std::tie(x.metered, x.peak_bytes, x.held_bytes, x.allocations, x.stolen_ns);
   } else if constexpr (std::is_same_v<U, Extent>) {
@@ -156,11 +158,12 @@ bool send(int socket, const Request& request) {
 
 bool send(int socket, const Reply& reply) {
   const Breakdown& breakdown = reply.breakdown;
-  return send_wire(socket, Wire::array({reply.status, reply.text, reply.elapsed_ns,
-                                        reply.manifest ? Wire(*reply.manifest) : Wire(),
-                                        breakdown.host_ns ? Wire(*breakdown.host_ns) : Wire(),
-                                        breakdown.unheld, breakdown.phases, reply.survey,
-                                        reply.has_setup, reply.usage, reply.results}));
+  return send_wire(
+      socket, Wire::array({reply.status, reply.text, reply.elapsed_ns,
+                           reply.manifest ? Wire(*reply.manifest) : Wire(),
+                           breakdown.host_ns ? Wire(*breakdown.host_ns) : Wire(), breakdown.unheld,
+                           breakdown.phases, reply.survey, reply.has_setup, reply.usage,
+                           reply.results, reply.functions, reply.files}));
 }
 
 std::optional<Request> receive_request(int socket) {
@@ -189,6 +192,8 @@ std::optional<Reply> receive_reply(int socket) {
     wire.at(8).get_to(reply.has_setup);
     wire.at(9).get_to(reply.usage);
     wire.at(10).get_to(reply.results);
+    wire.at(11).get_to(reply.functions);
+    wire.at(12).get_to(reply.files);
   });
 }
 

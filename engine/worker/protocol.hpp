@@ -5,6 +5,7 @@
 
 #include "engine/registry/manifest.hpp"
 #include "engine/worker/kernel.hpp"
+#include "engine/worker/sampler.hpp"
 #include "engine/worker/survey.hpp"
 
 namespace opbench::engine {
@@ -55,6 +56,8 @@ struct Reply {
   std::vector<Operand> results;  ///< Of an evaluation.
   bool has_setup = false;        ///< Of the prepared kernel.
   Usage usage;
+  std::vector<SampledFunction> functions;  ///< Of sampled calls.
+  std::vector<std::string> files;  ///< Libraries and sources that it has loaded, and not yet named.
 };
 
 /// These return false, or nothing, if the other end has gone or talks nonsense.

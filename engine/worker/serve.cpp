@@ -7,6 +7,7 @@
 #include <cstring>
 #include <fstream>
 
+#include "engine/machine/process.hpp"
 #include "engine/machine/system.hpp"
 #include "engine/worker/cpu_kernel.hpp"
 #include "engine/worker/fences.hpp"
@@ -38,10 +39,23 @@ class Server {
     }
     reply.usage = {heap::installed, heap::peak, heap::held, heap::allocations,
                    reply.usage.stolen_ns};
+    // A library may load more in its first call.
+    if (module_ &&
+        (request.kind == Request::Kind::inspect || request.kind == Request::Kind::release)) {
+      reply.files = new_files();
+    }
     return reply;
   }
 
  private:
+  std::vector<std::string> new_files() {
+    std::vector<std::string> files = module_->sources();
+    std::ranges::move(loaded_libraries(), std::back_inserter(files));
+    std::erase_if(files, [&](const std::string& file) { return !named_.insert(file).second; });
+    for (std::string& file : files) file = std::filesystem::absolute(file);
+    return files;
+  }
+
   Manifest inspect(int ordinal) const {
     Manifest manifest = module_->manifest();
     if (ordinal < 0 || !manifest.unavailable.empty()) return manifest;
@@ -129,7 +143,12 @@ class Server {
       case Request::Kind::call: {
         const TheftWatch watch;
         kernel_->meter(checking_ || request.calls.metered);
-        reply.elapsed_ns = kernel_->call(request.calls);
+        const auto call = [&] { reply.elapsed_ns = kernel_->call(request.calls); };
+        if (request.calls.sampled) {
+          reply.functions = sample_functions(call);
+        } else {
+          call();
+        }
         if (request.calls.collect && module_->collects_for_kernels()) reply.elapsed_ns.back() = 0;
         kernel_->meter(checking_);
         reply.usage.stolen_ns = watch.stolen_ns();
@@ -161,6 +180,7 @@ class Server {
   std::optional<Fences> fences_;
   std::unique_ptr<Kernel> kernel_;
   bool checking_ = false;
+  std::set<std::string> named_;
 };
 
 }  // namespace

@@ -217,7 +217,9 @@ def main() -> None:
             if name == "smollm2-decode":
                 wide = stepping(name, torch.float32)
                 totals = total_ms(imported(wide, folder / "f32.yaml")) / total_ms(spec)
-                operators, whole = (real_ratio(clock, step, wide, nullcontext()) for clock in clocks)
+                operators, whole = (
+                    real_ratio(clock, step, wide, nullcontext()) for clock in clocks
+                )
                 print_row(name, "f32 for bf16, by two totals", totals, operators, "-", whole, "")
 
 
