@@ -10,9 +10,10 @@ Command whole_program(Options& options) {
                               {{"--version", "", "Print the version", {}},
                                {"--cflags", "", "Print the compiler flags for a plugin", {}}}}}};
   for (const auto command :
-       {check_command, run_command, list_command, describe_command, report_command, compare_command,
-        accept_command, bisect_command, prune_command, history_command, merge_command,
-        submit_command, import_command, doctor_command, completion_command, manpage_command}) {
+       {check_command, run_command, list_command, describe_command, report_command, plot_command,
+        compare_command, accept_command, bisect_command, prune_command, history_command,
+        merge_command, submit_command, import_command, doctor_command, completion_command,
+        manpage_command}) {
     program.subcommands.push_back(command(options));
   }
   return program;

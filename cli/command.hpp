@@ -48,6 +48,7 @@ Command prune_command(Options& options);
 Command list_command(Options& options);
 Command describe_command(Options& options);
 Command report_command(Options& options);
+Command plot_command(Options& options);
 Command compare_command(Options& options);
 Command accept_command(Options& options);
 Command history_command(Options& options);

@@ -1,10 +1,12 @@
 // `opbench history`: results over time.
 #include <spdlog/spdlog.h>
+#include <unistd.h>
 
 #include <iostream>
 
 #include "cli/history_db.hpp"
 #include "cli/options.hpp"
+#include "cli/output.hpp"
 #include "cli/stored.hpp"
 #include "cli/verdict.hpp"
 #include "engine/core/error.hpp"
@@ -12,6 +14,7 @@
 #include "engine/core/text.hpp"
 #include "engine/history/select.hpp"
 #include "engine/report/history/views.hpp"
+#include "engine/report/html/dashboard.hpp"
 #include "engine/report/verdict.hpp"
 
 namespace opbench::cli {
@@ -53,12 +56,29 @@ struct Query {
   std::vector<SelectedSeries> selected;
 };
 
-std::string format_name(const Options& options) {
-  const std::vector<std::string> names{"table", "json", "csv", "markdown"};
+const std::vector<std::string> check_formats{"table", "json", "csv", "markdown"};
+const std::vector<std::string> show_formats{"table", "json", "csv", "markdown", "html"};
+
+std::string format_name(const Options& options, const std::vector<std::string>& names) {
   std::string name = options.format.empty() ? "table" : lower(options.format);
   if (name == "md") return "markdown";
   if (std::ranges::count(names, name) == 0) throw InputError(unknown("format", name, names));
   return name;
+}
+
+std::string extensions_of(const std::vector<std::string>& formats) {
+  std::vector<std::string_view> extensions;
+  extensions.reserve(formats.size());
+  for (const std::string& name : formats) extensions.push_back(format_named(name).extension);
+  return joined(extensions);
+}
+
+std::string format_of_file(const std::filesystem::path& file) {
+  for (const std::string& name : show_formats) {
+    if (format_named(name).extension == lower(file.extension().string())) return name;
+  }
+  throw InputError(fmt::format("{}: the extension names no format; end the name with one of {}",
+                               file.string(), extensions_of(show_formats)));
 }
 
 void print(const Document& document, const std::string& format) {
@@ -69,24 +89,47 @@ void print(const Document& document, const std::string& format) {
   }
 }
 
-Exit show(const Options& options, const HistoryOptions& own) {
-  const std::string format = format_name(options);
-  const Query query(options, Store::Use::read);
-  const std::vector<SelectedSeries>& all = query.selected;
+void write_trends(std::ostream& out, const Screen& screen, const std::string& format,
+                  std::span<const SelectedSeries> all, const DashboardOptions& options) {
+  const std::size_t last = options.last_sweeps;
   if (format == "json") {
-    write_trends_json(std::cout, all, own.last);
+    write_trends_json(out, all, last);
   } else if (format == "csv") {
-    write_trends_csv(std::cout, all, own.last);
+    write_trends_csv(out, all, last);
+  } else if (format == "html") {
+    write_dashboard(out, all, options);
   } else {
     Document document;
-    for (const SelectedSeries& chosen : all) add_trends(document, chosen, own.last);
-    print(document, format);
+    for (const SelectedSeries& chosen : all) add_trends(document, chosen, last);
+    format == "markdown" ? write_markdown(out, document) : write_text(out, document, screen);
   }
-  return all_well;
+}
+
+Exit show(const Options& options, const HistoryOptions& own) {
+  const std::string printed = format_name(options, show_formats);
+  refuse_to_replace(files_read(options), options.outputs);
+  std::vector<std::pair<OutputFile, std::string>> files;
+  files.reserve(options.outputs.size());
+  for (const auto& name : options.outputs) files.emplace_back(name, format_of_file(name));
+  const Query query(options, Store::Use::read);
+  const auto write = [&](std::ostream& out, const Screen& screen, const std::string& format) {
+    write_trends(out, screen, format, query.selected,
+                 {options.db.filename(), own.last, max_slowdown_of(options)});
+  };
+  Exit status = all_well;
+  for (const auto& file : files) {
+    const std::string cause =
+        file.first.replace([&](std::ostream& out) { write(out, {}, file.second); });
+    if (cause.empty()) continue;
+    spdlog::error("{}", cause);
+    status = trouble;
+  }
+  if (files.empty() || !options.format.empty()) write(std::cout, screen_of(STDOUT_FILENO), printed);
+  return status;
 }
 
 Exit check(const Options& options) {
-  const std::string format = format_name(options);
+  const std::string format = format_name(options, check_formats);
   const Query query(options, Store::Use::read);
   const std::vector<SelectedSeries>& all = query.selected;
   const std::vector<Finding> findings = findings_of({}, {.history = all});
@@ -139,7 +182,7 @@ Command history_command(Options& options) {
   const Option db = required(db_option(options, "The history"));
   const Option limit = option("--max-slowdown", quantity::share, options.max_slowdown,
                               "A regression is a slowdown by more [5%]");
-  const Group output{"Output", {format_option(options, {"table", "json", "csv", "markdown"})}};
+  const std::string files = "Write a file (" + extensions_of(show_formats) + ")";
   Group choice = selection_options(options);
   choice.options.push_back(list_option("--backend", options.backends, "Only these back ends"));
   choice.options.push_back(option("--machine", "LABEL", options.machine, "Only this machine"));
@@ -157,17 +200,22 @@ Command history_command(Options& options) {
       .name = "show",
       .summary = "Show each case's trend, or each run of one case",
       .examples = {"opbench history show --db history.db --op 'log*' --last 30",
-                   "opbench history show --db history.db --case exp/512x512/f32/cpu"},
+                   "opbench history show --db history.db --case exp/512x512/f32/cpu",
+                   "opbench history show --db history.db -o index.html"},
       .groups = {{"History",
                   {db, limit,
                    option("--last", quantity::rounds, own->last, "Only the latest runs")}},
                  choice,
-                 output},
+                 {"Output",
+                  {option("-o,--output", "FILE", options.outputs, files.c_str()),
+                   format_option(options, show_formats)}}},
       .run = [&options, own] { return show(options, *own); }};
   Command checks{.name = "check",
                  .summary = "Find steps and drift; fail on an open regression",
                  .examples = {"opbench history check --db history.db --max-slowdown 3%"},
-                 .groups = {{"History", {db, limit}}, choice, output},
+                 .groups = {{"History", {db, limit}},
+                            choice,
+                            {"Output", {format_option(options, check_formats)}}},
                  .run = [&options] { return check(options); }};
   Command accepts{
       .name = "accept",

@@ -6,6 +6,7 @@
 namespace opbench::engine {
 
 struct Trend {
+  const History& history;
   const Record& record;
   const Series& series;
   std::uint32_t first_sweep;  ///< Where its machine's sweeps begin in `Trends::sweeps`.
@@ -19,7 +20,7 @@ struct Trends {
       for (const auto& [record, its] : cases) {
         if (!was_ever_run(record)) continue;
         series.emplace(SeriesKey{history.machine, record.id, record.backend},
-                       Trend{record, its, first});
+                       Trend{history, record, its, first});
       }
     }
   }

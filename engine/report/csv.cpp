@@ -1,10 +1,12 @@
 // Results as CSV, in our own columns or operator_benchmark's: a row for each case and back end.
+#include <cmath>
 #include <ostream>
 #include <utility>
 
 #include "engine/core/names.hpp"
 #include "engine/core/text.hpp"
 #include "engine/report/exports.hpp"
+#include "engine/report/plot/entry.hpp"
 #include "engine/report/verdict.hpp"
 #include "engine/result/json.hpp"
 
@@ -36,11 +38,21 @@ class CsvRow {
     add(title, x ? fmt::format("{}", *x) : "");
   }
 
+  /// A negative number is no formula, and must stay a number.
+  void value(const char* title, const Value* held) {
+    const std::string raw = held == nullptr ? "" : value_text(*held);
+    const auto* real = std::get_if<double>(held);
+    const bool is_number =
+        std::get_if<std::int64_t>(held) != nullptr || (real != nullptr && std::isfinite(*real));
+    add(title, is_number ? raw : csv_cell(raw));
+  }
+
   void interval(const char* low, const char* high, const std::optional<Interval>& range) {
     figure(low, range ? std::optional(range->low) : std::nullopt);
     figure(high, range ? std::optional(range->high) : std::nullopt);
   }
 
+  const std::vector<const char*>& title_list() const { return titles_; }
   std::string titles() const { return joined(titles_, ",") + '\n'; }
   std::string cells() const { return joined(cells_, ",") + '\n'; }
 
@@ -78,8 +90,13 @@ std::string phases_text(const std::vector<Phase>& phases) {
   return joined(pairs, ",");
 }
 
-/// Scripts may count columns, so new ones go at the end.
-CsvRow row_of(const Result& r, const Context& context, const PlacedFindings::Findings& findings) {
+/// Titles, by the names of the axes.
+using AxisColumns = std::map<std::string, std::string>;
+
+/// Scripts may count columns, so new ones go at the end. Only the axes, whose number varies,
+/// follow.
+CsvRow row_of(const Result& r, const Context& context, const PlacedFindings::Findings& findings,
+              const AxisColumns& axes) {
   CsvRow row;
   row.text("id", r.id);
   row.text("backend", r.backend);
@@ -134,7 +151,30 @@ CsvRow row_of(const Result& r, const Context& context, const PlacedFindings::Fin
   std::vector<std::string> reasons;
   for (const Finding* one : findings) reasons.push_back(name_of(one->kind) + ": " + one->message);
   row.text("findings", joined(reasons, " | "));
+  row.text("threads", std::to_string(plot::parts_of(r).threads));
+  for (const auto& [name, title] : axes) {
+    const auto found = r.params.find(name);
+    row.value(title.c_str(), found == r.params.end() ? nullptr : &found->second);
+  }
   return row;
+}
+
+/// Spreadsheets and databases ignore letter case in titles, so `Rounds` is taken too.
+AxisColumns axis_columns(const Results& results) {
+  AxisColumns axes;
+  for (const Result& r : results.results) {
+    for (const auto& param : r.params) axes.try_emplace(param.first);
+  }
+  const std::vector<const char*> fixed = row_of({}, {}, {}, {}).title_list();
+  std::set<std::string> taken{""};
+  for (auto& [name, title] : axes) {
+    std::string raw = name;
+    while (std::ranges::count(fixed, lower(raw)) > 0 || !taken.insert(csv_cell(raw)).second) {
+      raw.insert(0, "params.");
+    }
+    title = csv_cell(raw);
+  }
+  return axes;
 }
 
 /// Scripts join on the name and filter on the tag, so the flags go with the back end.
@@ -164,13 +204,14 @@ std::string csv_cell(const std::string& raw) {
 }
 
 void write_csv(std::ostream& out, const Results& results) {
-  out << row_of({}, {}, {}).titles();
+  const AxisColumns axes = axis_columns(results);
+  out << row_of({}, {}, {}, axes).titles();
   const PlacedFindings placed(results);
   PlacedFindings::Findings others = placed.others();
   for (const Result& result : results.results) {
     PlacedFindings::Findings findings = placed.of(result);
     std::ranges::copy(std::exchange(others, {}), std::back_inserter(findings));
-    out << row_of(result, results.contexts.at(result.context), findings).cells();
+    out << row_of(result, results.contexts.at(result.context), findings, axes).cells();
   }
 }
 

@@ -6,6 +6,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/history/store.hpp"
+#include "engine/report/history/commits.hpp"
 #include "engine/result/json.hpp"
 #include "tests/report/samples.hpp"
 #include "tests/report/text.hpp"
@@ -231,6 +232,63 @@ TEST_CASE_METHOD(Nights, "show gives trends, one case's runs, and text as text")
   CHECK(series.at(0)["points"].at(7)["time_ns"].is_null());
   CHECK(series.at(1)["points"].at(4)["time_ns"] == 2000);
   CHECK(lines_of(ends_with(1, "history check --db h.db --format csv").out).size() == 3);
+}
+
+TEST_CASE_METHOD(Nights, "show and check name each run's commit, or a label that is one") {
+  const std::string hash = "3f9c2ab01d" + std::string(30, 'e');
+  for (int day = 1; day <= 6; ++day) add(night(day, 1000, 2000), day < 6 ? "20260301" : "abc1234");
+  Results slow = night(7, 2000, 2000);
+  slow.contexts[0].revision = Revision{.commit = hash, .dirty = true};
+  add(slow, "v7");
+  CHECK_THAT(squeezed(ends_with(0, "history show --db h.db --op exp").out),
+             ContainsSubstring("7 2026-03-07 02:00 3f9c2ab01d-dirty v7 2.008 µs"));
+  CHECK_THAT(squeezed(ends_with(1, "history check --db h.db").out),
+             ContainsSubstring("Since run 7 (3f9c2ab01d-dirty, v7, 2026-03-07 02:00 UTC)"));
+  const json runs = json::parse(ends_with(0, "history show --db h.db --format json").out)["runs"];
+  CHECK(runs.at(4)["commit"].is_null());
+  CHECK(runs.at(5)["commit"] == "abc1234");
+  CHECK(runs.at(5)["dirty"].is_null());
+  CHECK(open().at(0)["began"]["commit"] == hash);
+  CHECK(open().at(0)["began"]["dirty"] == true);
+  const auto rows = lines_of(opbench("history show --db h.db --op exp --last 2 --format csv").out);
+  CHECK(rows.at(0).ends_with(",reason,commit,dirty"));
+  CHECK(rows.at(1).ends_with(",abc1234,"));
+  CHECK(rows.at(2).ends_with("," + hash + ",true"));
+  CHECK(opbench("history check --db h.db --format csv").out.ends_with("," + hash + ",true\n"));
+}
+
+TEST_CASE("commits link only to a page on the web, and only within one repository") {
+  const auto at = [](const char* commit, const char* url) {
+    return PastSweep{1, "", "", Revision{.commit = commit, .url = url}};
+  };
+  const PastSweep now = at("bbbbbbb", "https://host/a/");
+  CHECK(commit_url(now) == "https://host/a/commit/bbbbbbb");
+  CHECK(commit_url(at("bbbbbbb", "javascript:alert(1)//https://")).empty());
+  CHECK(commit_url(at("../../x", "https://host/a")).empty());
+  CHECK(compare_url({1, "", "aaaaaaa"}, now) == "https://host/a/compare/aaaaaaa...bbbbbbb");
+  CHECK(compare_url(at("aaaaaaa", "https://host/b"), now).empty());
+  CHECK(compare_url(now, now).empty());
+}
+
+TEST_CASE_METHOD(Nights, "show writes files by their extensions, but never over a history") {
+  add_days(1, 3, 1000, 2000);
+  CHECK(ends_with(0, "history show --db h.db -o a.HTML -o a.json -o a.csv -o a.md -o a.txt")
+            .out.empty());
+  for (const auto& [file, format] : {std::pair("a.HTML", "html"),
+                                     {"a.json", "json"},
+                                     {"a.csv", "csv"},
+                                     {"a.md", "markdown"},
+                                     {"a.txt", "table"}}) {
+    CHECK(read(file) == ends_with(0, std::string("history show --db h.db --format ") + format).out);
+  }
+  CHECK_THAT(ends_with(2, "history show --db h.db -o a.xml").err, ContainsSubstring(".html"));
+  const std::string bytes = read("h.db");
+  fs::create_symlink("h.db", path() / "link.html");
+  fs::copy_file(path() / "h.db", path() / "other.json");
+  for (const char* name : {"h.db", "link.html", "other.json"}) {
+    ends_with(2, std::string("history show --db h.db -o ") + name);
+    CHECK(read(name) == bytes);
+  }
 }
 
 TEST_CASE_METHOD(Nights, "a history of version 1 opens whole") {

@@ -391,14 +391,29 @@ TEST_CASE("CSV has every digit, and leaves unknown figures empty") {
   CHECK(csv_cell(sweep({wrong("abs/8/f32/cpu")}), "max_error") == "inf");
 }
 
-TEST_CASE("CSV ends with the baseline's columns") {
+TEST_CASE("CSV has the baseline's columns") {
   const Results results = sweep({changed("abs/8/f32/cpu", 1.25, Verdict::slower, true)});
   CHECK(as("csv", results)
             .ends_with(",base.json,100000,1.25,1.125,1.375,slower,true,,,,slower: abs/8/f32/cpu is "
-                       "25.0% slower on eigen than in base.json\n"));
+                       "25.0% slower on eigen than in base.json,1\n"));
   CHECK(csv_cell(results, "baseline_ratio") == "1.25");
   CHECK(csv_cell(sweep({missing("abs/8/f32/cpu")}), "baseline_verdict") == "missing");
   CHECK(csv_cell(sweep({timed("abs/8/f32/cpu", 1)}), "baseline_trips").empty());
+}
+
+TEST_CASE("CSV ends with the threads, and a column for each axis") {
+  Results results = sweep({timed("aten::f/8/threads=3/f32/cpu/threads=16/cold", 1),
+                           timed("aten::f/8/threads=3/f32/cpu", 1)});
+  results.results[0].params = {{"N", std::int64_t{8}},
+                               {"dim", std::int64_t{-1}},
+                               {"shape", std::vector<std::int64_t>{2, 3}},
+                               {"threads", std::int64_t{3}}};
+  results.results[1].params = {{"=a,b", "=1+1"}, {"ID", 0.5}, {"params.threads", true}};
+  const std::vector<std::string> lines = lines_of(as("csv", results));
+  CHECK_THAT(lines.at(0), ContainsSubstring(R"(,findings,threads,"'=a,b",params.ID,N,dim,)"
+                                            "params.threads,shape,params.params.threads"));
+  CHECK(lines.at(1).ends_with(R"(,16,,,8,-1,,"[2, 3]",3)"));
+  CHECK(lines.at(2).ends_with(",1,'=1+1,0.5,,,true,,"));
 }
 
 TEST_CASE("a compile table gives each case one line, and every phase, at any width") {

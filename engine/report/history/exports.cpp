@@ -9,6 +9,7 @@
 #include <sstream>
 #include <utility>
 
+#include "engine/report/history/commits.hpp"
 #include "engine/report/history/views.hpp"
 #include "engine/result/json.hpp"
 
@@ -26,8 +27,12 @@ double time_of(const Measurement& m) { return m.status == Status::ok ? m.time_ns
 double ratio_of(const Regression& found) { return found.ratio > 0 ? found.ratio : NAN; }
 
 Json sweep_json(const PastSweep& sweep) {
-  return {
-      {"number", sweep.number}, {"label", text_or_null(sweep.label)}, {"started", sweep.started}};
+  const Revision revision = revision_of(sweep);
+  return {{"number", sweep.number},
+          {"label", text_or_null(sweep.label)},
+          {"started", sweep.started},
+          {"commit", text_or_null(revision.commit)},
+          {"dirty", sweep.revision ? Json(revision.dirty) : Json()}};
 }
 
 Json flags_json(const std::string& flags) {
@@ -84,6 +89,12 @@ std::string case_cells(const History& history, const Record& record) {
 
 std::string sweep_cells(const PastSweep& sweep) {
   return fmt::format("{},{},{}", sweep.number, csv_cell(sweep.label), csv_cell(sweep.started));
+}
+
+/// Whether a tree was dirty is unknown where only a label names the commit.
+std::string commit_cells(const PastSweep& sweep) {
+  const Revision revision = revision_of(sweep);
+  return csv_cell(revision.commit) + (sweep.revision ? fmt::format(",{}", revision.dirty) : ",");
 }
 
 }  // namespace
@@ -164,33 +175,40 @@ void write_check_json(std::ostream& out, std::span<const SelectedSeries> all,
 
 void write_trends_csv(std::ostream& out, std::span<const SelectedSeries> all,
                       std::size_t last_sweeps) {
-  out << "machine,id,backend,run,label,started,status,flags,time_ns,adjusted_ns,level_ns,reason\n";
+  out << "machine,id,backend,run,label,started,status,flags,time_ns,adjusted_ns,level_ns,reason,"
+         "commit,dirty\n";
   for (const auto& [history, cases] : all) {
+    std::vector<std::string> commits;
+    commits.reserve(history.sweeps.size());
+    for (const PastSweep& sweep : history.sweeps) commits.push_back(commit_cells(sweep));
     for (const auto& [record, series] : cases) {
       const std::string name = case_cells(history, record);
       for (std::size_t i = 0; i < record.measurements.size(); ++i) {
         const Measurement& m = record.measurements[i];
         if (m.sweep < first_of_last(history, last_sweeps)) continue;
-        out << fmt::format("{},{},{},{},{},{},{},{}\n", name, sweep_cells(history.sweeps[m.sweep]),
-                           name_of(m.status), csv_cell(history.texts[m.flags]),
-                           digits(time_of(m), ""), digits(series.adjusted_ns[i], ""),
-                           digits(series.levels_ns[i], ""), csv_cell(history.texts[m.reason]));
+        out << fmt::format("{},{},{},{},{},{},{},{},{}\n", name,
+                           sweep_cells(history.sweeps[m.sweep]), name_of(m.status),
+                           csv_cell(history.texts[m.flags]), digits(time_of(m), ""),
+                           digits(series.adjusted_ns[i], ""), digits(series.levels_ns[i], ""),
+                           csv_cell(history.texts[m.reason]), commits[m.sweep]);
       }
     }
   }
 }
 
 void write_check_csv(std::ostream& out, std::span<const SelectedSeries> all) {
-  out << "machine,id,backend,run,label,started,status,flags,kind,shared,ratio,from_ns,reason\n";
+  out << "machine,id,backend,run,label,started,status,flags,kind,shared,ratio,from_ns,reason,"
+         "commit,dirty\n";
   for (const SelectedSeries& chosen : all) {
     const History& history = chosen.history;
     for (const auto& [record, found] : open_in(chosen)) {
       const Measurement& latest = record->measurements.back();
-      out << fmt::format("{},{},{},{},{},{},{},{},{}\n", case_cells(history, *record),
+      out << fmt::format("{},{},{},{},{},{},{},{},{},{}\n", case_cells(history, *record),
                          sweep_cells(history.sweeps[found->began]), name_of(latest.status),
                          csv_cell(history.texts[latest.flags]), name_of(found->kind), found->shared,
                          digits(ratio_of(*found), ""), digits(found->from_ns, ""),
-                         csv_cell(history.texts[latest.reason]));
+                         csv_cell(history.texts[latest.reason]),
+                         commit_cells(history.sweeps[found->began]));
     }
   }
 }

@@ -10,6 +10,7 @@
 
 #include "engine/core/text.hpp"
 #include "engine/measure/statistics.hpp"
+#include "engine/report/history/commits.hpp"
 #include "engine/report/sections.hpp"
 #include "engine/result/json.hpp"
 
@@ -23,13 +24,6 @@ std::string percent(double ratio) {
 }
 
 std::string time_or_nothing(double ns) { return std::isfinite(ns) ? time_text(ns) : ""; }
-
-/// A whole commit hash is cut as git would cut it.
-std::string label_of(const PastSweep& sweep) {
-  const bool is_hash = sweep.label.size() >= 40 &&
-                       sweep.label.find_first_not_of("0123456789abcdef") == std::string::npos;
-  return is_hash ? sweep.label.substr(0, 12) : sweep.label;
-}
 
 Tone tone_of(State state) {
   if (state == State::open) return Tone::bad;
@@ -110,6 +104,7 @@ Table sweeps_table(const History& history, const Record& record, const Series& s
                    std::size_t first) {
   Table table{{{"run"},
                {"started (UTC)"},
+               {"commit"},
                {"label"},
                {"time", Align::right},
                {"adjusted", Align::right, 2},
@@ -133,7 +128,8 @@ Table sweeps_table(const History& history, const Record& record, const Series& s
     table.rows.push_back(
         {{std::to_string(sweep.number)},
          {started.substr(0, started.rfind(" UTC"))},
-         {label_of(sweep)},
+         {commit_text(sweep)},
+         {label_text(sweep)},
          m.status == Status::ok ? Span{time_text(m.time_ns)} : Span{name_of(m.status), Tone::bad},
          {time_or_nothing(series.adjusted_ns[i])},
          {is_timed(m) ? time_or_nothing(series.levels_ns[i]) : "", Tone::faint},
@@ -269,8 +265,10 @@ std::string name_of(State state) {
 }
 
 std::string sweep_text(const PastSweep& sweep) {
-  return fmt::format("run {} ({}{}{})", sweep.number, label_of(sweep),
-                     sweep.label.empty() ? "" : ", ", readable_time(sweep.started));
+  std::vector<std::string> names{commit_text(sweep), label_text(sweep),
+                                 readable_time(sweep.started)};
+  std::erase(names, "");
+  return fmt::format("run {} ({})", sweep.number, joined(names));
 }
 
 std::uint32_t first_of_last(const History& history, std::size_t sweeps) {

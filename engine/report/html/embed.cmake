@@ -4,9 +4,9 @@ set(folder "${CMAKE_CURRENT_LIST_DIR}/page")
 file(READ "${folder}/style.css" style)
 
 # The scripts become one module, in which each sees the names of all. Constants need this order.
-set(parts data text dom address scale glyphs chart grid columns filter)
+set(parts data text dom address scale glyphs save chart grid columns filter commits timeline)
 list(TRANSFORM parts REPLACE ".+" "${folder}/parts/\\0.js")
-file(GLOB views "${folder}/views/*.js")
+file(GLOB views "${folder}/views/*.js" "${folder}/dashboard/*.js")
 foreach(file IN LISTS parts views ITEMS "${folder}/main.js")
   file(READ "${file}" text)
   string(APPEND script "${text}\n")

@@ -2,15 +2,16 @@
 #include "engine/report/html/html.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <nlohmann/json.hpp>
 #include <ostream>
 
 #include "engine/core/names.hpp"
 #include "engine/core/text.hpp"
-#include "engine/history/trends.hpp"
 #include "engine/report/footnotes.hpp"
+#include "engine/report/html/data.hpp"
 #include "engine/report/html/packed.hpp"
+#include "engine/report/html/past.hpp"
+#include "engine/report/html/plots.hpp"
 #include "engine/report/sections.hpp"
 #include "engine/report/verdict.hpp"
 #include "engine/result/json.hpp"
@@ -18,35 +19,7 @@
 namespace opbench::engine {
 namespace {
 
-/// Six digits are more than the page shows. What is not finite is written as null.
-Json figure(double x) {
-  const std::string digits = fmt::format("{:.6g}", x);
-  std::from_chars(std::to_address(digits.begin()), std::to_address(digits.end()), x);
-  return std::fabs(x) < 0x1p53 && x == std::floor(x) ? Json(static_cast<std::int64_t>(x)) : Json(x);
-}
-
-Json figure(std::optional<double> x) { return x ? figure(*x) : Json(); }
-
-Json text(std::string_view raw) { return printable(raw); }
-
-Json pair_of(Json a, Json b) { return Json::array({std::move(a), std::move(b)}); }
-
-Json ends_of(const std::optional<Interval>& interval) {
-  return interval ? pair_of(figure(interval->low), figure(interval->high)) : Json();
-}
-
-template <class Items, class Convert>
-Json list_of(const Items& items, Convert convert) {
-  Json list = Json::array();
-  for (const auto& item : items) list.push_back(convert(item));
-  return list;
-}
-
-/// Most keys are empty in most results, and leaving them out halves the file.
-void put(Json& object, const char* key, Json value) {
-  const bool is_empty = value.is_string() ? value.get_ref<std::string&>().empty() : value.empty();
-  if (!is_empty) object[key] = std::move(value);
-}
+using namespace page;
 
 /// Users' names are never keys: in a script, `__proto__` is not an ordinary one.
 Json pairs_of(const Values& values) {
@@ -82,34 +55,6 @@ Json rounds_json(const std::vector<Round>& rounds) {
       return round.pairing ? figure(round.pairing->median_ratio) : Json();
     });
   }
-  return json;
-}
-
-Json trend_json(const Trend& trend) {
-  Packed runs;
-  Packed times;
-  Packed levels;
-  for (std::size_t i = 0; i < trend.record.measurements.size(); ++i) {
-    const Measurement& m = trend.record.measurements[i];
-    if (m.status == Status::skipped) continue;
-    runs.add_whole(trend.first_sweep + m.sweep);
-    times.add_figure(m.status == Status::ok ? m.time_ns : NAN);
-    levels.add_figure(trend.series.levels_ns[i]);
-  }
-  Json json = object_with_room(5);
-  json["runs"] = runs.text();
-  json["times"] = times.text();
-  json["levels"] = levels.text();
-  for (const Regression& open : trend.series.open) {
-    if (open.kind == Regression::Kind::missing)
-      json["missingSince"] = trend.first_sweep + open.began;
-  }
-  json["steps"] = list_of(trend.series.changes, [&](const ChangePoint& change) {
-    return Json{{"run", trend.first_sweep + change.began},
-                {"ratio", figure(change.ratio)},
-                {"drift", change.is_drift()},
-                {"open", change.state == ChangePoint::State::open}};
-  });
   return json;
 }
 
@@ -271,41 +216,17 @@ Json sections_json(const Results& results) {
   return json;
 }
 
-Json meanings_json(const Results& results) {
-  std::set<std::string> words;
-  for (const Result& r : results.results) words.insert(r.flags.begin(), r.flags.end());
-  return list_of(
-      words, [](const std::string& word) { return pair_of(text(word), text(meaning_of(word))); });
-}
-
-Json runs_json(const Trends* trends) {
-  if (trends == nullptr) return Json::array();
-  return list_of(trends->sweeps, [](const PastSweep& run) {
-    return Json{{"number", run.number},
-                {"started", text(readable_time(run.started))},
-                {"label", text(run.label)}};
-  });
-}
-
-/// Inside a script element, `</script` and `<!--` are still markup.
-void write_data(std::ostream& out, const Json& json) {
-  const std::string dumped = dump(json);
-  std::string_view rest = dumped;
-  for (std::size_t at = rest.find('<'); at != std::string_view::npos; at = rest.find('<')) {
-    out << rest.substr(0, at) << "\\u003c";
-    rest.remove_prefix(at + 1);
-  }
-  out << rest;
-}
-
 }  // namespace
 
 void write_html(std::ostream& out, const Results& results, const ReportOptions& options) {
-  Json sweep = object_with_room(5);
+  std::set<std::string> flags;
+  for (const Result& r : results.results) flags.insert(r.flags.begin(), r.flags.end());
+  Json sweep = object_with_room(6);
   sweep["contexts"] = list_of(results.contexts, context_json);
   sweep["runs"] = runs_json(options.trends);
-  sweep["meanings"] = meanings_json(results);
+  sweep["meanings"] = meanings_json(flags);
   sweep["sections"] = sections_json(results);
+  sweep["plots"] = plots_json(results);
   const PlacedFindings placed(results);
   const auto finding_json = [](const Finding* one) {
     return Json{{"kind", name_of(one->kind)}, {"message", text(one->message)}};

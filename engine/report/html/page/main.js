@@ -1,16 +1,28 @@
 // The frame of the page, and which view is in it.
 
+const reportViews = () => [
+  ['summary', ['Summary', summaryView, true]],
+  ['cases', ['Cases', casesView, results.length > 0]],
+  ['op', ['Ops', opsView, results.some(hasSize)]],
+  ['plot', ['Plot', plotView, plots.scopes.length > 0]],
+  ['roofline', ['Roofline', rooflineView, results.some(onRoofline)]],
+  ['backends', ['Back ends', backendsView, pairings().length > 0]],
+  ['machine', ['Machine', machineView, contexts.length > 0]],
+  ['case', [null, caseView, true]],
+];
+
+const dashboardViews = () => [
+  ['summary', ['Overview', overviewView, true]],
+  ['regressions', ['Regressions', regressionsView, true]],
+  ['cases', ['Cases', seriesView, true]],
+  ['runs', ['Runs', runsView, true]],
+  ['case', [null, pastCaseView, true]],
+  ['run', [null, runView, true]],
+];
+
 /** By the first key of the address: [title, view, whether it has anything to show]. */
 const views = new Map(
-  [
-    ['summary', ['Summary', summaryView, true]],
-    ['cases', ['Cases', casesView, results.length > 0]],
-    ['op', ['Ops', opsView, results.some(hasSize)]],
-    ['roofline', ['Roofline', rooflineView, results.some(onRoofline)]],
-    ['backends', ['Back ends', backendsView, pairings().length > 0]],
-    ['machine', ['Machine', machineView, contexts.length > 0]],
-    ['case', [null, caseView, true]],
-  ].filter(([, [, , isFilled]]) => isFilled),
+  (dashboard ? dashboardViews() : reportViews()).filter(([, [, , isFilled]]) => isFilled),
 );
 
 function aboutText() {
@@ -40,7 +52,7 @@ function showView() {
   const [asked] = state.keys();
   const name = views.has(asked) ? asked : 'summary';
   const [title, view] = views.get(name);
-  document.title = `${title ?? state.get('case')} · opbench · ${aboutText()}`;
+  document.title = `${title ?? (name === 'run' ? 'Run ' : '') + state.get(name)} · opbench · ${aboutText()}`;
   fill(
     document.querySelector('nav'),
     [...views].map(

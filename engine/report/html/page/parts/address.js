@@ -24,6 +24,7 @@ function remember(key, value) {
 
 function linkToCase(r) {
   const state = {case: r.id};
+  if (dashboard) return linkTo(state);
   const siblings = resultsById.get(r.id);
   if (siblings.some(sibling => sibling.backend !== r.backend)) state.backend = r.backend;
   if (siblings.some(sibling => sibling.context !== r.context)) state.sweep = r.context + 1;

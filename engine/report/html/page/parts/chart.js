@@ -1,11 +1,15 @@
 // Charts of dots, lines and bars, drawn as SVG at the width that they are given.
 
 const colourOf = index => `c${index % 8}`;
+/** Its round ends make the dot. Slide programs draw no line that has no length. */
+const dotShape = 'h.01';
 
 /**
  * `x` and `y` are axes, as scale.js has them. A layer has a `mark` (dots, specks, line, dashes or
- * bars), a `colour` class, `points`, and a `name` if it belongs in the legend. A point has `x` and
- * `y`, and may have an `interval` of y, a `tip()` and a `link()`. `guides(x, y)` draws behind them.
+ * bars; or markers or rings, with a `shape`), a `colour` class, `points`, and a `name` if it belongs
+ * in the legend. A point has `x` and `y`, and may have an `interval` of y, a `tip()` and a `link()`;
+ * a line does not lead to one that `starts`. `guides(x, y)` draws behind them. `x` may have a
+ * `spacing` for its ticks, a `link(tick)`, and the length of labels that stand `upright`.
  */
 function chart({title, caption, x, y, layers, guides, height = 280}) {
   const fits = (axis, value) => Number.isFinite(value) && (!axis.log || value > 0);
@@ -20,27 +24,34 @@ function chart({title, caption, x, y, layers, guides, height = 280}) {
     role: 'group',
     'aria-label': `${title}. Arrow keys visit its points.`,
   });
-  frame.style.height = `${height}px`;
+  frame.style.height = `${height + (x.upright ?? 0)}px`;
   new ResizeObserver(() => {
     const width = frame.clientWidth;
-    if (width > 0) drawChart(frame, {x, y, layers: drawn, guides, width, height});
+    if (width > 0) drawChart(frame, {x, y, layers: drawn, guides, width, height: frame.clientHeight});
   }).observe(frame);
   const named = drawn.filter(layer => layer.name);
   return html(
     'figure.card',
     html('figcaption', html('h3', title), caption && note(caption)),
+    saveButtons(frame),
     frame,
     named.length > 1 &&
       html(
         'ul.legend',
-        named.map(({name, mark, colour}) => html('li', html(`span.key.${mark}.${colour}`), name)),
+        named.map(layer => html('li', keyOf(layer), html('span', layer.name))),
       ),
   );
 }
 
+function keyOf({mark, colour, shape}) {
+  const isLine = mark === 'line' || mark === 'dashes';
+  const d = isLine ? 'M1 7h16' : mark === 'bars' ? 'M4 2h10v10H4z' : `M9 7${shape ?? dotShape}`;
+  return svg('svg.key', {width: 18, height: 14}, svg(`path.${mark}.${colour}`, {d}));
+}
+
 function drawChart(frame, {x: xAxis, y: yAxis, layers, guides, width, height}) {
   const points = layers.flatMap(layer => layer.points);
-  const [top, bottom, right] = [22, height - 40, width - 12];
+  const [top, bottom, right] = [22, height - 40 - (xAxis.upright ?? 0), width - 12];
   const y = scaleOf(
     yAxis,
     points.flatMap(p => [p.y, ...(p.interval ?? [])]),
@@ -52,10 +63,16 @@ function drawChart(frame, {x: xAxis, y: yAxis, layers, guides, width, height}) {
     xAxis,
     points.map(p => p.x),
     [left, right],
-    72,
+    xAxis.spacing ?? 72,
   );
   const label = (text, atX, atY, anchor, kind = '') =>
     svg(`text.${kind}`, {x: atX, y: atY, 'text-anchor': anchor}, text);
+  const xLabel = tick => {
+    const text = label(xAxis.format(tick), x.at(tick), bottom + 17, xAxis.upright ? 'end' : 'middle');
+    if (xAxis.upright) text.setAttribute('transform', `rotate(-90 ${x.at(tick) - 3} ${bottom + 10})`);
+    const href = xAxis.link?.(tick);
+    return href ? svg('a', {href, tabindex: -1}, text) : text;
+  };
   const picture = svg(
     'svg',
     {width, height, 'aria-hidden': true},
@@ -64,7 +81,7 @@ function drawChart(frame, {x: xAxis, y: yAxis, layers, guides, width, height}) {
       d: `M${left} ${bottom}H${right}${x.ticks.map(tick => `M${x.at(tick)} ${bottom}v4`).join('')}`,
     }),
     y.ticks.map(tick => label(yAxis.format(tick), left - 7, y.at(tick) + 4, 'end')),
-    x.ticks.map(tick => label(xAxis.format(tick), x.at(tick), bottom + 17, 'middle')),
+    x.ticks.map(xLabel),
     label(yAxis.title, 0, 10, 'start', 'title'),
     label(xAxis.title, (left + right) / 2, height - 4, 'middle', 'title'),
     // A nested svg clips what is in it.
@@ -90,11 +107,14 @@ function drawChart(frame, {x: xAxis, y: yAxis, layers, guides, width, height}) {
 }
 
 /** One path a layer: ten thousand elements would take a second. */
-function shapesOf({mark, colour, points}, x, y, crowd) {
+function shapesOf({mark, colour, shape, points}, x, y, crowd) {
   const path = (kind, d) => svg(`path.${kind}.${colour}`, {d});
   const each = (shown, piece) => shown.map(piece).join('');
   if (mark === 'line' || mark === 'dashes')
-    return path(mark, pathThrough(points.map(p => [x.at(p.x), y.at(p.y)])));
+    return path(
+      mark,
+      each(points, (p, i) => `${i === 0 || p.starts ? 'M' : 'L'}${x.at(p.x)} ${y.at(p.y)}`),
+    );
   if (mark === 'bars') {
     return path(
       mark,
@@ -112,7 +132,7 @@ function shapesOf({mark, colour, points}, x, y, crowd) {
     ),
     path(
       `${mark}.${crowd > 1000 && points.length > 100 ? 'crowded' : ''}`,
-      each(points, p => `M${x.at(p.x)} ${y.at(p.y)}h0`),
+      each(points, p => `M${x.at(p.x)} ${y.at(p.y)}${shape ?? dotShape}`),
     ),
   ];
 }
@@ -162,6 +182,7 @@ function addPointer(frame, picture, unsorted) {
   // A finger cannot hover, so its first tap shows the tip.
   frame.onclick = event => {
     const before = current;
+    if (event.target.closest('a')) return;
     follow(event);
     if (current === before) open();
   };

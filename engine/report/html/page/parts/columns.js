@@ -125,7 +125,7 @@ const column = {
         changeText(change.value) + markOf(change),
       ),
   },
-  history: {title: 'History', kind: 'minor', has: r => r.history, cell: sparkline},
+  history: {title: 'History', kind: 'minor', has: r => r.history, cell: r => sparkline(r)},
   status: {
     key: 'status',
     title: 'Status',

@@ -1,8 +1,8 @@
-// The report's data, as html.cpp writes it, and what follows from it.
+// The page's data, and what follows from it. html.cpp writes a report's. dashboard.cpp writes a
+// history's, in which a result is a series with its latest figures, and a context is a machine.
 
-const [{contexts, runs, meanings, sections, otherFindings}, ...results] = JSON.parse(
-  document.getElementById('data').textContent,
-);
+const [{contexts, runs, meanings, dashboard, plots, sections = {}, otherFindings = []}, ...results] =
+  JSON.parse(document.getElementById('data').textContent);
 
 const hasSweeps = contexts.length > 1;
 const hasBackends = results.some(r => r.backend !== results[0].backend);
@@ -14,7 +14,7 @@ for (const r of results) {
   r.flags ??= [];
   r.findings ??= [];
   r.machine = contexts[r.context].machine;
-  r.openSteps = r.history?.steps.filter(step => step.open) ?? [];
+  r.openSteps = r.history?.steps.filter(step => step.state === 'open') ?? [];
 }
 
 /** Every reason why the command failed. The page shows these, and judges nothing itself. */
@@ -45,7 +45,10 @@ const isFailure = r => r.status !== 'ok' && r.status !== 'skipped';
 const isArithmetic = r => r.flops > r.bytes;
 const threadsOf = r => Number(r.id.match(/\/threads=(\d+)/)?.[1] ?? 1);
 const rateOf = (r, work) => (isTimed(r) && work > 0 ? work / r.time : null);
-const isLost = r => r.status === 'skipped' && r.history?.missingSince != null;
+const isLost = r => r.status === 'skipped' && r.history?.breakage?.kind === 'missing';
+/** Its steps, and the run in which it broke or went missing if it still has no time. */
+const changesOf = ({history}) => [...history.steps, history.breakage].filter(Boolean);
+const isOpen = r => r.openSteps.length > 0 || Boolean(r.history?.breakage);
 const openRatio = r =>
   r.openSteps.length === 0 ? null : r.openSteps.reduce((ratio, step) => ratio * step.ratio, 1);
 

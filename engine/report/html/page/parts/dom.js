@@ -20,7 +20,7 @@ const maker =
       if (typeof value === 'function') node.addEventListener(key.slice(2), value);
       else if (value != null && value !== false) node.setAttribute(key, value);
     }
-    node.classList.add(...classes.filter(Boolean));
+    if (classes.some(Boolean)) node.classList.add(...classes.filter(Boolean));
     return fill(node, rest);
   };
 
@@ -60,6 +60,17 @@ function choice(label, options, chosen, onChoose) {
     options.map(([value, text]) => html('option', {value, selected: value === chosen}, text)),
   );
 }
+
+/** A list with its name beside it, whose value is kept in the address. */
+const setting = (key, label, options, chosen, onChoose) =>
+  html(
+    'label',
+    html('span.faint', label),
+    choice(label, options, chosen, value => {
+      remember(key, value);
+      onChoose(value);
+    }),
+  );
 
 function command(text) {
   const code = html('code', text);

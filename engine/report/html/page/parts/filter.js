@@ -58,8 +58,8 @@ function filtered(all, draw, ...otherControls) {
     const kept = all
       .filter(searchFor(state.get('find') ?? ''))
       .filter(r => chosen.every(([key, , valuesOf]) => valuesOf(r).includes(state.get(key))));
-    count.textContent = `${kept.length < all.length ? `${wholeText(kept.length)} of ` : ''}${counted(all.length, 'result')}`;
-    fill(outcome, kept.length > 0 ? draw(kept) : html('p.card.empty', 'No result matches.'));
+    count.textContent = `${kept.length < all.length ? `${wholeText(kept.length)} of ` : ''}${dashboard ? counted(all.length, 'series', 'series') : counted(all.length, 'result')}`;
+    fill(outcome, kept.length > 0 ? draw(kept) : html('p.card.empty', `No ${dashboard ? 'series' : 'result'} matches.`));
   }
 
   const lists = facets.map(([key, name, valuesOf]) => {

@@ -28,16 +28,26 @@ function whisker({value, interval}, range, tone) {
   );
 }
 
-function sparkline(r) {
+/** A report's has the latest runs. A dashboard's has them all, with a dot where each step began. */
+function sparkline(r, width = 110, height = 22) {
   const points = historyOf(r)
-    .slice(-60)
+    .slice(dashboard ? 0 : -60)
     .filter(point => point.time > 0);
   if (points.length < 2) return null;
   const [low, high] = extent(points.map(point => point.time));
-  const x = placer([0, points.length - 1], [2, 108]);
+  const x = placer([0, points.length - 1], [3, width - 3]);
   // Without a least height, a steady case would look as rough as a step.
   const spare = Math.sqrt(Math.max(1, (1.15 * low) / high));
-  const y = placer([low / spare, high * spare], [19, 3], true);
+  const y = placer([low / spare, high * spare], [height - 3, 3], true);
   const d = pathThrough(points.map((point, i) => [x(i), y(point.time)]));
-  return glyph(`spark.${r.openSteps.length > 0 ? 'bad' : 'accent'}`, 110, 22, svg('path', {d}));
+  const dots = (dashboard ? r.history.steps : []).map(step => {
+    const i = points.findIndex(point => point.run === step.run);
+    return i >= 0 && svg(`path.dots.${stepTone(step)}`, {d: `M${x(i)} ${y(points[i].time)}${dotShape}`});
+  });
+  const kind = `spark.${isOpen(r) ? 'bad' : 'accent'}.${points.length > width / 2 ? 'dense' : ''}`;
+  const picture = glyph(kind, width, height, svg('path', {d}), dots);
+  // A card stretches it.
+  picture.setAttribute('viewBox', `0 0 ${width} ${height}`);
+  picture.setAttribute('preserveAspectRatio', 'none');
+  return picture;
 }

@@ -40,7 +40,7 @@ function logTicks([low, high], most, base) {
 
 /**
  * An axis has a `title` and `format(tick)`. It may be logarithmic, with `log` as its base; be
- * `whole`; `include` further figures; or fix its `range`.
+ * `whole`; `include` further figures; fix its `range`; or choose its own `ticks(range, most)`.
  */
 function scaleOf(axis, values, ends, spacing) {
   const [f, inverse] = axis.log ? [Math.log, Math.exp] : [x => x, x => x];
@@ -52,9 +52,9 @@ function scaleOf(axis, values, ends, spacing) {
   const range = axis.range ?? [inverse(low - margin), inverse(high + margin)];
   const most = Math.max(2, Math.floor(Math.abs(ends[1] - ends[0]) / spacing));
   const isWide = axis.log && range[1] / range[0] > (axis.log === 2 ? 4 : 6);
-  const ticks = isWide
-    ? logTicks(range, most, axis.log)
-    : evenTicks(range, most, axis.whole ? 1 : 0);
+  const ticks =
+    axis.ticks?.(range, most) ??
+    (isWide ? logTicks(range, most, axis.log) : evenTicks(range, most, axis.whole ? 1 : 0));
   return {
     range,
     at: placer(range, ends, Boolean(axis.log)),

@@ -56,9 +56,10 @@ const listed = words => new Intl.ListFormat('en-GB').format(words);
 const capitalised = text => text.charAt(0).toUpperCase() + text.slice(1);
 
 function runText(place) {
-  const {number, label, started} = runs[place];
-  return `run ${number} (${[label, started].filter(Boolean).join(', ')})`;
+  const {number, commit, label, started} = runs[place];
+  return `run ${number} (${[commit, label, started].filter(Boolean).join(', ')})`;
 }
 
-/** A result's back end, and its sweep where there are several. */
-const contenderText = r => r.backend + (hasSweeps ? `, sweep ${r.context + 1}` : '');
+/** A result's back end, and its sweep or machine where there are several. */
+const contenderText = r =>
+  r.backend + (!hasSweeps ? '' : dashboard ? ` on ${r.machine}` : `, sweep ${r.context + 1}`);

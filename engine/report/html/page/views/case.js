@@ -2,18 +2,7 @@
 
 function caseView(state) {
   const siblings = resultsById.get(state.get('case'));
-  if (!siblings) {
-    return [
-      html('h1', 'No such case'),
-      html(
-        'p',
-        'This report has no ',
-        html('code', state.get('case')),
-        '. ',
-        html('a', {href: '#cases'}, 'See those that it has.'),
-      ),
-    ];
-  }
+  if (!siblings) return noSuch('case', state.get('case'), '#cases');
   const agrees = (key, value) => !state.has(key) || state.get(key) === String(value);
   const r =
     siblings.find(sibling => agrees('backend', sibling.backend) && agrees('sweep', sibling.context + 1)) ??
@@ -59,11 +48,22 @@ function caseView(state) {
     [r.ratio, r.change].map(found => found?.footnote && note(footnoteText(found.footnote))),
     r.flags.map(word => note(badge(word, 'warning'), ' ', prose(capitalised(meaningOf.get(word))))),
     command(r.rerun),
-    r.history && [historyChart(r), r.history.steps.length > 0 && stepsOfCase(r)],
+    r.history && [timelineChart([r], 'run'), r.history.steps.length > 0 && stepsOfCase(r)],
     sideBySide(charts, html('div.card', html('h3', 'Details'), caseFacts(r))),
     siblings.length > 1 && section('All its results', resultGrid(siblings)),
   ];
 }
+
+const noSuch = (noun, name, all) => [
+  html('h1', `No such ${noun}`),
+  html(
+    'p',
+    'This page has no ',
+    html('code', name),
+    '. ',
+    html('a', {href: all}, 'See those that it has.'),
+  ),
+];
 
 /** Our own words, with code between backticks. */
 const prose = text => text.split('`').map((part, i) => (i % 2 ? html('code', part) : part));
