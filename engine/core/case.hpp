@@ -97,6 +97,8 @@ struct Traced {
   double share = 0;           ///< The case's, of the model's operator time.
   double operator_share = 0;  ///< That of all operators, of a whole step.
   double weight_bytes = 0;    ///< The most that the model's weights take.
+  double operator_ns = 0;     ///< The time that the shares are of.
+  double covered = 0;         ///< All cases' share, where each one's is not known.
 
   bool operator==(const Traced&) const = default;
 };

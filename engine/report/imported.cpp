@@ -102,6 +102,21 @@ Table shares(const Model& model) {
   return table;
 }
 
+/// The keys of the spec's `model`.
+std::string figures_of(const Model& model) {
+  std::string text = fmt::format("weight_bytes: {:.0f}", model.weight_bytes());
+  const double total = model.total_ns();
+  if (total == 0) return text;
+  if (model.on_other_device) {
+    double covered = 0;
+    for (const Entry& entry : model.entries) covered += entry.tally.ns;
+    return text + fmt::format(", covered: {:.3g}", covered / total);
+  }
+  text += fmt::format(", operator_ns: {:.0f}", total / static_cast<double>(model.divisor()));
+  if (model.operator_share == 0) return text;
+  return text + fmt::format(", operator_share: {:.3g}", model.operator_share);
+}
+
 }  // namespace
 
 Document summary_of(const Model& model, const std::string& trace) {
@@ -137,11 +152,7 @@ void write_spec(std::ostream& out, const Model& model, const std::string& trace)
   for (const std::string& line : split_lines(summary.view())) {
     out << (line.empty() ? "#" : "# ") << line << '\n';
   }
-  out << fmt::format("\nmodel: {{weight_bytes: {:.0f}{}}}\n", model.weight_bytes(),
-                     model.operator_share > 0 && !model.on_other_device
-                         ? fmt::format(", operator_share: {:.3g}", model.operator_share)
-                         : "");
-  out << "\nbenchmarks:\n";
+  out << fmt::format("\nmodel: {{{}}}\n\nbenchmarks:\n", figures_of(model));
   const double total = model.total_ns();
   const std::int64_t divisor = model.divisor();
   for (const Entry& entry : model.entries) {

@@ -121,7 +121,16 @@ std::string why_not_the_models(const WeightedRatio& ratio) {
         "torch first in --backend.",
         to);
   }
-  if (ratio.stand_ins.empty() || to != "torch") return "";
+  if (to != "torch") return "";
+  if (ratio.stand_ins.empty() && ratio.over_trace > 0) {
+    return fmt::format(
+        "Some of them take torch {:.1f} times as long as in the trace, so they do not run as the "
+        "model did. Record on this machine, and give --threads if the model had several. If it "
+        "finds its weights in the cache, since it reuses them or has just made them, lower the "
+        "spec's weight_bytes.",
+        ratio.over_trace);
+  }
+  if (ratio.stand_ins.empty()) return "";
   return fmt::format(
       "The traced model ran {}, and not what torch runs for {}. For its gain, pair with a plugin "
       "that calls the same.",
@@ -135,8 +144,8 @@ std::string subject_of(const ModelTotal& model, const WeightedRatio& ratio, bool
   if (model.hot_weights > 0) return "the hot cases";
   if (paired && !why_not_the_models(ratio).empty()) return "these cases";
   if (ratio.of_trace) return "the model";
-  const bool traced_more =
-      !model.is_selection && ratio.traced_share > 0 && ratio.traced_share < nearly_all;
+  const double share = std::max(ratio.traced_share, model.covered);
+  const bool traced_more = !model.is_selection && share > 0 && share < nearly_all;
   const std::string all = model.is_selection ? "the selection" : "the model";
   return ratio.cases < model.cases || model.missing_shards > 0 || traced_more ? "part of " + all
                                                                               : all;

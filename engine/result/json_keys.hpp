@@ -137,6 +137,8 @@ void keys(auto& io, Is<Traced> auto& traced) {
   io.sparse("share", traced.share);
   io.sparse("operator_share", traced.operator_share);
   io.sparse("weight_bytes", traced.weight_bytes, Form::count);
+  io.sparse("operator_ns", traced.operator_ns);
+  io.sparse("covered", traced.covered);
 }
 
 void keys(auto& io, Is<Result> auto& result) {

@@ -207,7 +207,10 @@ ModelTotal model_of(const Cases& cases, const Context& context, std::size_t miss
   model.cases = cases.size();
   const Result& any = cases[0][0];
   model.device = any.device;
-  if (specs.size() == 1 && any.traced) model.operator_share = any.traced->operator_share;
+  if (specs.size() == 1 && any.traced) {
+    model.operator_share = any.traced->operator_share;
+    model.covered = any.traced->covered;
+  }
   const auto cache = any.device == cpu ? integer_in(context.cpu, "last_level_bytes")
                                        : integer_in(context.gpu, "cache_bytes");
   model.cache_bytes = static_cast<double>(cache.value_or(0));

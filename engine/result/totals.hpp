@@ -45,6 +45,7 @@ struct ModelTotal {
   bool is_selection = false;
   Device device = cpu;
   double operator_share = 0;  ///< Of a traced step; 0 if unknown.
+  double covered = 0;         ///< The cases' share of a trace from another device; 0 if unknown.
   /// Not 0 if the cases' weights were timed in a cache that cannot hold them all: their bytes.
   double hot_weights = 0;
   double cache_bytes = 0;

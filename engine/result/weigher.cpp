@@ -11,6 +11,14 @@ void Weigher::add(const Result& like, double time_ns, double ratio,
   if (!(like.timing->time_ns > 0 && weight > 0 && ratio > 0 && std::isfinite(weight * ratio))) {
     return;
   }
+  // A call that runs as it did in the model is no slower alone than there, under the profiler.
+  // Without this room, a busy machine would fail the test.
+  constexpr double far_slower = 1.5;
+  const double in_trace = like.traced ? like.traced->share * like.traced->operator_ns : 0;
+  if (measured && in_trace > 0 && weight > far_slower * in_trace) {
+    slow_ns_ += weight;
+    slow_traced_ns_ += in_trace;
+  }
   // In a model, a small call takes several times as long as it does in a loop, since its code has
   // left the caches. That stays with any kernel, but one that replaces loose calls may save it all.
   const double cold = (traced_ns_ * share_of(like)) - weight;
@@ -68,6 +76,7 @@ std::optional<WeightedRatio> Weigher::finish(const std::string& to, double preci
                       .unchecked = unchecked_weight_ / weight_,
                       .traced_share = traced_share_,
                       .stand_ins = stand_ins_};
+  if (slow_ns_ > 0.1 * measured_weight_) ratio.over_trace = slow_ns_ / slow_traced_ns_;
   ratio.of_trace = traced_ns_ > 0;
   // The rest of a trace's time stays as it is.
   const auto diluted = [part = weight_ / std::max(weight_, traced_ns_)](double value) {

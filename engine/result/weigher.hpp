@@ -20,6 +20,8 @@ struct WeightedRatio {
   bool of_trace = false;
   /// Other libraries' operators, for which a measured case only stands.
   std::set<std::string> stand_ins{};
+  /// Not 0 if it rests on cases that `to` runs far slower than the trace did: by this factor.
+  double over_trace = 0;
 };
 
 inline bool is_unchecked(const Result& r) { return r.flags.contains(flag::unchecked); }
@@ -57,6 +59,8 @@ class Weigher {
   double measured_weight_ = 0;
   double unchecked_weight_ = 0;
   double traced_share_ = 0;
+  double slow_ns_ = 0;         ///< Of the measured cases that are far slower than in the trace.
+  double slow_traced_ns_ = 0;  ///< What they took there.
   std::set<std::string> stand_ins_;
 };
 

@@ -126,7 +126,7 @@ std::string spec_entry(const Case& c) {
   if (c.traced) {
     entry["share"] = c.traced->share;
     entry["model"] = Json::object(
-        {{"weight_bytes", c.traced->weight_bytes}, {"operator_share", c.traced->operator_share}});
+        {{"weight_bytes", c.traced->weight_bytes}, {"operator_share", c.traced->operator_share}, {"operator_ns", c.traced->operator_ns}, {"covered", c.traced->covered}});
   }
   if (c.tolerance) {
     entry["tolerance"] = Json::object(

@@ -156,7 +156,14 @@ void plan_product(const Problem& problem, Plan& plan) {
   set_domains(problem, plan, values_for(problem, 2));
   plan.summed_input(product.inputs[left]);
   // A batch of right factors is some layer's result, and so is an addend that is not a bias.
-  if (problem.input(product.inputs[right]).rank() == 2) plan.weight(product.inputs[right]);
+  const Sizes first = problem.input(product.inputs[left]).shape();
+  const Sizes second = problem.input(product.inputs[right]).shape();
+  if (second.size() == 2) plan.weight(product.inputs[right]);
+  // In W x, a matrix meets a few columns from the left.
+  constexpr std::int64_t few = 16;
+  if (first.size() == 2 && first[0] > few && (second.size() == 1 || second.back() <= few)) {
+    plan.weight(product.inputs[left]);
+  }
   if (product.has_addend && problem.input(product.inputs[addend]).rank() == 1) {
     plan.weight(product.inputs[addend]);
   }

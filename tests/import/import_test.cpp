@@ -303,10 +303,17 @@ TEST_CASE("a spec has the model's weights, and the shares of its cases and of it
     recording.add_event("user_annotation", "ProfilerStep#1", start, 100);
   }
   const std::string spec = imported(recording.text()).out;
-  CHECK_THAT(spec, ContainsSubstring("model: {weight_bytes: 544, operator_share: 0.8}"));
+  CHECK_THAT(spec, ContainsSubstring("model: {weight_bytes: 544, operator_ns: 80000, operator_share: 0.8}"));
   CHECK_THAT(spec, ContainsSubstring("cache: weights\n    calls: 2\n    share: 0.75\n"));
   // The host's shares say nothing of a GPU's.
-  CHECK_THAT(imported(recording.text(), "--device cuda").out, !ContainsSubstring("share:"));
+  CHECK_THAT(imported(recording.text(), "--device cuda").out,
+             !ContainsSubstring("share:") && ContainsSubstring("544, covered: 1}"));
+}
+
+TEST_CASE("a matrix that meets a vector from the left is a weight") {
+  Recording recording;
+  recording.add({{"aten::matmul", {tensor({32, 8}), tensor({8})}}});
+  CHECK_THAT(imported(recording.text()).out, ContainsSubstring("weight_bytes: 1024"));
 }
 
 TEST_CASE("calls that differ only in a growing length share a case for each doubling") {

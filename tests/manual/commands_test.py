@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Follows the README and the nightly page as a reader would: block by block, in an empty folder.
+"""Follows the README and the pages of recipes as a reader would: block by block, in an empty folder.
 
 Every block is run unless its page's `excluded` names it. bin/opbench keeps the commands short."""
 
@@ -18,6 +18,7 @@ HERE = Path(__file__).resolve().parent
 SLOWED = "gelu/512x512/f32/cpu"
 # The README's blocks that need PyTorch: a plugin, a command and its output.
 PYTHON_WALK = ("import opbench", "--plugin mine.py", "geglu/64x256")
+MODEL_WALK = ("gemv.cpp", "gemv makes the model")
 # What a sample of output may show, and another machine or moment need not.
 VARIES = re.compile(r"\d[\d\W]*|[nµm]?s|faster|slower|same|inconclusive|noisy|\(\w+\)")
 
@@ -80,6 +81,8 @@ class Page(unittest.TestCase):
                 last = self.printed[block] = self.shell("\n".join(steps_of(block.text)))
             elif block.language == "cpp":
                 (self.folder / "mine.cpp").write_text(block.text, encoding="utf-8")
+            elif block.language == "make":
+                self.assertEqual(self.read("Makefile"), block.text)
             elif block.language == "":
                 self.assert_like(block.text, last)
             else:
@@ -117,6 +120,8 @@ class Readme(Page):
     excluded = (
         "./bootstrap test",  # It installs packages, and builds.
         *PYTHON_WALK,
+        *MODEL_WALK,
+        "--against main",  # Revisions follows these.
         "torch.profiler",  # It needs the reader's model, so trace.json stands for what it writes.
     )
 
@@ -143,6 +148,11 @@ class ReadmeInPython(Page):
         self.assert_like(sample.text, output)
         self.assertIn("3 results: 3 ok", output)
 
+    def test_model(self) -> None:
+        command, _ = map(self.block, MODEL_WALK)
+        (self.folder / "kernels").symlink_to(ROOT / "kernels")
+        self.assertIn("In operator time, gemv makes", self.shell(command.text))
+
 
 class Nightly(Page):
     page = ROOT / "docs/nightly.md"
@@ -162,6 +172,35 @@ class Nightly(Page):
         self.assert_blames_slowed_case(night.text)
         self.shell(self.block("opbench accept").text)
         self.shell(night.text)
+
+
+class Revisions(Page):
+    page = ROOT / "docs/revisions.md"
+    excluded = ("opbench bisect",)  # It needs a bad commit.
+
+    def commit(self, subject: str) -> None:
+        self.shell(f"git -c user.name=test -c user.email= commit -qam {subject} --allow-empty")
+
+    def test_commands(self) -> None:
+        (kernel,) = (block.text for block in blocks_of(Readme.page) if block.language == "cpp")
+        (self.folder / "mine.cpp").write_text(kernel, encoding="utf-8")
+        (self.folder / "Makefile").write_text(self.block("c++").text, encoding="utf-8")
+        (self.folder / "bench.yaml").write_text("benchmarks: [{ops: relu, inputs: [[64]]}]")
+        (self.folder / "bin").mkdir()
+        (self.folder / "bin/pipx").symlink_to("/bin/true")
+        self.environment["PATH"] += f"{os.pathsep}{self.folder / 'bin'}"
+        self.environment["XDG_CACHE_HOME"] = str(self.folder / "cache")
+        self.shell("git init -qb main && git add mine.cpp Makefile bench.yaml")
+        self.commit("First")
+        self.shell("git tag v1.2")
+        self.commit("Second")
+        self.follow()
+        self.assertIn("opbench passed", self.read("summary.md"))
+
+        (self.folder / "mine.cpp").write_text(kernel.replace(": 0;", ": 1;"), encoding="utf-8")
+        self.commit("Guilty")
+        self.commit("Later")
+        self.assertIn("Guilty", self.shell(self.block("opbench bisect").text))
 
 
 if __name__ == "__main__":

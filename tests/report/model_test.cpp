@@ -220,3 +220,24 @@ TEST_CASE("hot cases are the model only if the cache holds all of their weights"
   for (Result& r : results.results) r.id += "/weights";
   CHECK(says(results, "mine makes the model"));
 }
+
+TEST_CASE("cases that run far slower than in the trace are not the model") {
+  const auto with_trace_of = [](double operator_ns) {
+    Results results = traced("relu/8/f32/cpu/weights", 0.5);
+    for (Result& r : results.results) r.traced->operator_ns = operator_ns;
+    return results;
+  };
+  CHECK(says(with_trace_of(1e6), "mine makes the model"));
+  CHECK(says(with_trace_of(5e5), "mine makes the model"));
+  CHECK(says(with_trace_of(3e5), "mine makes these cases"));
+  CHECK(says(with_trace_of(3e5), "2.2 times as long as in the trace"));
+  CHECK_FALSE(says(with_trace_of(3e5), "A whole step"));
+}
+
+TEST_CASE("a little of another device's trace is not the model") {
+  Results results = traced("relu/8/f32/cpu/weights", 0.5);
+  for (Result& r : results.results) r.traced = Traced{.covered = 0.95};
+  CHECK(says(results, "mine makes the model"));
+  for (Result& r : results.results) r.traced = Traced{.covered = 0.01};
+  CHECK(says(results, "mine makes part of the model"));
+}

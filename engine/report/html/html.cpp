@@ -131,7 +131,7 @@ Json result_json(const Result& r, const Context& context, const ReportOptions& o
   if (r.check && r.check->first_bad) put(json, "mismatch", text(mismatch_text(r)));
   if (!r.rounds.empty()) put(json, "rounds", rounds_json(r.rounds));
   if (options.trends != nullptr) {
-    const auto found = options.trends->series.find({context.machine, r.id, r.backend});
+    const auto found = options.trends->series.find({home_of(r, context), r.id, r.backend});
     if (found != options.trends->series.end()) put(json, "history", trend_json(found->second));
   }
   json["rerun"] = rerun_command(r, context, options);
@@ -229,7 +229,10 @@ void write_html(std::ostream& out, const Results& results, const ReportOptions& 
   sweep["plots"] = plots_json(results);
   const PlacedFindings placed(results);
   const auto finding_json = [](const Finding* one) {
-    return Json{{"kind", name_of(one->kind)}, {"message", text(one->message)}};
+    Json json{{"kind", name_of(one->kind)}, {"message", text(one->message)}};
+    put(json, "commits", text(one->commits));
+    put(json, "bisect", text(one->bisect));
+    return json;
   };
   sweep["otherFindings"] = list_of(placed.others(), finding_json);
   out << html_before_data << '[';

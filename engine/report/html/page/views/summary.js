@@ -19,6 +19,7 @@ function summaryView() {
     countTiles(),
     failures.length > 0 && section('Failures', failureGrid(failures)),
     findingSection(),
+    commitSection(),
     changeSection('Regressions against the baseline', tripped, r => -(r.change.value ?? Infinity)),
     stepped.length > 0 && section('Open regressions in the history', stepGrid(stepped)),
     behind.length > 0 && section('Slower than the first back end', pairedGrid(behind)),
@@ -49,6 +50,19 @@ function findingSection() {
     {title: 'Finding', kind: 'prose', cell: ({message}) => message},
   ];
   return others.length > 0 && section('Why it failed', grid(columns, others, {first: 10}));
+}
+
+/** One command for each range of commits that a finding came with. */
+function commitSection() {
+  const ranges = groupBy(
+    findings.filter(({commits}) => commits),
+    ({commits}) => commits,
+  );
+  const rangeLines = ([commits, [{bisect}]]) => [
+    html('p', 'It came with one of the commits ', html('span.commit', commits), '.'),
+    bisect && command(bisect),
+  ];
+  return ranges.size > 0 && section('Which commit', [...ranges].map(rangeLines));
 }
 
 function failureGrid(failures) {
