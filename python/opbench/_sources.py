@@ -1,69 +1,55 @@
-"""Which files a plugin imports, and how an older build of it gets its own."""
+"""A case's op as a plain PyTorch function, and such a function as a kernel."""
 
 from __future__ import annotations
 
-import importlib.util
-import os
-import sys
-from collections.abc import Sequence
-from importlib.machinery import ModuleSpec
-from types import ModuleType
+from typing import Any
 
-_named: set[str] = set()
+from opbench._counterparts import counterpart, namespace
+from opbench._expressions import lines_of
+from opbench._functions import serve_function
+from opbench._problem import Problem, Setup, TimedCall
 
 
-def _is_ours(name: str) -> bool:
-    return name.partition(".")[0] in ("opbench", "__main__")
+def _is_in_place(problem: Problem) -> bool:
+    return problem.op.endswith("_") and not problem.defined_in
 
 
-def newly_imported() -> list[str]:
-    files = []
-    for name in sys.modules.keys() - _named:
-        _named.add(name)
-        module = sys.modules[name]
-        if issubclass(type(module), ModuleType) and not _is_ours(name):
-            # Any plainer look would make a lazy module load.
-            file = object.__getattribute__(module, "__dict__").get("__file__")
-            if isinstance(file, str) and os.path.isfile(file):
-                files.append(file)
-    return files
+def source_of(problem: Problem) -> str:
+    """Defines a `function` of the problem's `arguments`."""
+    parameters, tensors, lines = [], [], []
+    for i, item in enumerate(problem.arguments([f"x{i}" for i in range(len(problem.inputs))])):
+        parameters.append(item if isinstance(item, str) else f"argument{i}")
+        tensors.append(f"[{', '.join(item)}]" if isinstance(item, list) else str(item))
+        if isinstance(item, list):
+            lines.append(f"{tensors[i]} = {parameters[i]}")
+    if problem.defined_in:
+        lines = [f"return definition({', '.join(parameters)})"]
+    elif problem.op == "fused":
+        lines += lines_of(problem)
+    else:
+        if _is_in_place(problem) and problem.backward:
+            tensors[0] += ".clone()"
+        attributes = dict(problem.attributes)
+        if problem.op == "quantized_linear":
+            attributes["codes"] = problem.inputs[1].dtype
+        if problem.op == "dequantize":  # A tensor of bytes does not say what its nibbles are.
+            attributes |= {"codes": problem.inputs[0].dtype, "dtype": problem.dtype}
+        lines += ["return " + counterpart(problem.op, tensors, attributes, problem.dtype)]
+    return "\n    ".join([f"def function({', '.join(parameters)}):", *lines])
 
 
-class _Relocator:
-    """However an import is found in the working tree, it takes the same file of the other build."""
-
-    def __init__(self, tree: str, build: str) -> None:
-        self._tree = os.path.join(tree, "")
-        self._build = os.path.join(build, "")
-
-    def counterpart(self, path: str) -> str | None:
-        folder, name = os.path.split(os.path.abspath(path))
-        real = os.path.join(os.path.realpath(folder), name, "")
-        if real.startswith(self._build) or not real.startswith(self._tree):
-            return None
-        other = (self._build + real.removeprefix(self._tree)).rstrip("/")
-        return other if os.path.exists(other) else None
-
-    def find_spec(
-        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
-        for finder in sys.meta_path:
-            if finder is self or not hasattr(finder, "find_spec"):
-                continue
-            if spec := finder.find_spec(name, path, target):
-                other = (
-                    spec.has_location and not _is_ours(name) and self.counterpart(spec.origin or "")
-                )
-                return importlib.util.spec_from_file_location(name, other) if other else spec
-        return None
+def function_of(problem: Problem, source: str) -> Any:
+    """Each has a code object of its own, which is where dynamo keeps what it has compiled."""
+    scope = namespace()
+    if problem.defined_in:
+        scope["definition"] = problem.definition()
+    exec(compile(source, f"<{problem.op}>", "exec"), scope)
+    return scope["function"]
 
 
-def relocate_imports() -> None:
-    """An editable install or PYTHONPATH would otherwise give both builds the newer code."""
-    if "OPBENCH_OTHER_BUILD" not in os.environ:
-        return
-    relocator = _Relocator(os.environ["OPBENCH_WORKING_TREE"], os.environ["OPBENCH_OTHER_BUILD"])
-    sys.meta_path.insert(0, relocator)
-    sys.path[:] = [
-        one for entry in sys.path for one in (relocator.counterpart(entry), entry) if one
-    ]
+def serve(function: Any, problem: Problem) -> Setup:
+    if _is_in_place(problem) and not problem.backward:
+        return lambda inputs, _: TimedCall(
+            function, tuple(problem.arguments(inputs)), returns=False
+        )
+    return serve_function(function, problem)

@@ -9,7 +9,7 @@ import os
 import sys
 from typing import Any, Callable
 
-from opbench import _native, _plugins, _results, _sources
+from opbench import _imports, _native, _plugins, _results
 from opbench._arrays import blank_memory, stream, wrap
 from opbench._errors import explain
 from opbench._libraries import configure, use_stream, without_caches
@@ -130,7 +130,7 @@ class Bridge:
 
     @staticmethod
     def sources() -> bytes:
-        return os.fsencode("\n".join(_sources.newly_imported()))
+        return os.fsencode("\n".join(_imports.newly_imported()))
 
     @staticmethod
     def explain(error: BaseException) -> bytes:
@@ -141,5 +141,5 @@ def serve(file: str, module_folder: str) -> None:
     for channel in (3, 4):  # As in protocol.hpp. What the plugin starts must not hold them.
         os.set_inheritable(channel, False)
     sys.argv = [file]
-    _sources.relocate_imports()
+    _imports.relocate_imports()
     _native.serve(module_folder, Bridge(file))
