@@ -22,8 +22,9 @@ Option db_option(Options& options, const char* help) {
 }
 
 std::vector<Option> label_options(Options& options) {
-  return {option("--label", "TEXT", options.label, "The run's name in the history"),
-          option("--commit", "SHA", options.commit, "The commit that was measured [git's HEAD]")};
+  return {
+      option("--label", "TEXT", options.label, "The run's name in the history"),
+      option("--commit", "SHA", options.commit, "The commit that was measured, if not git's HEAD")};
 }
 
 Group history_options(Options& options) {

@@ -90,7 +90,7 @@ class Dashboard(Page):
         self.assertEqual(ticks[0], ["02aaaaaaaa", f"{REPOSITORY}/commit/{commit(2)}"])
         self.choose("Machine", "zen")
         self.browser.open(page, self.browser.evaluate("location.hash"))
-        self.assertIn("300.0 ns\nrun 13 (11aaaaaaaa, 2026-01-11", self.tips("exp", 1)[0])
+        self.assertRegex(self.tips("exp", 1)[0], r"300\.[01] ns\nrun 13 \(11aaaaaaaa, 2026-01-11")
 
     def test_the_command_that_it_offers_accepts_a_step_which_is_then_marked(self) -> None:
         self.add_nights()

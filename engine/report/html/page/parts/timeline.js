@@ -69,7 +69,7 @@ const timelines = {
 
 /** A line stops where its case has no time. */
 function withGaps(points) {
-  return points.map((p, i) => ({...p, starts: !(points[i - 1]?.y > 0)}));
+  return points.map(({x, y}, i) => ({x, y, starts: !(points[i - 1]?.y > 0)}));
 }
 
 /** `along` is a key of `timelines`. `latest` keeps so many of each series' runs. */
