@@ -11,6 +11,13 @@ struct Gpu {
   std::size_t memory_bytes = 0;
   std::size_t cache_bytes = 0;
   Values details{};  ///< The driver, the clocks and so on.
+
+  /// Whether only one process at a time may use it.
+  bool is_exclusive() const {
+    const auto mode = details.find("compute_mode");
+    return mode != details.end() && mode->second == Value(std::string("exclusive"));
+  }
+  bool can_trace() const { return details.contains("tracer") && !is_exclusive(); }
 };
 
 /// For a result's context.

@@ -44,6 +44,7 @@ void conclude_time(Result& result, const Settings& settings) {
   set_flag(result, flag::quick, settings.quick);
   const auto unheld = std::ranges::count_if(runs, [](auto& run) { return run.breakdown.unheld; });
   set_flag(result, flag::unheld, 2 * unheld > std::ssize(runs));
+  set_flag(result, flag::throttled, std::ranges::any_of(result.rounds, is_throttled));
 }
 
 /// A kernel of 20 s cannot have all of its rounds. Two are the fewest that give an interval.

@@ -173,6 +173,10 @@ std::vector<Round> runs_of(std::span<const Round> rounds) {
   std::vector<Round> runs;
   std::ranges::copy_if(rounds.subspan(periodic_from(rounds).value_or(0)), std::back_inserter(runs),
                        [](const Round& round) { return !round.turns_only; });
+  // Two give an interval. With fewer, the low clock is the one that this kernel gets.
+  if (std::ranges::count_if(runs, is_throttled) + 2 <= std::ssize(runs)) {
+    std::erase_if(runs, is_throttled);
+  }
   return runs;
 }
 

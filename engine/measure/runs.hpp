@@ -39,6 +39,8 @@ inline bool is_periodic(std::span<const Round> rounds) { return periodic_from(ro
 /// The rounds that count towards a time.
 std::vector<Round> runs_of(std::span<const Round> rounds);
 
+inline bool is_throttled(const Round& round) { return round.breakdown.throttled; }
+
 /// Per call, slow ones included.
 double whole_time_of(const Round& round);
 

@@ -63,9 +63,12 @@ Breakdown breakdown_of(std::span<const Round> rounds, double time_ns) {
   for (const Phase& phase : all.phases) total += phase.time_ns;
   for (Phase& phase : all.phases) phase.time_ns *= total > 0 ? time_ns / total : 0;
   std::vector<double> host;
+  std::vector<double> clocks;
   for (const Round& round : rounds) {
     if (round.breakdown.host_ns) host.push_back(*round.breakdown.host_ns);
+    if (round.breakdown.clock_mhz > 0) clocks.push_back(round.breakdown.clock_mhz);
   }
+  if (!clocks.empty()) all.clock_mhz = std::round(quantile(clocks, 0.5));
   if (!host.empty()) all.host_ns = quantile(host, undisturbed);
   return all;
 }

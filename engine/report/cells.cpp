@@ -16,6 +16,8 @@ Span rate_cell(const Result& r, double amount) {
   return {with_digits(amount / r.timing->time_ns, 3)};
 }
 
+Span kernel_cell(const Result& r) { return {r.kernel_time_ns ? time_text(*r.kernel_time_ns) : ""}; }
+
 Span host_cell(const Result& r) {
   return {r.timing && r.timing->breakdown.host_ns ? time_text(*r.timing->breakdown.host_ns) : ""};
 }
@@ -57,9 +59,10 @@ struct Figure {
   std::array<int, 3> expendable;  ///< By Arrangement.
 };
 
-constexpr std::array<Figure, 8> figures{{
+constexpr std::array<Figure, 9> figures{{
     {"±", spread_cell, {0, 3, 2}},
     {"host", host_cell, {1, 2, 2}},
+    {"kernels", kernel_cell, {2, 3, 3}},
     {"GB/s", bandwidth_cell, {1, 4, 3}},
     {"GFLOP/s", arithmetic_cell, {1, 1, 1}},
     {"limit", limit_cell, {3, 2, 4}},

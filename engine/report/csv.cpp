@@ -152,6 +152,9 @@ CsvRow row_of(const Result& r, const Context& context, const PlacedFindings::Fin
   for (const Finding* one : findings) reasons.push_back(name_of(one->kind) + ": " + one->message);
   row.text("findings", joined(reasons, " | "));
   row.text("threads", std::to_string(plot::parts_of(r).threads));
+  row.figure("kernel_time_ns", r.kernel_time_ns);
+  const double clock = r.timing ? r.timing->breakdown.clock_mhz : 0;
+  row.figure("sm_clock_mhz", clock > 0 ? std::optional(clock) : std::nullopt);
   for (const auto& [name, title] : axes) {
     const auto found = r.params.find(name);
     row.value(title.c_str(), found == r.params.end() ? nullptr : &found->second);

@@ -139,6 +139,9 @@ std::string_view meaning_of(const std::string& word) {
       {flag::unheld,
        "the kernel waits for the GPU, or launches too much at once to be queued in advance, so the "
        "time includes the GPU's waits for the host."},
+      {flag::throttled,
+       "the GPU ran at under three quarters of its highest clock in some rounds. They are left out "
+       "if two others remain."},
       {flag::incomplete, "the sweep was merged without some of its shards, so it lacks cases."},
       {flag::bimodal,
        "the kernel is slower after some of its preparations than after others. The time is the "

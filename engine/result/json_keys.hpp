@@ -32,6 +32,8 @@ void keys(auto& io, Is<Phase> auto& phase) {
 void keys(auto& io, Is<Breakdown> auto& breakdown) {
   io.sparse("host_time_ns", breakdown.host_ns);
   io.sparse("unheld", breakdown.unheld);
+  io.sparse("sm_clock_mhz", breakdown.clock_mhz, Form::count);
+  io.sparse("throttled", breakdown.throttled);
   io.sparse("phases", breakdown.phases);
 }
 
@@ -163,6 +165,7 @@ void keys(auto& io, Is<Result> auto& result) {
   io.sparse("unchecked_because", result.unchecked_because);
   io.timing(result.timing);  // Its keys are the entry's own.
   io.always("setup_ns", result.setup_ns);
+  io.sparse("kernel_time_ns", result.kernel_time_ns);
   io.sparse("scratch_bytes", result.scratch_bytes);
   io.sparse("allocations", result.allocations);
   io.always("bytes", result.bytes, Form::count);

@@ -29,9 +29,10 @@ inline constexpr const char* periodic = "periodic";  // slow calls recur, so who
 inline constexpr const char* rotated = "rotated";    // repeated input was faster, so inputs rotate
 inline constexpr const char* unfinished = "unfinished";  // the sweep stopped before its last check
 inline constexpr const char* unchecked = "unchecked";    // it has no reference, or no device
-inline constexpr const char* unheld = "unheld";      // the GPU's time includes waiting for the host
-inline constexpr const char* profiled = "profiled";  // one first call, for a profiler
-inline constexpr const char* finite_only = "finite-only";      // wrong on NaN, inf or denormals
+inline constexpr const char* unheld = "unheld";  // the GPU's time includes waiting for the host
+inline constexpr const char* throttled = "throttled";      // the GPU's clock fell in some rounds
+inline constexpr const char* profiled = "profiled";        // one first call, for a profiler
+inline constexpr const char* finite_only = "finite-only";  // wrong on NaN, inf or denormals
 inline constexpr const char* limited_range = "limited-range";  // wrong at extreme magnitudes
 inline constexpr const char* weak = "weak";                    // the bound admits gross errors
 inline constexpr const char* bimodal = "bimodal";  // preparations give the kernel two speeds
@@ -74,6 +75,8 @@ struct Breakdown {
   std::optional<double> host_ns{};  ///< On a GPU: what queueing it cost the host.
   bool unheld = false;              ///< On a GPU: the stream could not be held meanwhile.
   std::vector<Phase> phases{};      ///< In the compile pass.
+  double clock_mhz = 0;             ///< On a GPU: what its multiprocessors ran at; 0 if unknown.
+  bool throttled = false;
 
   bool operator==(const Breakdown&) const = default;
 };
@@ -224,6 +227,7 @@ struct Result {
   std::string successor;
   std::optional<double> break_even_calls;  ///< In the compile pass. May be infinite.
   std::optional<std::int64_t> scratch_bytes;
+  std::optional<double> kernel_time_ns;  ///< On a GPU: a call's, without the gaps between launches.
   std::optional<std::int64_t> allocations;
 };
 

@@ -135,6 +135,11 @@ void CaseRunner::require_room() const {
   const WorkerConfig& config = pool_->config();
   if (method_.on_gpu) {
     const auto mirrors = std::ranges::count(open_, true);
+    if (mirrors > 1 && config.gpu->is_exclusive()) {
+      throw Unsupported(
+          "the GPU is in exclusive-process mode, so back ends cannot take turns on it; run one at "
+          "a time, or have its mode set to default");
+    }
     const double needed =
         static_cast<double>(job_.placement.bytes()) * static_cast<double>(mirrors);
     const auto size = static_cast<double>(config.gpu->memory_bytes);
@@ -167,11 +172,17 @@ void CaseRunner::refresh_workers() {
   }
 }
 
-std::unique_ptr<PreparedKernel> CaseRunner::prepare(std::size_t entry, Worker& worker) {
-  constexpr double cheap_preparation_ns = 1e6;
+Job CaseRunner::job_for(std::size_t entry) const {
   Job job = job_;
   job.knobs = backend(entry).knobs;
   job.kernel_name = planned_->bindings[entry].kernel_name;
+  return job;
+}
+
+std::unique_ptr<PreparedKernel> CaseRunner::prepare(std::size_t entry, Worker& worker) {
+  constexpr double cheap_preparation_ns = 1e6;
+  const Job job = job_for(entry);
+  if (method_.on_gpu) pool_->clear_gpu_for(worker);
   const Worker::Prepared prepared = worker.prepare(job, fixture_->cpus, fixture_->memory->data());
   results_[entry].note = prepared.note;
   // In a worker that lives on, a case could otherwise always get the odd preparations.
@@ -184,11 +195,40 @@ std::unique_ptr<PreparedKernel> CaseRunner::prepare(std::size_t entry, Worker& w
 }
 
 std::unique_ptr<PreparedKernel> CaseRunner::prepare_twin(std::size_t entry) {
+  if (method_.on_gpu && pool_->config().gpu.value().is_exclusive()) return nullptr;
   try {
     return prepare(entry, pool_->twin(backend(entry)));
   } catch (const Fault&) {
     pool_->dismiss_twin(backend(entry));
     return nullptr;  // A GPU may have no room for two, and a plugin may take a lock.
+  }
+}
+
+/// These figures are extras, so nothing that goes wrong here is held against the entry.
+void CaseRunner::trace() {
+  constexpr std::int64_t calls = 15;
+  if (!method_.on_gpu || job_.compile || settings_->quick) return;
+  release();
+  for (std::size_t entry = 0; entry < results_.size(); ++entry) {
+    if (!open_[entry] || !pool_->can_trace(backend(entry))) continue;
+    Job job = job_for(entry);
+    job.traced = true;
+    job.placement = place_apart(work_.signature, work_.flags);
+    job.placement.cools = job_.placement.cools;
+    try {
+      Fixture fixture(work_, job, *pool_, seed_, round_);
+      Worker& worker = pool_->tracer(backend(entry));
+      worker.prepare(job, fixture.cpus, fixture.memory->data());
+      fixture.buffers.setup(worker);
+      const std::vector<double> figures = fixture.buffers.call(worker, {.batches = {calls}});
+      worker.release();
+      if (figures.at(0) > 0) results_[entry].kernel_time_ns = figures[0];
+      results_[entry].scratch_bytes = static_cast<std::int64_t>(figures.at(1));
+    } catch (const Fault&) {
+      pool_->dismiss_tracer(backend(entry));
+    } catch (const std::system_error&) {
+      pool_->dismiss_tracer(backend(entry));
+    }
   }
 }
 

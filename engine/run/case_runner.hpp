@@ -53,6 +53,8 @@ class CaseRunner {
   void for_each_kernel_on(Placement placement, const KernelStep& step);
   /// In a second worker. Null if that cannot be.
   std::unique_ptr<PreparedKernel> prepare_twin(std::size_t entry);
+  /// Reads each entry's kernel time and device memory from the GPU's records, where that can be.
+  void trace();
   /// From now on, calls rotate through many inputs.
   void rotate_inputs();
   /// Replaces the workers in which memory kept from earlier cases would hide what this one needs.
@@ -94,6 +96,7 @@ class CaseRunner {
   void place_buffers();
   void require_room() const;
   void build_fixture();
+  Job job_for(std::size_t entry) const;
   std::unique_ptr<PreparedKernel> prepare(std::size_t entry, Worker& worker);
   Fault diagnosed(std::size_t entry, Fault fault);
   void fail(std::size_t entry, const Fault& fault);

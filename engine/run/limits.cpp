@@ -116,7 +116,8 @@ double run_probe(WorkerPool& pool, const Probe& probe, std::size_t round) {
   const auto memory = pool.fresh_memory(job);
   std::memset(memory->data(), 0x3c, job.placement.bytes());  // Some CPUs skip stores of zeros.
   double best_ns = INFINITY;
-  Worker& worker = pool.probe_worker();
+  Worker& worker = pool.probe_worker(probe.device);
+  if (probe.device != cpu) pool.clear_gpu_for(worker);
   for (const std::string& kernel : kernels_for(probe)) {
     job.signature.op = kernel;
     worker.prepare(job, cpus, memory->data());

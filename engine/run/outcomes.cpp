@@ -48,6 +48,7 @@ void CaseRunner::fail(std::size_t entry, const Fault& fault) {
   result.ratio.reset();
   result.fraction_of_limit.reset();
   result.scratch_bytes.reset();
+  result.kernel_time_ns.reset();
   result.allocations.reset();
   result.setup_ns = 0;
   // Whatever went wrong may have left the process in any state.

@@ -24,7 +24,7 @@ constexpr double suspects_gap = 0.5;  // Of `--spread`.
 
 /// What an entry asks of its worker, so that its rounds don't share their luck.
 Renewal renewal_for(const Result& result, bool gates_pairs) {
-  if (result.rounds.empty()) return Renewal::now_and_then;
+  if (result.rounds.empty() || result.device != cpu) return Renewal::now_and_then;
   const bool near = result.ratio && may_be_luck(*result.ratio);
   // Even a dear worker gives way to three more before the first look, and to one after each look.
   const std::size_t rounds = result.rounds.size();
@@ -222,6 +222,7 @@ class Sweep {
     const bool is_first = runner.round() == 0;
     const RaceSearch races = RaceSearch().within(settings_.budget, plan_->cases.size());
     const Seconds one_check = is_first ? check_before_timing(runner, races) : Seconds();
+    if (is_first) runner.trace();
     const Seconds first_checks = wall_time() - start;
     const Seconds measuring = measure_round(runner, [&] { return sweep_time(); });
     const Outlook outlook = conclude(results, plan_->comparisons, runner.settings());

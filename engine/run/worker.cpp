@@ -154,6 +154,10 @@ Worker::Prepared Worker::prepare(const Job& job, std::span<const int> cpus,
   memory_ = memory;
   stays_running_ = job.checking && job.signature.threads == 1;
   mirrored_ = !job.device_module.empty();
+  if (mirrored_ && !std::exchange(has_opened_gpu_, true)) {
+    firsts_ = {Request::Kind::prepare, Request::Kind::call};
+    settled_bytes_.reset();
+  }
   shared_bytes_ = static_cast<double>(job.placement.bytes());
   Reply reply = ask({Request::Kind::prepare, job}, "while preparing");
   has_setup_ = reply.has_setup;
@@ -190,6 +194,7 @@ void Worker::release() {
   ask({Request::Kind::release}, "while releasing its state");
   constexpr std::int64_t trifle = 1024;
   keeps_memory_ = keeps_memory_ || usage_.held_bytes > trifle;
+  if (has_opened_gpu_ && !settled_bytes_) settled_bytes_ = private_bytes();
 }
 
 Reply Worker::ask(const Request& request, const char* doing) {

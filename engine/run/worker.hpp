@@ -89,12 +89,15 @@ class Worker final : public Caller {
   bool keeps_memory() const { return keeps_memory_; }
   /// Whether it failed to answer the last request.
   bool is_busy() const { return running_; }
-  /// What it took to start and to load its module. Python may do most of that in its first case.
+  /// What it took to start and to load its module. Python and CUDA do most of that in a first case.
   Seconds start_cost() const { return start_cost_; }
   Seconds age() const { return wall_time() - born_; }
   /// Notes that it times this case. Returns whether it has before.
   bool has_timed(const Case& c) { return !timed_.insert(&c).second; }
   double private_bytes() const;
+  /// On a GPU, since its first case: NVIDIA's libraries alone may take gigabytes.
+  double grown_bytes() const { return private_bytes() - settled_bytes_.value_or(0); }
+  bool has_opened_gpu() const { return has_opened_gpu_; }
   /// The end of what it has printed since `prepare`.
   const std::string& output() const { return output_; }
 
@@ -115,6 +118,8 @@ class Worker final : public Caller {
   bool loaded_ = false;
   std::set<Request::Kind> firsts_;  ///< The requests whose first counts towards the start.
   bool mirrored_ = false;
+  bool has_opened_gpu_ = false;
+  std::optional<double> settled_bytes_;
   bool has_setup_ = false;
   bool running_ = false;
   bool stays_running_ = false;  ///< Nothing is timed, and it needs no threads that might spin.

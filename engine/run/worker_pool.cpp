@@ -29,7 +29,7 @@ std::string hash_of_file(const std::filesystem::path& file) {
   return fmt::format("{:016x}", mix(hash, 0));
 }
 
-Worker& WorkerPool::start(const BoundBackend& backend, bool twin) {
+Worker& WorkerPool::start(const BoundBackend& backend, Role role) {
   // The rounds would otherwise be of two builds.
   const std::filesystem::path& path = backend.file.path;
   std::error_code missing;
@@ -38,28 +38,54 @@ Worker& WorkerPool::start(const BoundBackend& backend, bool twin) {
     throw Fault(Status::failed,
                 fmt::format("{} changed during the sweep; run it again", path.string()));
   }
-  const Key key = key_of(backend, twin);
+  const Key key = key_of(backend, role);
   if (const auto old = workers_.find(key); old != workers_.end()) {
     // What a kernel leaked must not count against a later case.
     Worker& worker = *old->second.worker;
-    if (worker.private_bytes() <= std::min(config_->memory_limit / 4, 1e9)) return worker;
+    if (worker.grown_bytes() <= std::min(config_->memory_limit / 4, 1e9)) return worker;
   }
   auto spare = config_->spares.extract(backend.file);
   Slot slot{spare ? std::move(spare.mapped()) : std::make_unique<Worker>(*config_, backend.file)};
   return *workers_.insert_or_assign(key, std::move(slot)).first->second.worker;
 }
 
-Worker& WorkerPool::worker(const BoundBackend& backend) { return start(backend, false); }
+Worker& WorkerPool::worker(const BoundBackend& backend) { return start(backend, Role::own); }
 
-Worker& WorkerPool::twin(const BoundBackend& backend) { return start(backend, true); }
+Worker& WorkerPool::twin(const BoundBackend& backend) { return start(backend, Role::twin); }
 
 void WorkerPool::dismiss_twin(const BoundBackend& backend) {
-  workers_.erase(key_of(backend, true));
+  workers_.erase(key_of(backend, Role::twin));
 }
 
-Worker& WorkerPool::probe_worker() {
+Worker& WorkerPool::tracer(const BoundBackend& backend) { return start(backend, Role::tracer); }
+
+void WorkerPool::dismiss_tracer(const BoundBackend& backend) {
+  workers_.erase(key_of(backend, Role::tracer));
+  ++failed_traces_[backend.label];
+}
+
+bool WorkerPool::can_trace(const BoundBackend& backend) const {
+  constexpr int most_failures = 3;
+  const auto failed = failed_traces_.find(backend.label);
+  return config_->gpu && config_->gpu->can_trace() &&
+         (failed == failed_traces_.end() || failed->second < most_failures);
+}
+
+void WorkerPool::clear_gpu_for(const Worker& worker) {
+  if (!config_->gpu || !config_->gpu->is_exclusive()) return;
+  std::erase_if(workers_, [&](const auto& other) {
+    return other.second.worker.get() != &worker && other.second.worker->has_opened_gpu();
+  });
+}
+
+Worker& WorkerPool::probe_worker(Device device) {
+  for (const auto& [key, slot] : workers_) {
+    const auto& [label, module, role] = key;
+    const bool is_plain = role == Role::own && !module.is_python();
+    if (device != cpu && is_plain && slot.worker->has_opened_gpu()) return *slot.worker;
+  }
   const ModuleFile file{level_folder(config_->module_folder) / "internal" / "probe.so"};
-  Slot& slot = workers_[{"", file, false}];
+  Slot& slot = workers_[{"", file, Role::own}];
   if (!slot.worker) slot.worker = std::make_unique<Worker>(*config_, file);
   return *slot.worker;
 }
@@ -70,8 +96,8 @@ Evaluator& WorkerPool::evaluator(const ModuleFile& file) {
 
 std::string WorkerPool::dismiss(const BoundBackend& backend) {
   std::string output;
-  for (const bool twin : {false, true}) {
-    if (const auto node = workers_.extract(key_of(backend, twin))) {
+  for (const Role role : {Role::own, Role::twin}) {
+    if (const auto node = workers_.extract(key_of(backend, role))) {
       output += node.mapped().worker->output();
     }
   }
@@ -82,13 +108,17 @@ void WorkerPool::dismiss_if_it_keeps_memory(const BoundBackend& backend) {
   const auto found = workers_.find(key_of(backend));
   if (found == workers_.end()) return;
   const Worker& worker = *found->second.worker;
-  if (worker.keeps_memory() && worker.start_cost() < cheap_start) dismiss(backend);
+  if (worker.keeps_memory() && worker.start_cost() < cheap_start && !worker.has_opened_gpu()) {
+    dismiss(backend);
+  }
 }
 
 void WorkerPool::renew(const BoundBackend& backend, Renewal renewal) {
   const auto found = workers_.find(key_of(backend));
   if (found == workers_.end()) return;
   auto& [worker, cycles] = found->second;
+  // Where the host's code lies changes no time on a GPU, and CUDA takes a second to start.
+  if (worker->has_opened_gpu() && renewal != Renewal::each_cycle) return;
   const bool due = ++cycles >= cycles_a_worker || renewal != Renewal::now_and_then;
   const bool affordable = renewal == Renewal::each_cycle ||
                           worker->start_cost() < std::max(cheap_start, start_share * worker->age());

@@ -38,7 +38,15 @@ class WorkerPool {
   /// A second worker for the back end.
   Worker& twin(const BoundBackend& backend);
   void dismiss_twin(const BoundBackend& backend);
-  Worker& probe_worker();
+  /// One for the back end that reads the GPU's records, and times nothing.
+  Worker& tracer(const BoundBackend& backend);
+  /// After a few of these, the back end is not traced again.
+  void dismiss_tracer(const BoundBackend& backend);
+  bool can_trace(const BoundBackend& backend) const;
+  /// For a GPU, one that has opened it already, if there is one.
+  Worker& probe_worker(Device device);
+  /// If the GPU admits one process at a time, ends any other that has opened it.
+  void clear_gpu_for(const Worker& worker);
   /// One for each module, which lives as long as the pool.
   Evaluator& evaluator(const ModuleFile& file);
   /// Ends the back end's worker and its twin, and returns the last of what they printed.
@@ -61,17 +69,19 @@ class WorkerPool {
     int cycles = 0;
   };
 
-  /// A back end, which may have several modules, or its twin.
-  using Key = std::tuple<std::string, ModuleFile, bool>;
+  enum class Role : std::uint8_t { own, twin, tracer };
+  /// A back end may have several modules.
+  using Key = std::tuple<std::string, ModuleFile, Role>;
 
-  static Key key_of(const BoundBackend& backend, bool twin = false) {
-    return {backend.label, backend.file, twin};
+  static Key key_of(const BoundBackend& backend, Role role = Role::own) {
+    return {backend.label, backend.file, role};
   }
-  Worker& start(const BoundBackend& backend, bool twin);
+  Worker& start(const BoundBackend& backend, Role role);
   void start_spares(const BoundBackend& backend);
 
   const WorkerConfig* config_;
   std::map<Key, Slot> workers_;
+  std::map<std::string, int> failed_traces_;  ///< By back end.
   std::map<ModuleFile, Evaluator> evaluators_;
 };
 

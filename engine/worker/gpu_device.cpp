@@ -39,6 +39,10 @@ Gpu find_gpu(const opbench_device& table, int ordinal) {
 
 GpuDevice::GpuDevice(const opbench_device& table, int ordinal) : table_(&table) {
   ask(&opbench_device::open, ordinal, &stream_);
+  Values details = find_gpu(table, ordinal).details;
+  if (const auto* clock = std::get_if<std::int64_t>(&details["clock_mhz"])) {
+    highest_mhz_ = static_cast<double>(*clock);
+  }
 }
 
 void GpuDevice::require(opbench_status status, const opbench_message& message) {

@@ -55,6 +55,9 @@ class GpuDevice {
   /// What two marks read with nothing between them. Uses marks, so none may be waiting.
   double mark_cost();
 
+  /// nvbench's rule: under three quarters of the highest clock.
+  bool is_throttled(double clock_mhz) const { return clock_mhz < 0.75 * highest_mhz_; }
+
   static void require(opbench_status status, const opbench_message& message);
 
  private:
@@ -64,6 +67,7 @@ class GpuDevice {
   const opbench_device* table_;
   void* stream_ = nullptr;
   std::optional<double> mark_ns_;
+  double highest_mhz_ = 0;
 };
 
 }  // namespace opbench::engine

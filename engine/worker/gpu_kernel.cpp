@@ -1,6 +1,8 @@
 #include "engine/worker/gpu_kernel.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 #include "engine/measure/statistics.hpp"
 
@@ -11,6 +13,8 @@ constexpr std::size_t most_waiting_laps = 4096;
 constexpr std::size_t most_graphs = 64;
 /// Once the stream's queue is full, the host's calls wait for the device. Early laps never do.
 constexpr double unblocked = 0.1;
+/// Before Hopper, a GPU's own clock moves in steps of a microsecond.
+constexpr double least_stamped_ns = 100e3;
 
 }  // namespace
 
@@ -20,9 +24,10 @@ GpuKernel::GpuKernel(const opbench_module& module, const Job& job, std::byte* me
       Kernel(module, job, memory, mirror(), gpu.stream()),
       graph_(job.graph && !job.compile),
       profile_(job.profile),
+      traced_(job.traced),
       cold_(job.placement.cools && !profile_),
       holds_(!synchronises() && !profile_ && !job.compile),
-      mark_ns_(profile_ || job.compile ? 0 : gpu.mark_cost()) {
+      mark_ns_(profile_ || traced_ || job.compile ? 0 : gpu.mark_cost()) {
   gpu.finish();
   if (graph_ && synchronises()) {
     throw Fault(Status::skipped, "the kernel waits for its stream, so it cannot be a graph");
@@ -101,6 +106,7 @@ bool GpuKernel::queue_lap(const Lap& lap) {
   if (laps_.size() == most_waiting_laps || graphs_.size() == most_graphs) drain();
   // A first call loads code and allocates, and so waits for the device.
   void* graph = graph_ && warm_ ? graph_of(lap.calls) : nullptr;
+  if (warm_ && !std::exchange(stamped_, true)) device().ask(&opbench_device::stamp, 0);
   restore(lap.calls);
   if (cold_) device().ask(&opbench_device::cool);
   double host_ns = 0;
@@ -140,6 +146,7 @@ void GpuKernel::hold_less(std::size_t calls) {
 }
 
 void GpuKernel::drain() {
+  if (stamped_) device().ask(&opbench_device::stamp, 1);
   for (std::size_t i = 0; i < laps_.size(); ++i) {
     double elapsed = 0;
     device().ask(&opbench_device::elapsed, 2 * i, (2 * i) + 1, &elapsed);
@@ -148,6 +155,13 @@ void GpuKernel::drain() {
   }
   laps_.clear();
   device().finish();
+  if (std::exchange(stamped_, false)) {
+    double cycles = 0;
+    double nanoseconds = 0;
+    device().ask(&opbench_device::cycles, &cycles, &nanoseconds);
+    cycles_ += cycles;
+    stamped_ns_ += nanoseconds;
+  }
   // Captured anew for each request, since `setup` and a generator's state change what is launched.
   graphs_.clear();
 }
@@ -156,6 +170,7 @@ std::vector<double> GpuKernel::time(const Calls& calls) {
   const std::size_t batches = calls.batches.size();
   laps_.clear();
   host_ns_.clear();
+  cycles_ = stamped_ns_ = 0;
   elapsed_ns_.assign(batches, 0);
   std::vector<Poke> pokes = calls.pokes;
   for (std::size_t batch = 0; batch < batches; ++batch) {
@@ -170,14 +185,42 @@ std::vector<double> GpuKernel::time(const Calls& calls) {
   }
   drain();
   if (!host_ns_.empty()) {
-    set_breakdown({.host_ns = quantile(host_ns_, unblocked), .unheld = !holds_ && !profile_});
+    Breakdown known{.host_ns = quantile(host_ns_, unblocked), .unheld = !holds_ && !profile_};
+    if (stamped_ns_ >= least_stamped_ns) {
+      known.clock_mhz = std::round(1000 * cycles_ / stamped_ns_);
+      known.throttled = device().is_throttled(known.clock_mhz);
+    }
+    set_breakdown(std::move(known));
   }
   if (calls.collect) elapsed_ns_.push_back(time_collect(std::move(pokes)));
   return elapsed_ns_;
 }
 
+/// Each call is read alone, so that neither restoring nor cooling counts. The first loads code.
+std::vector<double> GpuKernel::trace(std::int64_t most_calls) {
+  constexpr double enough_ns = 20e6;
+  opbench_activity activity{};
+  const auto read = [&] {
+    device().finish();
+    device().ask(&opbench_device::read_trace, &activity);
+    return activity.busy_ns;
+  };
+  std::vector<double> busy_ns;
+  double total_ns = 0;
+  for (std::int64_t call = 0; call <= most_calls && total_ns < enough_ns; ++call, beat()) {
+    restore(1);
+    if (cold_) device().ask(&opbench_device::cool);
+    read();
+    run(next_, 1);
+    if (const double ns = read(); call > 0) total_ns += busy_ns.emplace_back(ns);
+  }
+  const std::int64_t beyond = activity.peak_bytes - static_cast<std::int64_t>(placement().bytes());
+  return {quantile(busy_ns, 0.5), static_cast<double>(std::max<std::int64_t>(beyond, 0))};
+}
+
 std::vector<double> GpuKernel::call(const Calls& calls) {
   next_ = calls.first % placement().sets;
+  if (traced_) return trace(calls.batches.at(0));
   switch (calls.watch) {
     case Calls::Watch::start: watch_start(); return {0};
     case Calls::Watch::end: watch_end(); return {0};

@@ -41,6 +41,7 @@ class GpuKernel final : private Mirror, public Kernel {
   void hold_less(std::size_t calls);
   void drain();
   std::vector<double> time(const Calls& calls);
+  std::vector<double> trace(std::int64_t most_calls);
 
   // streams.cpp
   std::vector<opbench_transfer> output_windows() const;
@@ -50,6 +51,7 @@ class GpuKernel final : private Mirror, public Kernel {
   std::vector<Extent> outputs_;  ///< Within a set.
   bool graph_;
   bool profile_;
+  bool traced_;
   bool cold_;
   bool holds_;
   double mark_ns_;
@@ -63,6 +65,9 @@ class GpuKernel final : private Mirror, public Kernel {
   std::map<std::pair<std::size_t, std::size_t>, Graph> graphs_;  ///< By first set and calls.
   std::vector<double> elapsed_ns_;
   std::vector<double> host_ns_;  ///< Per call, for each lap.
+  bool stamped_ = false;         ///< The waiting laps follow a stamp.
+  double cycles_ = 0;
+  double stamped_ns_ = 0;
 };
 
 }  // namespace opbench::engine

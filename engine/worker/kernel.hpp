@@ -27,6 +27,8 @@ struct Job {
   bool checking = false;     ///< Nothing is timed, so the memory past the buffers is fenced off.
   std::string definition{};  ///< The file that defines the op, if that is a Python one.
   Evaluation evaluation{};   ///< If the op's function is to run, and no kernel.
+  /// A GPU's own records are read. Any calls then give one's time there, and the scratch bytes.
+  bool traced = false;
 };
 
 /// The least time between two readings of the clock, in nanoseconds.

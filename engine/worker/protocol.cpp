@@ -27,7 +27,7 @@ auto fields(T& x) {
   } else if constexpr (std::is_same_v<U, Job>) {
     return std::tie(x.signature, x.placement, x.knobs, x.seed, x.kernel_name, x.compile, x.ordinal,
                     x.device_module, x.graph, x.profile, x.probe, x.checking, x.definition,
-                    x.evaluation);
+                    x.evaluation, x.traced);
   } else if constexpr (std::is_same_v<U, Evaluation>) {
     return std::tie(x.precision, x.seed, x.arbitrary_values, x.heap_fill);
   } else if constexpr (std::is_same_v<U, Poke>) {
@@ -159,11 +159,12 @@ bool send(int socket, const Request& request) {
 bool send(int socket, const Reply& reply) {
   const Breakdown& breakdown = reply.breakdown;
   return send_wire(
-      socket, Wire::array({reply.status, reply.text, reply.elapsed_ns,
-                           reply.manifest ? Wire(*reply.manifest) : Wire(),
-                           breakdown.host_ns ? Wire(*breakdown.host_ns) : Wire(), breakdown.unheld,
-                           breakdown.phases, reply.survey, reply.has_setup, reply.usage,
-                           reply.results, reply.functions, reply.files}));
+      socket,
+      Wire::array({reply.status, reply.text, reply.elapsed_ns,
+                   reply.manifest ? Wire(*reply.manifest) : Wire(),
+                   breakdown.host_ns ? Wire(*breakdown.host_ns) : Wire(), breakdown.unheld,
+                   breakdown.phases, reply.survey, reply.has_setup, reply.usage, reply.results,
+                   reply.functions, reply.files, breakdown.clock_mhz, breakdown.throttled}));
 }
 
 std::optional<Request> receive_request(int socket) {
@@ -194,6 +195,8 @@ std::optional<Reply> receive_reply(int socket) {
     wire.at(10).get_to(reply.results);
     wire.at(11).get_to(reply.functions);
     wire.at(12).get_to(reply.files);
+    wire.at(13).get_to(reply.breakdown.clock_mhz);
+    wire.at(14).get_to(reply.breakdown.throttled);
   });
 }
 

@@ -76,6 +76,7 @@ class Server {
       if (table == nullptr) throw Fault(Status::failed, job.device_module + " has no device table");
       probes_.emplace(device_.emplace(*table, job.ordinal));
     }
+    if (job.traced) device_->ask(&opbench_device::start_trace);
     return std::make_unique<GpuKernel>(job.probe ? probes_->module() : module, job, memory_->data(),
                                        *device_);
   }

@@ -17,8 +17,6 @@ void launch(const opbench::Call& call, std::size_t value) {
   const auto blocks = static_cast<unsigned>((out.size() + threads - 1) / threads);
   where_positive<<<blocks, threads, 0, static_cast<cudaStream_t>(call.stream())>>>(
       call.input<float>(0).data(), call.input<float>(value).data(), out.data(), out.size());
-  const cudaError_t status = cudaGetLastError();
-  if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // The timer and the checker on a fake GPU, whose clock makes every time exact.
 #include <nlohmann/json.hpp>
 
+#include "engine/measure/runs.hpp"
 #include "engine/worker/gpu_kernel.hpp"
 #include "tests/device/fake_gpu.hpp"
 #include "tests/device/rig.hpp"
@@ -116,6 +117,47 @@ TEST_CASE("a GPU case has its device time, host time, limit and context") {
   CHECK(context.gpu.at("driver") == Value(std::string("1.2")));
   CHECK(context.gpu.at("ordinal") == Value(std::int64_t{1}));
   CHECK_THAT(squeezed(run.out), ContainsSubstring("time ± host"));
+}
+
+TEST_CASE("a GPU's own records give the kernels' time, their memory and the clock") {
+  const Sweep run = fake_sweep(tricks("honest, borrows, waits, throttles"),
+                               "--spread 0 --rounds 2 --min-time 1ms");
+  const Result& honest = of_trick(run, "honest");
+  CHECK(honest.kernel_time_ns == 2000);
+  CHECK(honest.scratch_bytes == 0);
+  CHECK(honest.timing.value().breakdown.clock_mhz == 1800);
+  CHECK_FALSE(honest.flags.contains(flag::throttled));
+  CHECK(of_trick(run, "borrows").scratch_bytes == 12345);
+  CHECK(of_trick(run, "waits").kernel_time_ns == 2000);
+  CHECK(time_of(of_trick(run, "waits")) > FakeGpu::launch_ns);
+  CHECK(of_trick(run, "throttles").flags.contains(flag::throttled));
+  CHECK(of_trick(run, "throttles").timing.value().breakdown.clock_mhz == 1000);
+}
+
+TEST_CASE("throttled rounds are left out while two others remain") {
+  Round slow;
+  slow.breakdown.throttled = true;
+  CHECK(runs_of(std::vector{slow, Round(), slow, Round()}).size() == 2);
+  CHECK(runs_of(std::vector{slow, Round(), slow}).size() == 3);
+}
+
+TEST_CASE("a back end opens the GPU once to time and once to trace, whatever the rounds") {
+  const Folder folder;
+  fake_sweep("- {ops: neg, inputs: [[N]], grid: {N: [8, 9, 10]}, devices: cuda}\n",
+             "--spread 0 --rounds 20 --min-time 1ms", "FAKE_GPU_LOG=" + word(folder / "log"));
+  CHECK(std::filesystem::file_size(folder / "log") == 2);
+}
+
+TEST_CASE("a GPU that admits one process serves one back end at a time") {
+  const Folder folder;
+  const Sweep run = fake_sweep(
+      tricks("honest", "[[8]]") + tricks("borrows", "[[9]]") + tricks("honest, borrows", "[[10]]"),
+      in_two_rounds, "FAKE_GPU_EXCLUSIVE=" + word(folder / "lock"));
+  for (const std::size_t alone : {0, 1}) {
+    CHECK(time_of(run.stored.results.at(alone)) == 2000);
+    CHECK(run.stored.results.at(alone).fraction_of_limit);
+  }
+  CHECK_THAT(run.stored.results.at(2).reason, ContainsSubstring("exclusive-process mode"));
 }
 
 TEST_CASE("a plugin gets the cuda module's stream, and is paired with it") {

@@ -2,7 +2,9 @@
 // touch, and clocks that only launches and work advance.
 #include "tests/device/fake_gpu.hpp"
 
+#include <fcntl.h>
 #include <opbench/device.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -10,6 +12,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
 #include <map>
 #include <memory>
 #include <opbench/detail/guard.hpp>
@@ -33,7 +36,14 @@ using Graph = std::vector<Work>;
 
 struct Simulation final : FakeGpu {
   void launch(Stream stream, double ns, std::function<void()> effect) override {
-    queue(stream, {std::exchange(cold, false) ? ns * cold_factor : ns, std::move(effect)});
+    if (std::exchange(cold, false)) ns *= cold_factor;
+    activity.busy_ns += ns;
+    queue(stream, {ns, std::move(effect)});
+  }
+
+  void borrow(std::size_t bytes) override {
+    for (const auto& block : asked) bytes += block.second;
+    activity.peak_bytes = std::max(activity.peak_bytes, static_cast<std::int64_t>(bytes));
   }
 
   void wait(Stream stream) override {
@@ -113,6 +123,10 @@ struct Simulation final : FakeGpu {
   std::unique_ptr<Graph> captured;
   std::map<std::size_t, double> marks;
   std::map<std::byte*, std::size_t> blocks;
+  std::map<void*, std::size_t> asked;  ///< The blocks since the trace started, unrounded.
+  opbench_activity activity{};
+  bool traced = false;
+  std::array<double, 2> stamps{};
   bool cold = false;
   std::string error;
 };
@@ -123,31 +137,49 @@ constexpr auto given = FakeGpu::Stream::given;
 using detail::guard;
 
 opbench_status describe(std::int32_t ordinal, opbench_device_info* info, opbench_message* message) {
-  static const opbench_value driver{"driver", OPBENCH_VALUE_TEXT, 0, 0, nullptr, 0, "1.2"};
+  const auto text = [](const char* name, const char* value) {
+    return opbench_value{name, OPBENCH_VALUE_TEXT, 0, 0, nullptr, 0, value};
+  };
+  static const std::array details{
+      text("driver", "1.2"), text("tracer", "fake"),
+      text("compute_mode", std::getenv("FAKE_GPU_EXCLUSIVE") != nullptr ? "exclusive" : "default"),
+      opbench_value{"clock_mhz", OPBENCH_VALUE_INTEGER, std::int64_t{2000}, 0, nullptr, 0,
+                    nullptr}};
   return guard(message, [&] {
     if (std::getenv("FAKE_GPU_ABSENT") != nullptr) throw Unsupported("there is no driver");
     if (ordinal > 1) throw Unsupported("there are only 2 GPUs");
-    *info = {ordinal == 0 ? "Fake Zero" : "Fake One", memory_bytes, cache_bytes, &driver, 1};
+    *info = {ordinal == 0 ? "Fake Zero" : "Fake One", memory_bytes, cache_bytes, details.data(),
+             details.size()};
   });
 }
 
-opbench_status open_stream(std::int32_t /*ordinal*/, void** stream, opbench_message* /*message*/) {
+/// FAKE_GPU_EXCLUSIVE names a file to lock, and FAKE_GPU_LOG one that gets a line each time.
+opbench_status open_stream(std::int32_t /*ordinal*/, void** stream, opbench_message* message) {
   *stream = static_cast<FakeGpu*>(&gpu);
-  return OPBENCH_OK;
+  return guard(message, [] {
+    if (const char* log = std::getenv("FAKE_GPU_LOG")) std::ofstream(log, std::ios::app) << '\n';
+    const char* lock = std::getenv("FAKE_GPU_EXCLUSIVE");
+    if (lock != nullptr && flock(creat(lock, 0600), LOCK_EX | LOCK_NB) != 0) {
+      throw std::runtime_error("the device is busy or unavailable");
+    }
+  });
 }
 
 opbench_status allocate(std::size_t bytes, void** memory, opbench_message* message) {
   constexpr std::size_t page = 65536;
   return guard(message, [&] {
     if (bytes > free_bytes) throw Unsupported("out of memory");
-    bytes = (bytes + page - 1) / page * page;
+    gpu.borrow(bytes);
+    const std::size_t asked = std::exchange(bytes, (bytes + page - 1) / page * page);
     *memory = mmap(nullptr, 2 * bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     mprotect(*memory, bytes, PROT_NONE);
     gpu.blocks[static_cast<std::byte*>(*memory)] = bytes;
+    gpu.asked[*memory] = asked;
   });
 }
 
 void deallocate(void* memory) {
+  gpu.asked.erase(memory);
   munmap(memory, 2 * gpu.blocks.extract(static_cast<std::byte*>(memory)).mapped());
 }
 
@@ -177,6 +209,7 @@ opbench_status cool(opbench_message* message) {
 
 opbench_status mark(std::size_t number, opbench_message* message) {
   return guard(message, [&] {
+    if (gpu.traced) throw std::logic_error("a process that traces may time nothing");
     gpu.queue(given, {FakeGpu::mark_ns, [=] { gpu.marks[number] = gpu.device_ns; }});
   });
 }
@@ -195,6 +228,30 @@ opbench_status finish(opbench_message* message) {
     gpu.wait(given);
     gpu.wait(FakeGpu::Stream::other);
   });
+}
+
+opbench_status stamp(std::size_t end, opbench_message* message) {
+  return guard(message,
+               [&] { gpu.queue(given, {0, [=] { gpu.stamps.at(end) = gpu.device_ns; }}); });
+}
+
+opbench_status cycles(double* counted, double* nanoseconds, opbench_message* /*message*/) {
+  *nanoseconds = gpu.stamps[1] - gpu.stamps[0];
+  *counted = *nanoseconds * gpu.clock_mhz / 1000;
+  return OPBENCH_OK;
+}
+
+opbench_status start_trace(opbench_message* /*message*/) {
+  gpu.traced = true;
+  gpu.activity = {};
+  gpu.asked.clear();
+  return OPBENCH_OK;
+}
+
+opbench_status read_trace(opbench_activity* activity, opbench_message* /*message*/) {
+  *activity = gpu.activity;
+  gpu.activity.busy_ns = 0;
+  return OPBENCH_OK;
 }
 
 opbench_status hold(double patience_ns, opbench_message* message) {
@@ -265,6 +322,8 @@ extern "C" const opbench_device* opbench_device_entry() {
                                     .mark = mark,
                                     .elapsed = elapsed,
                                     .finish = finish,
+                                    .stamp = stamp,
+                                    .cycles = cycles,
                                     .hold = hold,
                                     .resume = resume,
                                     .begin_capture = begin_capture,
@@ -272,6 +331,8 @@ extern "C" const opbench_device* opbench_device_entry() {
                                     .replay = replay,
                                     .discard = discard,
                                     .compute = compute,
-                                    .profile = profile};
+                                    .profile = profile,
+                                    .start_trace = start_trace,
+                                    .read_trace = read_trace};
   return &table;
 }

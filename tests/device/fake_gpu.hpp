@@ -23,7 +23,10 @@ class FakeGpu {
   virtual void wait(Stream stream) = 0;
   /// For effects: where the host can reach device memory. Throws for any other address.
   virtual void* reach(const void* device_address) = 0;
+  /// Allocates device memory, and frees it again.
+  virtual void borrow(std::size_t bytes) = 0;
 
+  double clock_mhz = 1800;  ///< The highest is 2,000.
   std::size_t transferred_bytes = 0;
   std::size_t waits = 0;
   std::size_t holds_given_up = 0;

@@ -57,6 +57,8 @@ class Neg : Trick {
     constexpr int late = 6;  // Past the calls of the first check.
     FakeGpu& gpu = gpu_of(call);
     const bool is_late = ++calls_ > late;
+    if (is("borrows")) gpu.borrow(12345);
+    if (is("throttles")) gpu.clock_mhz = 1000;
     if (is("counts")) std::puts("a call");
     if (is("reads_on_host")) {
       std::signal(SIGSEGV, SIG_DFL);  // A sanitizer in the worker would turn it into an exit.

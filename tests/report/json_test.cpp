@@ -138,6 +138,25 @@ Results with_checks(Results results) {
   return results;
 }
 
+/// With what a model, an older build and a GPU's records add.
+Results with_origins(Results results) {
+  Result& full = results.results[0];
+  full.traced = {0.25, 0.5, 4096, 1e6, 0.75};
+  full.weight_bytes = 2048;
+  full.predecessor = {"abc", Status::ok, "why", full.ratio, 9e4, true, true, "zen", 8e4};
+  full.successor = "mine";
+  full.kernel_time_ns = 7.5e4;
+  full.timing->breakdown.clock_mhz = full.rounds[0].breakdown.clock_mhz = 1410;
+  full.rounds[0].breakdown.throttled = true;
+  Change& change = results.results[3].baseline.value();
+  change.paired_limit = 0.02;
+  change.commit = "abc";
+  results.contexts[1].revision = {"def", true, "https://example.org/a"};
+  results.findings[0].commits = "abc..def";
+  results.findings[0].bisect = "opbench bisect";
+  return results;
+}
+
 std::string edited(const char* pointer, const nlohmann::json& value) {
   Results results = with_additions(everything());
   results.contexts[1].shard = ShardRecord{.index = 1, .count = 2, .sweep = "abc"};
@@ -163,7 +182,7 @@ TEST_CASE("files of version 1 open whole, and are what the writer still writes")
 }
 
 TEST_CASE("results come back as they were written") {
-  const Results before = with_checks(with_additions(everything()));
+  const Results before = with_origins(with_checks(with_additions(everything())));
   const Results after = read_text(text_of(before));
   REQUIRE(after.results.size() == 4);
   CHECK(text_of(after) == text_of(before));
@@ -204,7 +223,8 @@ TEST_CASE("any double or float survives bit for bit") {
 }
 
 TEST_CASE("the schema takes what the writer writes, and describes all of it", "[valijson]") {
-  const auto written = nlohmann::json::parse(text_of(with_checks(with_additions(everything()))));
+  const auto written =
+      nlohmann::json::parse(text_of(with_origins(with_checks(with_additions(everything())))));
   CHECK(follows_schema(written));
   CHECK(follows_schema(nlohmann::json::parse(text_of({}))));
   const auto definitions = load_json("schemas/result.schema.json")["definitions"];

@@ -395,7 +395,7 @@ TEST_CASE("CSV has the baseline's columns") {
   const Results results = sweep({changed("abs/8/f32/cpu", 1.25, Verdict::slower, true)});
   CHECK(as("csv", results)
             .ends_with(",base.json,100000,1.25,1.125,1.375,slower,true,,,,slower: abs/8/f32/cpu is "
-                       "25.0% slower on eigen than in base.json,1\n"));
+                       "25.0% slower on eigen than in base.json,1,,\n"));
   CHECK(csv_cell(results, "baseline_ratio") == "1.25");
   CHECK(csv_cell(sweep({missing("abs/8/f32/cpu")}), "baseline_verdict") == "missing");
   CHECK(csv_cell(sweep({timed("abs/8/f32/cpu", 1)}), "baseline_trips").empty());
@@ -410,10 +410,11 @@ TEST_CASE("CSV ends with the threads, and a column for each axis") {
                                {"threads", std::int64_t{3}}};
   results.results[1].params = {{"=a,b", "=1+1"}, {"ID", 0.5}, {"params.threads", true}};
   const std::vector<std::string> lines = lines_of(as("csv", results));
-  CHECK_THAT(lines.at(0), ContainsSubstring(R"(,findings,threads,"'=a,b",params.ID,N,dim,)"
-                                            "params.threads,shape,params.params.threads"));
-  CHECK(lines.at(1).ends_with(R"(,16,,,8,-1,,"[2, 3]",3)"));
-  CHECK(lines.at(2).ends_with(",1,'=1+1,0.5,,,true,,"));
+  CHECK_THAT(lines.at(0),
+             ContainsSubstring(R"(,threads,kernel_time_ns,sm_clock_mhz,"'=a,b",params.ID,N,dim,)"
+                               "params.threads,shape,params.params.threads"));
+  CHECK(lines.at(1).ends_with(R"(,16,,,,,8,-1,,"[2, 3]",3)"));
+  CHECK(lines.at(2).ends_with(",1,,,'=1+1,0.5,,,true,,"));
 }
 
 TEST_CASE("a compile table gives each case one line, and every phase, at any width") {

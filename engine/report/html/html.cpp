@@ -66,6 +66,7 @@ void put_timing(Json& json, const Timing& timing) {
   if (!timing.modes.empty()) put(json, "modes", text(modes_text(timing)));
   if (timing.consecutive_calls > 0) put(json, "consecutive", timing.consecutive_calls);
   put(json, "host", figure(timing.breakdown.host_ns));
+  if (timing.breakdown.clock_mhz > 0) json["clock"] = figure(timing.breakdown.clock_mhz);
   put(json, "phases", list_of(timing.breakdown.phases, [](const Phase& phase) {
         return pair_of(text(phase.name), figure(phase.time_ns));
       }));
@@ -123,6 +124,7 @@ Json result_json(const Result& r, const Context& context, const ReportOptions& o
   put(json, "flops", figure(r.flops));
   put(json, "limit", figure(r.fraction_of_limit));
   if (r.calls) put(json, "calls", *r.calls);
+  put(json, "kernels", figure(r.kernel_time_ns));
   if (r.scratch_bytes > 0) put(json, "scratch", r.scratch_bytes.value_or(0));
   if (r.allocations > 0) put(json, "allocations", r.allocations.value_or(0));
   if (r.setup_ns > 0) put(json, "setup", figure(r.setup_ns));

@@ -4,6 +4,7 @@
 #include <opbench/value.hpp>
 #include <string>
 
+#include "kernels/cuda/device/tracer.hpp"
 #include "kernels/cuda/runtime/runtime.hpp"
 
 namespace opbench::gpu {
@@ -53,6 +54,11 @@ opbench_device_info facts_of(int ordinal) {
              {"memory_clock_mhz", megahertz(cudaDevAttrMemoryClockRate)},
              {"memory_bus_bits", std::int64_t{properties.memoryBusWidth}},
              {"ecc", std::string(properties.ECCEnabled != 0 ? "on" : "off")}};
+  int mode = 0;
+  check(cudaDeviceGetAttribute(&mode, cudaDevAttrComputeMode, ordinal), "cudaDeviceGetAttribute");
+  if (mode == cudaComputeModeExclusiveProcess) details["compute_mode"] = std::string("exclusive");
+  if (const unsigned version = tracer_version())
+    details["tracer"] = "CUPTI " + std::to_string(version);
   listed.clear();
   for (const auto& [name, value] : details) listed.push_back(to_abi(name, value));
   return {properties.name, properties.totalGlobalMem,

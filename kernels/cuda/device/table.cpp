@@ -2,6 +2,7 @@
 #include <cuda_profiler_api.h>
 #include <opbench/device.h>
 
+#include <array>
 #include <atomic>
 #include <cstring>
 #include <opbench/detail/guard.hpp>
@@ -10,6 +11,8 @@
 #include "kernels/cuda/device/facts.hpp"
 #include "kernels/cuda/device/hold.hpp"
 #include "kernels/cuda/device/peak.hpp"
+#include "kernels/cuda/device/stamps.hpp"
+#include "kernels/cuda/device/tracer.hpp"
 #include "kernels/cuda/runtime/runtime.hpp"
 
 namespace opbench::gpu {
@@ -19,6 +22,10 @@ using Transfers = std::span<const opbench_transfer>;
 
 constexpr std::size_t staging_bytes = 4 << 20;
 
+/// Enough that a block of the second launch meets a multiprocessor of the first.
+constexpr unsigned stamp_count = 256;
+using Stamps = std::array<Stamp, stamp_count>;
+
 struct Session {
   cudaStream_t stream = nullptr;
   std::vector<cudaEvent_t> marks;
@@ -26,6 +33,7 @@ struct Session {
   std::uint64_t ticket = 0;
   std::byte* staging = nullptr;
   Workspace<std::byte> coolant;
+  Workspace<Stamps> stamps;  ///< At the start, and at the end.
   std::optional<Peak> peak;
 };
 
@@ -120,6 +128,32 @@ void finish() {
   check(cudaGetLastError(), "launching a kernel");
 }
 
+void stamp(std::size_t end) {
+  queue_stamps(session().stream, reinterpret_cast<Stamp*>(session().stamps.data() + end),
+               stamp_count);
+  check(cudaGetLastError(), "launching a kernel");
+}
+
+/// The most that any multiprocessor counted in a nanosecond, since an idle one may stop counting.
+void cycles(double* counted, double* nanoseconds) {
+  std::array<Stamps, 2> both{};
+  const opbench_transfer piece{both.data(), session().stamps.data(), sizeof both};
+  download(&piece, 1);
+  *counted = *nanoseconds = 0;
+  for (const Stamp& end : both[1]) {
+    const auto* const start =
+        std::ranges::find(both[0], end.multiprocessor, &Stamp::multiprocessor);
+    if (start == both[0].end() || end.cycles <= start->cycles ||
+        end.nanoseconds <= start->nanoseconds)
+      continue;
+    const auto own = static_cast<double>(end.cycles - start->cycles);
+    const auto took = static_cast<double>(end.nanoseconds - start->nanoseconds);
+    if (own * *nanoseconds < *counted * took) continue;
+    *counted = own;
+    *nanoseconds = took;
+  }
+}
+
 void hold(double patience_ns) {
   Session& now = session();
   queue_hold(now.stream, now.tickets, ++now.ticket, static_cast<std::uint64_t>(patience_ns));
@@ -140,13 +174,15 @@ void open(std::int32_t ordinal, void** stream) {
   check(cudaStreamCreateWithFlags(&now.stream, cudaStreamNonBlocking), "creating a stream");
   check(cudaHostAlloc(&now.tickets, sizeof(Tickets), cudaHostAllocMapped), "cudaHostAlloc");
   check(cudaHostAlloc(&now.staging, staging_bytes, cudaHostAllocDefault), "cudaHostAlloc");
-  now.coolant = Workspace<std::byte>(static_cast<std::int64_t>(facts.cache_bytes));
+  now.coolant = Workspace<std::byte>(2 * static_cast<std::int64_t>(facts.cache_bytes));
+  now.stamps = Workspace<Stamps>(2);
   now.tickets->resumed = 0;
   now.tickets->abandoned = 0;
   // Each is used once now, since a kernel's first launch loads it, and that waits for the device.
   hold(0);
   resume();
   cool();
+  stamp(0);
   duplicate(now.coolant.data(), now.coolant.data() + 4096, 4096);
   duplicate(now.coolant.data() + 1, now.coolant.data() + 4096, 3);
   finish();
@@ -192,6 +228,8 @@ constexpr opbench_device table{
     .mark = guarded<mark>,
     .elapsed = guarded<elapsed>,
     .finish = guarded<finish>,
+    .stamp = guarded<stamp>,
+    .cycles = guarded<cycles>,
     .hold = guarded<hold>,
     .resume = resume,
     .begin_capture = guarded<begin_capture>,
@@ -199,7 +237,9 @@ constexpr opbench_device table{
     .replay = guarded<replay>,
     .discard = [](void* graph) { cudaGraphExecDestroy(static_cast<cudaGraphExec_t>(graph)); },
     .compute = guarded<compute>,
-    .profile = [](std::int32_t on) { on != 0 ? cudaProfilerStart() : cudaProfilerStop(); }};
+    .profile = [](std::int32_t on) { on != 0 ? cudaProfilerStart() : cudaProfilerStop(); },
+    .start_trace = guarded<start_trace>,
+    .read_trace = guarded<read_trace>};
 
 }  // namespace
 }  // namespace opbench::gpu

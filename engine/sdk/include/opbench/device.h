@@ -18,15 +18,17 @@ extern "C" {
 
 /* NOLINTBEGIN(modernize-*, performance-enum-size, readability-identifier-naming): this is C. */
 
-#define OPBENCH_DEVICE_VERSION 1
+#define OPBENCH_DEVICE_VERSION 2
 
 /* What it points to stays valid until the next `describe`. */
 typedef struct opbench_device_info {
   const char* name; /* "NVIDIA H100 80GB HBM3" */
   uint64_t memory_bytes;
   uint64_t cache_bytes; /* the last level: L2 */
-  /* TEXT or INTEGER, for the result's context: "driver", "runtime", "compute_capability",
-   * "multiprocessors", "clock_mhz", "memory_clock_mhz" and whatever else is worth recording. */
+  /* TEXT or INTEGER, for the result's context: "driver", "compute_capability" and whatever else is
+   * worth recording. opbench reads three: "clock_mhz", the highest clock; "compute_mode", which is
+   * "exclusive" if one process at a time may open the device; and "tracer", which is there only if
+   * `start_trace` can work. */
   const opbench_value* details;
   size_t detail_count;
 } opbench_device_info;
@@ -36,6 +38,11 @@ typedef struct opbench_transfer {
   void* device;
   size_t bytes;
 } opbench_transfer;
+
+typedef struct opbench_activity {
+  double busy_ns;     /* for how long some kernel or copy ran, since the trace was last read */
+  int64_t peak_bytes; /* the most device memory held at once, of that allocated since it started */
+} opbench_activity;
 
 /* "Queues" means that the work joins the stream and the function returns without waiting for the
  * device: it may be called while the stream is held. So load, in `open`, whichever kernels these
@@ -65,7 +72,7 @@ typedef struct opbench_device {
   /* Queues a copy within the device, at any alignment. Its speed is taken as the device's
    * bandwidth. */
   opbench_status (*copy)(void* to, const void* from, size_t bytes, opbench_message* message);
-  /* Queues work that leaves nothing earlier in the cache: overwrites a buffer of the cache's size,
+  /* Queues work that leaves nothing earlier in the cache: overwrites twice the cache's size,
    * which `open` or the first call allocates. Never called while the stream is held. */
   opbench_status (*cool)(opbench_message* message);
 
@@ -79,6 +86,11 @@ typedef struct opbench_device {
   /* Waits for every stream of the device. FAILED if any launch or kernel has failed since the last
    * call (cudaDeviceSynchronize, then cudaGetLastError). */
   opbench_status (*finish)(opbench_message* message);
+
+  /* Queues a reading of the multiprocessors' cycle counters, at the start (0) or the end (1) of
+   * some work. After `finish`, `cycles` gives the cycles and nanoseconds between them, or zeros. */
+  opbench_status (*stamp)(size_t end, opbench_message* message);
+  opbench_status (*cycles)(double* cycles, double* nanoseconds, opbench_message* message);
 
   /* Queues a kernel that spins until the matching `resume`, so that what is queued behind it runs
    * with no gaps. It gives up once it has spun for `patience_ns`, since the host may be waiting for
@@ -112,6 +124,11 @@ typedef struct opbench_device {
   /* May be null. Starts (1) or stops (0) an attached profiler's collection, around `--profile`'s
    * call. Stopping must flush its records, since workers are killed and not asked to exit. */
   void (*profile)(int32_t on);
+  /* Starts afresh to record what this process does on the device. That slows its launches for good,
+   * so a process that traces times nothing else. */
+  opbench_status (*start_trace)(opbench_message* message);
+  /* Only after `finish`. */
+  opbench_status (*read_trace)(opbench_activity* activity, opbench_message* message);
 } opbench_device;
 
 OPBENCH_EXPORT const opbench_device* opbench_device_entry(void);

@@ -89,6 +89,8 @@ function figureTiles(r) {
       timeText(r.host),
       r.host > r.time ? 'launches cost more than the work' : 'to queue one call',
     ],
+    ['Kernel time', timeText(r.kernels), 'without the gaps between launches'],
+    ['GPU clock', r.clock && `${r.clock} MHz`],
     ['Baseline', timeText(r.change?.was), r.change?.to],
     comparison('Change', r.change, changeText, changeTone),
     comparison(`Ratio to ${r.ratio?.to}`, r.ratio, ratioText, ({verdict}) => toneOf(verdict)),
