@@ -14,3 +14,16 @@ benchmarks:
       - tags: [long]
         passes: [forward]
         rows: [{T: 100, B: 64, I: 512, H: 512, premul: false}]
+      # cuDNN keeps constant weights in one buffer, and gathers any others in each call.
+      - tags: [long]
+        devices: [cuda]
+        passes: [forward]
+        inputs:
+          - [T, B, I]
+          - [1, B, H]
+          - [1, B, H]
+          - {shape: [4*H, I], constant: true}
+          - {shape: [4*H, H], constant: true}
+          - {shape: [4*H], constant: true}
+          - {shape: [4*H], constant: true}
+        rows: [{T: 100, B: 64, I: 512, H: 512, premul: true}]

@@ -31,10 +31,12 @@ set(CMAKE_CUDA_FLAGS_RELEASE "-O1 -DNDEBUG")  # The host's side only plans and l
 find_package(CUDAToolkit REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cu *.cpp)
+list(FILTER sources EXCLUDE REGEX "/libraries/dnn\\.cpp$")
 opbench_module(opbench_cuda "${module}" ${sources})
+target_include_directories(opbench_cuda SYSTEM PRIVATE "${CUDAToolkit_LIBRARY_ROOT}/extras/CUPTI/include")
 set_target_properties(opbench_cuda PROPERTIES CUDA_VISIBILITY_PRESET hidden)
 target_link_libraries(opbench_cuda PRIVATE opbench_fusion CUDA::cudart_static CUDA::cublas)
-target_link_libraries(opbench_cuda PRIVATE CUDA::cusolver)
+target_link_libraries(opbench_cuda PRIVATE CUDA::cublasLt CUDA::cusolver ${CMAKE_DL_LIBS})
 target_link_options(opbench_cuda PRIVATE -Wl,--no-undefined)
 target_compile_options(opbench_cuda PRIVATE
   "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;--extended-lambda;-Xcompiler=-Wno-unknown-pragmas>")
@@ -49,12 +51,22 @@ set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS
 
 find_library(CUDNN_LIBRARY cudnn HINTS "${CUDAToolkit_LIBRARY_DIR}")
 find_path(CUDNN_INCLUDE_DIR cudnn.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
-if(CUDNN_LIBRARY AND CUDNN_INCLUDE_DIR)
-  target_compile_definitions(opbench_cuda PRIVATE OPBENCH_CUDNN)
-  target_include_directories(opbench_cuda SYSTEM PRIVATE "${CUDNN_INCLUDE_DIR}")
-  target_link_libraries(opbench_cuda PRIVATE "${CUDNN_LIBRARY}")
+find_path(CUDNN_FRONTEND_DIR cudnn_frontend.h
+  HINTS "${PROJECT_SOURCE_DIR}/.deps/cudnn-frontend/include" ${CUDAToolkit_INCLUDE_DIRS})
+# The tests have cuDNN judge the same object, which is slow to compile.
+add_library(opbench_dnn OBJECT libraries/dnn.cpp)
+set_target_properties(opbench_dnn PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+target_compile_options(opbench_dnn PRIVATE -O1)
+target_include_directories(opbench_dnn PRIVATE "${PROJECT_SOURCE_DIR}")
+target_include_directories(opbench_dnn SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(opbench_dnn PUBLIC opbench_sdk)
+target_link_libraries(opbench_cuda PRIVATE opbench_dnn)
+if(CUDNN_LIBRARY AND CUDNN_INCLUDE_DIR AND CUDNN_FRONTEND_DIR)
+  target_compile_definitions(opbench_dnn PRIVATE OPBENCH_CUDNN CUDNN_FRONTEND_SKIP_JSON_LIB)
+  target_include_directories(opbench_dnn SYSTEM PRIVATE "${CUDNN_INCLUDE_DIR}" "${CUDNN_FRONTEND_DIR}")
+  target_link_libraries(opbench_dnn PUBLIC "${CUDNN_LIBRARY}")
 else()
-  message(NOTICE "No cuDNN was found, so the cuda back end skips convolutions.")
+  message(NOTICE "Without cuDNN and its front end, the cuda back end skips convolutions, and its attention is slow.")
 endif()
 
 # These are here because only this folder has the CUDA language.
@@ -62,4 +74,9 @@ opbench_module(example_stream "${PROJECT_BINARY_DIR}/examples/stream" ../example
 if(OPBENCH_TESTS)
   opbench_module(benchmark_spin "${PROJECT_BINARY_DIR}/tests/benchmarks/spin"
     "${PROJECT_SOURCE_DIR}/tests/cuda/gpu/spin.cu")
+  opbench_module(benchmark_planted "${PROJECT_BINARY_DIR}/tests/benchmarks/planted"
+    "${PROJECT_SOURCE_DIR}/tests/cuda/gpu/planted.cu" runtime/runtime.cpp)
+  target_link_libraries(benchmark_planted PRIVATE CUDA::cudart_static)
+  target_compile_options(benchmark_planted PRIVATE
+    "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;--extended-lambda;-Xcompiler=-Wno-unknown-pragmas>")
 endif()

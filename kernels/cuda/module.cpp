@@ -26,6 +26,7 @@ OPBENCH_BACKEND(cuda, backend) {
   opbench::gpu::add_sort(backend);
   opbench::gpu::add_random(backend);
   opbench::gpu::add_dropout(backend);
+  opbench::gpu::add_fused_attention(backend);
   opbench::gpu::add_attention(backend);
   opbench::gpu::add_paged_attention(backend);
   opbench::gpu::add_grouped_mm(backend);

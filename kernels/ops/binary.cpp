@@ -141,7 +141,7 @@ std::vector<Row> rows() {
        every_dtype, [](Whole a, Whole b, Whole) { return a * b; }},
       {"div", "a / b", {{{-4, 4}, {0.25, 4}}}, faithful, [](auto a, auto b) { return a / b; },
        D{steps, [](auto, auto b) { return 1 / b; }, [](auto a, auto b) { return -a / b / b; }}, floats},
-      {"pow", "a to the power b", {{{0.25, 4}, {-3, 3}}}, library, power,
+      {"pow", "a to the power b", {{{0.25, 4}, {-3, 3}}}, library_at_its_worst, power,
        D{pow_slope_bound, pow_by_base, pow_by_exponent, {}, false}, numeric, whole_pow, {0, 5}, false,
        {.widen = whole_exponents}},
       {"maximum", "the larger of a and b; NaN if either is", unit, exact,
@@ -234,7 +234,7 @@ void plan_row(const Row& row, const Problem& problem, Plan& plan) {
   const bool unscaled = row.has_alpha && alpha == 1;
   if (problem.pass() != Pass::backward) {
     plan.flops(count_of(shape) * (alpha == 1 ? 1 : 2));
-    plan.bound((unscaled ? rounded : row.bound).in(dtype));
+    plan.bound((unscaled ? rounded : row.bound).in(dtype, problem.device()));
     return;
   }
   plan.flops(2 * count_of(shape));

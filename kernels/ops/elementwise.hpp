@@ -22,10 +22,12 @@ struct Bound {
   double wide;    ///< f32 and f64
   double narrow;  ///< f16 and bf16
   const char* summary;
+  double on_gpu = wide;  ///< In place of `wide`, where CUDA's maths promises less.
 
-  double in(DType dtype) const {
+  double in(DType dtype, Device device = cpu) const {
     if (!floats.contains(dtype)) return 0;
-    return is_narrow(dtype) ? narrow : wide;
+    if (is_narrow(dtype)) return narrow;
+    return device == cpu ? wide : on_gpu;
   }
 };
 
@@ -34,6 +36,10 @@ inline constexpr Bound rounded{0.5, 0.5, "0.5 ulp: one correct rounding"};
 inline constexpr Bound faithful{1, 1, "1 ulp: either neighbour of the true value"};
 inline constexpr Bound library{4, 1,
                                "4 ulp, as vector maths libraries promise; 1 ulp in f16 and bf16"};
+// CUDA's table counts from the correctly rounded result, which is half an ulp from the true one.
+// Only tanf, powf and lgammaf reach our bounds there.
+inline constexpr Bound library_at_its_worst{4, 1, "4 ulp, or 4.5 on a GPU; 1 ulp in f16 and bf16",
+                                            4.5};
 
 // A rounding adds up to 1 ulp to a result in another binade, and a library's 4 ulp up to 8.
 // Autograd rounds every step of a derivative to the tensor's dtype, f16 and bf16 included.

@@ -22,6 +22,8 @@ constexpr DTypes result_dtypes = f32 | f16 | bf16;
 // - With `quantize_input` it may round x to a multiple of a step d, which is at most a 127th of the
 //   row's largest |x|. That moves x by no more than d / 2, and no more than |x|. ggml then keeps d
 //   in f16, which moves the rounded x by 2^-11 of itself, or by 127 * 2^-25 where d is denormal.
+// - Hopper's fp8 tensor cores cut each term to 14 bits of the largest term or partial sum, and move
+//   on to f32 after 128 terms (DeepSeek-V3's report, sections 3.3.2 and 3.5.2).
 //
 // The moves add up to at most sum a_k. Each changes sign with its x, so where the signs of x are
 // independent they behave like a random walk. A rounding error is spread evenly, with a deviation
@@ -127,10 +129,10 @@ class Reference {
           x_[k] = codes.at(row, k) * scale;
         }
       }
-      return;
+    } else {
+      read_elements(problem_.input(0), row * product_.depth, std::span(x_));
+      if (product_.quantize_input) quantisation_errors(x_, x_errors_);
     }
-    read_elements(problem_.input(0), row * product_.depth, std::span(x_));
-    if (product_.quantize_input) quantisation_errors(x_, x_errors_);
     // Some hard values are independent draws, but all of one sign.
     independent_ = !problem_.arbitrary_values() &&
                    std::ranges::any_of(x_, [](double x) { return x < 0; }) &&
@@ -165,7 +167,30 @@ class Reference {
         dot.largest_weight = std::max(dot.largest_weight, parts);
       }
     }
+    if (problem_.device() != cpu && product_.scales_left && fp8.contains(product_.codes)) {
+      add_tensor_core_moves(column, dot);
+    }
     return dot;
+  }
+
+  /// A partial sum is within the sum of its terms' sizes and, as a rule, within three deviations.
+  void add_tensor_core_moves(std::int64_t column, Dot& dot) const {
+    constexpr std::int64_t stretch = 128;
+    for (std::int64_t first = 0; first < product_.depth; first += stretch) {
+      const std::int64_t end = std::min(first + stretch, product_.depth);
+      double sizes = 0;
+      double squares = 0;
+      for (std::int64_t k = first; k < end; ++k) {
+        const double term =
+            x_[k] * right_codes_.at(column, k) * right_.scale.at(column, k / product_.group_size());
+        sizes += std::abs(term);
+        squares += term * term;
+      }
+      const double move =
+          0x1p-13 * (independent_ ? std::min(sizes, 3 * std::sqrt(squares)) : sizes);
+      dot.moves += static_cast<double>(end - first) * move;
+      dot.squares += static_cast<double>(end - first) * move * move;
+    }
   }
 
   Problem problem_;

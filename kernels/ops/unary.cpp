@@ -14,11 +14,16 @@ namespace {
 constexpr Bound two_steps{2, 2, "2 ulp: a root, then a division"};
 constexpr Bound hard{6, 1, "6 ulp, as GPU maths libraries need; 1 ulp in f16 and bf16"};
 constexpr Bound erf_bound{4, 1, "4 ulp; 1 ulp of max(|y|, 2^-10) in f16 and bf16"};
-constexpr Bound sigmoid_bound{4, 1, "4 ulp, and a denormal may be 0; 1 ulp in f16 and bf16"};
+// CUDA's expf is within 2.5 ulp, which may be 5 of the result's. The sum adds 1, and the division
+// 0.5.
+constexpr Bound sigmoid_bound{
+    4, 1, "4 ulp, or 6.5 on a GPU, and a denormal may be 0; 1 ulp in f16 and bf16", 6.5};
 constexpr Bound gelu_bound{8, 1, "8 ulp of |x|, since 1 + erf cancels; 1 ulp in f16 and bf16"};
 constexpr Bound logit_bound{4, 2, "4 ulp of max(|y|, 1), since logs cancel; 2 ulp in f16 and bf16"};
 constexpr Bound lgamma_bound{
-    6, 1, "6 ulp of max(|y|, 1), and of lgamma(1 - x) for x < 0; 1 ulp in f16 and bf16"};
+    6, 1,
+    "6 ulp (6.5 on a GPU) of max(|y|, 1), and of lgamma(1 - x) for x < 0; 1 ulp in f16 and bf16",
+    6.5};
 constexpr Bound digamma_bound{10, 1,
                               "10 ulp of max(|y|, 2); for x < 0 also of digamma(1 - x) plus, in "
                               "f64, (pi / sin(pi x))^2 / 8; 1 ulp in f16 and bf16"};
@@ -342,7 +347,7 @@ std::vector<UnaryRow> unary_rows() {
        D{chained, [](auto x) { return std::cosh(x); }}},
       {"sqrt", both, "square root", {0.001, 10}, faithful, [](auto x) { return std::sqrt(x); },
        D{steps, [](auto x) { return 1 / (2 * std::sqrt(x)); }}},
-      {.name = "tan", .forms = both, .summary = "tangent", .range = {-10, 10}, .bound = library,
+      {.name = "tan", .forms = both, .summary = "tangent", .range = {-10, 10}, .bound = library_at_its_worst,
        .formula = [](auto x) { return std::tan(x); },
        .derivative = D{compounded, [](auto x) { return 1 / std::pow(std::cos(x), 2); }, Range{-1.5, 1.5}},
        .extremes = {.points = {{.at = pi / 2, .values = anything, .period = pi}}}},

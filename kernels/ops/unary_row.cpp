@@ -35,7 +35,7 @@ void plan_row(const UnaryRow& row, bool in_place, const Problem& problem, Plan& 
   }
   if (problem.pass() != Pass::backward) {
     plan.flops(row.flops * count);
-    plan.bound(row.bound.in(dtype));
+    plan.bound(row.bound.in(dtype, problem.device()));
     return;
   }
   const int reads = row.derivative->reads;

@@ -32,6 +32,8 @@ std::pair<cublasOperation_t, std::int64_t> operand(const BlasMatrix& m, std::int
 cudaDataType blas_type(DType dtype) {
   if (dtype == i8) return CUDA_R_8I;
   if (dtype == i32) return CUDA_R_32I;
+  if (dtype == f8e4m3) return CUDA_R_8F_E4M3;
+  if (dtype == f8e5m2) return CUDA_R_8F_E5M2;
   if (dtype == f16) return CUDA_R_16F;
   if (dtype == bf16) return CUDA_R_16BF;
   return dtype == f32 ? CUDA_R_32F : CUDA_R_64F;

@@ -46,7 +46,7 @@ class Blas {
   bool allow_tf32_;
 };
 
-/// A factor as cuBLAS and cuDNN read it: a double for f64 tensors, an int for i8, else a float.
+/// A factor as cuBLAS reads it: a double for f64 tensors, an int for i8, else a float.
 class HostScalar {
  public:
   HostScalar(double value, DType dtype)

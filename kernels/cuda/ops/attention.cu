@@ -1,5 +1,5 @@
-// Attention: batched products by cuBLAS round one softmax kernel, on as many heads at a time as fit
-// a bounded workspace. The backward pass works the weights out again.
+// Attention that cuDNN does not take: batched products by cuBLAS round one softmax kernel, on as
+// many heads at a time as fit a bounded workspace. The backward pass works the weights out again.
 #include <cmath>
 
 #include "kernels/common/attention_shape.hpp"
@@ -294,6 +294,7 @@ class Attention : AttentionShape {
 };
 
 Runner attention(const Problem& problem) {
+  problem.note("cuBLAS, not fused");
   return with_float(problem.dtype(), [&]<class T>(T) -> Runner { return Attention<T>(problem); });
 }
 

@@ -1,6 +1,8 @@
 // Convolutions and their transposes: cuDNN on packed tensors, and the bias by kernels of our own.
-#include "kernels/cuda/gemm/cudnn.hpp"
+#include "kernels/common/convolution.hpp"
 #include "kernels/cuda/gemm/transfer.hpp"
+#include "kernels/cuda/libraries/dnn.hpp"
+#include "kernels/cuda/libraries/library_call.hpp"
 #include "kernels/cuda/ops/families.hpp"
 #include "kernels/cuda/runtime/launch.hpp"
 
@@ -132,6 +134,28 @@ class DnnTensor {
   Transfer transfer_;
 };
 
+DnnConvolution work_of(const Problem& problem, const std::array<Volume, 3>& volumes,
+                       ConvolutionRole made) {
+  const Convolution conv(problem);
+  // cuDNN has no convolution along one axis, so that gets a second of size 1.
+  const auto listed = [&](const auto& values) {
+    std::vector<std::int64_t> list(values.begin(), values.end());
+    if (conv.axes < 3) list.erase(list.end() - 3);
+    return list;
+  };
+  DnnConvolution work{problem.dtype(),
+                      problem.attribute<bool>("allow_tf32"),
+                      made,
+                      {},
+                      listed(conv.padding),
+                      listed(conv.stride),
+                      listed(conv.dilation)};
+  for (std::size_t role = 0; role < volumes.size(); ++role) {
+    work.tensors.at(role) = {listed(volumes.at(role).sizes), listed(volumes.at(role).strides)};
+  }
+  return work;
+}
+
 /// The output or the gradients, but for the bias.
 class Convolve {
  public:
@@ -150,8 +174,7 @@ class Convolve {
       inputs_.push_back({role, input, {problem.dtype(), given[role], packed[role], false}});
     };
     const auto make = [&](std::size_t role, std::size_t output) {
-      runners_.push_back(
-          prepare_dnn(problem, packed, channels_last, static_cast<ConvolutionRole>(role)));
+      runners_.emplace_back(problem, work_of(problem, packed, static_cast<ConvolutionRole>(role)));
       const Volume volume = conv.volume(problem.output(output));
       outputs_.push_back({role, output, {problem.dtype(), volume, packed[role], true}});
     };
@@ -219,15 +242,14 @@ class Convolve {
 
   std::vector<Use> inputs_;
   std::vector<Use> outputs_;
-  std::vector<DnnRunner> runners_;
+  std::vector<LibraryCall> runners_;
 };
 
 Runner prepare(const Problem& problem) {
   const bool backward = problem.pass() == Pass::backward;
   const Tensor result = result_of(problem);
   if (result.elements() == 0) return zero_outputs;
-  // cuDNN has few f64 algorithms for channels that come last.
-  const Convolve convolve(problem, !result.contiguous() && problem.dtype() != f64);
+  const Convolve convolve(problem, !result.contiguous());
   Runner bias;
   if (!backward && Convolution(problem).has_bias) bias = add_bias(problem);
   if (const auto output = backward ? problem.gradient_of(2) : std::nullopt) {

@@ -21,6 +21,8 @@ void add_embedding(Backend& backend);
 void add_sort(Backend& backend);
 void add_random(Backend& backend);
 void add_dropout(Backend& backend);
+/// It comes before `add_attention`, whose kernels take what it declines.
+void add_fused_attention(Backend& backend);
 void add_attention(Backend& backend);
 void add_rnn(Backend& backend);
 void add_fusion(Backend& backend);

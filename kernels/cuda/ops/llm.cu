@@ -151,6 +151,7 @@ Runner prepare_swiglu(const Problem& problem) {
 /// The state is the sum of squares. With no output for the norm, it keeps rstd.
 template <class R>
 struct AddAndNormalise : Summing<R> {
+  using Rereads = Held<x_slot, ResidualNorm::residual_slot>;
   explicit AddAndNormalise(const ResidualNorm& norm)
       : eps(static_cast<R>(norm.eps)), members(static_cast<R>(norm.members)) {}
 

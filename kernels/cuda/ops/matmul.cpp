@@ -1,7 +1,10 @@
-// matmul, bmm, addmm and linear by cuBLAS. An operand that it cannot address is copied first.
+// matmul, bmm, addmm and linear by cuBLAS, or with a bias by cuBLASLt. An operand that it cannot
+// address is copied first.
 #include "kernels/common/contraction.hpp"
 #include "kernels/cuda/gemm/cublas.hpp"
 #include "kernels/cuda/gemm/transfer.hpp"
+#include "kernels/cuda/libraries/blas_lt.hpp"
+#include "kernels/cuda/libraries/library_call.hpp"
 #include "kernels/cuda/ops/families.hpp"
 
 namespace opbench::gpu {
@@ -147,7 +150,50 @@ class Products {
   std::shared_ptr<void> ones_;
 };
 
-Runner prepare(const Problem& problem) {
+/// One product of matrices that lie as cuBLAS wants them, with a row added. Null for any other.
+Runner with_bias(const Problem& problem) {
+  const std::vector<Contraction> all = contractions_of(problem);
+  if (problem.pass() == Pass::backward || all.empty() || !all[0].addend_input) return {};
+  const Contraction& what = all[0];
+  const std::int64_t rows = Contraction::count(what.rows);
+  const std::int64_t columns = Contraction::count(what.columns);
+  const std::int64_t depth = Contraction::count(what.depth);
+  const auto factor = [&](Operand operand, const Dimensions& down,
+                          const Dimensions& across) -> std::optional<FusedProduct::Factor> {
+    const std::int64_t width = Contraction::count(across);
+    const auto row_step = down.empty() ? width : joint_stride(down, operand);
+    const auto column_step = joint_stride(across, operand);
+    if (column_step == 1 && row_step >= width) return {{problem.dtype(), false, *row_step}};
+    if (row_step == 1 && column_step >= Contraction::count(down))
+      return {{problem.dtype(), true, *column_step}};
+    return {};
+  };
+  const auto left = factor(Contraction::left, what.rows, what.depth);
+  const auto right = factor(Contraction::right, what.depth, what.columns);
+  if (!left || !right || depth <= 1 || columns <= 1 || !what.batch.empty() || what.alpha != 1 ||
+      what.beta != 1 || !problem.output(0).contiguous() ||
+      joint_stride(what.rows, Contraction::addend) != 0 ||
+      joint_stride(what.columns, Contraction::addend) != 1) {
+    return {};
+  }
+  const LibraryCall product(problem,
+                            FusedProduct{.rows = rows,
+                                         .columns = columns,
+                                         .depth = depth,
+                                         .left = *left,
+                                         .right = *right,
+                                         .result = problem.dtype(),
+                                         .has_bias = true,
+                                         .allow_tf32 = problem.attribute<bool>("allow_tf32")});
+  return [product, inputs = std::array{what.left_input, what.right_input.value(),
+                                       *what.addend_input}](const Call& call) {
+    const auto input = [&](std::size_t i) { return address_of(call.input_tensor(inputs.at(i))); };
+    product(call, std::array<void*, FusedProduct::roles>{
+                      input(0), input(1), address_of(call.output_tensor(0)), input(2)});
+  };
+}
+
+Runner by_blas(const Problem& problem) {
   const Blas blas(problem.attribute<bool>("allow_tf32"));
   std::vector<Runner> outputs;
   for (const Contraction& what : contractions_of(problem)) {
@@ -160,6 +206,11 @@ Runner prepare(const Problem& problem) {
   return [outputs](const Call& call) {
     for (const Runner& output : outputs) output(call);
   };
+}
+
+Runner prepare(const Problem& problem) {
+  return by_library_or(
+      problem, [&] { return with_bias(problem); }, [&] { return by_blas(problem); });
 }
 
 }  // namespace

@@ -64,6 +64,7 @@ struct Norm {
 /// Writes the output, or else only keeps the statistics.
 template <class R>
 struct Normalise : Centring<R> {
+  using Rereads = Held<x_slot>;
   Normalise(const Norm& layer, bool writes_output)
       : eps(static_cast<R>(layer.eps)),
         members(static_cast<R>(layer.rows.members.count())),
@@ -97,6 +98,7 @@ struct Normalise : Centring<R> {
 /// elements that share a parameter, these are its gradients. Over a layer's row they are weighted.
 template <class R>
 struct Gradients : Summing<R, Pair<R>> {
+  using Rereads = Held<x_slot, dy_slot>;
   Gradients(const Norm& layer, bool of_input, bool of_parameters)
       : eps(static_cast<R>(layer.eps)),
         members(static_cast<R>(layer.rows.members.count())),

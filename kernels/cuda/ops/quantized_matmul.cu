@@ -1,8 +1,10 @@
-// quantized_linear and scaled_mm. A few rows read the codes where they lie. Otherwise cuBLAS
-// multiplies int8 as it is, or factors that are first expanded to floats.
+// quantized_linear and scaled_mm. A few rows read the codes where they lie. Otherwise cuBLASLt
+// multiplies fp8 as it is, and cuBLAS int8, or factors that are first expanded to floats.
 #include "kernels/common/quantized_product.hpp"
 #include "kernels/cuda/copy/strided_copy.hpp"
 #include "kernels/cuda/gemm/cublas.hpp"
+#include "kernels/cuda/libraries/blas_lt.hpp"
+#include "kernels/cuda/libraries/library_call.hpp"
 #include "kernels/cuda/ops/families.hpp"
 
 namespace opbench::gpu {
@@ -213,10 +215,50 @@ class ByBlas {
   Workspace<std::byte> expanded_right_;
 };
 
+/// On fp8 tensor cores, which take factors that are contiguous along their depth. Null for others.
+Runner in_fp8(const Problem& problem, const QuantizedProduct& product) {
+  using Scales = FusedProduct::Scales;
+  if (!product.scales_left || !fp8.contains(product.codes) || product.groups > 1 ||
+      product.depth == 0)
+    return {};
+  const auto scales_are = [&](std::int64_t of_left, std::int64_t of_right) {
+    const auto are = [&](const Tensor& scales, std::int64_t count) {
+      return scales.dtype() == f32 && scales.elements() == count && scales.contiguous();
+    };
+    return are(problem.input(2), of_left) && are(problem.input(3), of_right);
+  };
+  const Tensor right = problem.input(1);
+  const bool whole = scales_are(1, 1);
+  if (!(whole || scales_are(product.rows, product.columns)) || !problem.input(0).contiguous() ||
+      right.strides()[0] != 1 || right.strides()[1] < product.depth ||
+      (product.has_bias && !problem.input(4).contiguous())) {
+    return {};
+  }
+  const LibraryCall fused(problem,
+                          FusedProduct{.rows = product.rows,
+                                       .columns = product.columns,
+                                       .depth = product.depth,
+                                       .left = {problem.input(0).dtype(), false, product.depth},
+                                       .right = {product.codes, true, right.strides()[1]},
+                                       .result = problem.output(0).dtype(),
+                                       .has_bias = product.has_bias,
+                                       .scales = whole ? Scales::whole : Scales::outer});
+  return [fused, has_bias = product.has_bias](const Call& call) {
+    const auto input = [&](std::size_t i) { return address_of(call.input_tensor(i)); };
+    fused(call, std::array<void*, FusedProduct::roles>{
+                    input(0), input(1), address_of(call.output_tensor(0)),
+                    has_bias ? input(4) : nullptr, input(2), input(3)});
+  };
+}
+
 Runner prepare(const Problem& problem) {
   if (problem.output(0).elements() == 0) return [](const Call&) {};
   const QuantizedProduct product(problem);
-  if (product.scales_left || !suits_dots(problem, product)) return ByBlas(problem, product);
+  if (product.scales_left || !suits_dots(problem, product)) {
+    return by_library_or(
+        problem, [&] { return in_fp8(problem, product); },
+        [&] { return ByBlas(problem, product); });
+  }
   if (problem.dtype() == f16) return by_dots<Half>(problem, product);
   if (problem.dtype() == bf16) return by_dots<BFloat16>(problem, product);
   return by_dots<float>(problem, product);

@@ -8,6 +8,7 @@ namespace {
 
 template <class R>
 struct Softmax : Exponentiating<R> {
+  using Rereads = Held<x_slot>;
   explicit Softmax(bool logarithm) : is_log(logarithm) {}
   __device__ __forceinline__ void map(const Site<R>& site, const Exponentials<R>& all) const {
     const Piece<R> x = site.load(x_slot);
@@ -21,6 +22,7 @@ struct Softmax : Exponentiating<R> {
 
 template <class R>
 struct SoftmaxBackward : Summing<R> {
+  using Rereads = Held<dy_slot, y_slot>;
   explicit SoftmaxBackward(bool logarithm) : is_log(logarithm) {}
   __device__ __forceinline__ R fold(const Site<R>& site) const {
     const Piece<R> g = site.load(dy_slot);

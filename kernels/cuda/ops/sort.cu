@@ -192,34 +192,36 @@ Orderer tournament(const Lines& shape) {
   };
 }
 
-/// CUB's stable sort of keys, each with a value. One instantiation serves all: it is slow to
-/// compile.
+/// CUB's stable sort of keys, each with a value. A `Word` of 32 bits halves its traffic.
+template <class Word>
 class RadixSort {
  public:
-  /// All 64 bits take the most passes, and so the most memory.
+  static constexpr int width = 8 * sizeof(Word);
+
+  /// All of the bits take the most passes, and so the most memory.
   explicit RadixSort(std::int64_t count)
       : keys(count),
         values(count),
         sorted_keys(count),
         sorted_values(count),
-        scratch_(static_cast<std::int64_t>(sort_pairs(nullptr, 0, 64, nullptr))) {}
+        scratch_(static_cast<std::int64_t>(sort_pairs(nullptr, 0, width, nullptr))) {}
 
   /// Sorts `keys` and `values` into the other two, by the keys' lowest bits.
   void operator()(const Call& call, int bits) const {
     sort_pairs(scratch_.data(), scratch_.bytes(), bits, stream_of(call));
   }
 
-  Workspace<std::uint64_t> keys;
-  Workspace<std::int64_t> values;
-  Workspace<std::uint64_t> sorted_keys;
-  Workspace<std::int64_t> sorted_values;
+  Workspace<Word> keys;
+  Workspace<Word> values;
+  Workspace<Word> sorted_keys;
+  Workspace<Word> sorted_values;
 
  private:
   /// With no scratch memory, it only says how much it needs. It never waits for the stream.
   std::size_t sort_pairs(void* scratch, std::size_t bytes, int bits, cudaStream_t stream) const {
     check(cub::DeviceRadixSort::SortPairs(scratch, bytes, keys.data(), sorted_keys.data(),
-                                          values.data(), sorted_values.data(), keys.size(), 0, bits,
-                                          stream),
+                                          values.data(), sorted_values.data(),
+                                          static_cast<Word>(keys.size()), 0, bits, stream),
           "cub::DeviceRadixSort::SortPairs");
     return bytes;
   }
@@ -227,64 +229,75 @@ class RadixSort {
   Workspace<std::byte> scratch_;
 };
 
+/// Whether 32 bits hold each rank and each place.
+bool is_small(const Words& x, std::int64_t count) {
+  return x.bytes <= 4 && count < std::int64_t{1} << 32;
+}
+
 /// The line goes above the rank, if there is room. The value is the place among all lines.
+template <class Word>
 struct KeyByRank {
   Lines lines;
   Divider length;
-  std::uint64_t* keys;
-  std::int64_t* values;
+  Word* keys;
+  Word* values;
   bool with_line;
 
   __device__ void operator()(std::int64_t i) const {
     const auto [line, index] = length.divide(i);
-    keys[i] = lines.rank(line, index) |
-              (with_line ? static_cast<std::uint64_t>(line) << (8 * lines.x.bytes) : 0);
-    values[i] = i;
+    keys[i] = static_cast<Word>(
+        lines.rank(line, index) |
+        (with_line ? static_cast<std::uint64_t>(line) << (8 * lines.x.bytes) : 0));
+    values[i] = static_cast<Word>(i);
   }
 };
 
+template <class Word>
 struct KeyByLine {
   Divider length;
-  const std::int64_t* sorted;
-  std::uint64_t* keys;
-  std::int64_t* values;
+  const Word* sorted;
+  Word* keys;
+  Word* values;
 
   __device__ void operator()(std::int64_t i) const {
-    keys[i] = static_cast<std::uint64_t>(length.divide(sorted[i]).quotient);
+    keys[i] = static_cast<Word>(length.divide(static_cast<std::int64_t>(sorted[i])).quotient);
     values[i] = sorted[i];
   }
 };
 
+template <class Word>
 struct PutSorted {
   Lines lines;
   Divider kept;
-  const std::int64_t* sorted;
+  const Word* sorted;
 
   __device__ void operator()(std::int64_t i) const {
     const auto [line, place] = kept.divide(i);
-    lines.put(line, place, sorted[line * lines.length + place] - line * lines.length);
+    const std::int64_t first = line * lines.length;
+    lines.put(line, place, static_cast<std::int64_t>(sorted[first + place]) - first);
   }
 };
 
+template <class Word>
 Orderer radix(const Lines& shape) {
   const std::int64_t count = shape.starts.count() * shape.length;
   const int rank_bits = 8 * shape.x.bytes;
   const auto line_bits =
       static_cast<int>(std::bit_width(static_cast<std::uint64_t>(shape.starts.count() - 1)));
-  const bool with_line = line_bits > 0 && rank_bits + line_bits <= 64;
-  return [=, sort = RadixSort(count), length = Divider(shape.length), kept = Divider(shape.kept)](
-             const Call& call, const Lines& lines) {
+  const bool with_line = line_bits > 0 && rank_bits + line_bits <= RadixSort<Word>::width;
+  return [=, sort = RadixSort<Word>(count), length = Divider(shape.length),
+          kept = Divider(shape.kept)](const Call& call, const Lines& lines) {
     launch_each(call, count,
-                KeyByRank{lines, length, sort.keys.data(), sort.values.data(), with_line});
+                KeyByRank<Word>{lines, length, sort.keys.data(), sort.values.data(), with_line});
     sort(call, rank_bits + (with_line ? line_bits : 0));
     if (line_bits > 0 && !with_line) {
       launch_each(
           call, count,
-          KeyByLine{length, sort.sorted_values.data(), sort.keys.data(), sort.values.data()});
+          KeyByLine<Word>{length, sort.sorted_values.data(), sort.keys.data(), sort.values.data()});
       sort(call, line_bits);
     }
     launch_each(call, lines.starts.count() * lines.kept,
-                PutSorted{lines, kept, sort.sorted_values.data()});
+                PutSorted<Word>{lines, kept, sort.sorted_values.data()});
   };
 }
 
@@ -293,10 +306,11 @@ auto orderer(const Problem& problem, const Tensor& y) {
   const Lines shape(problem, y);
   Orderer run = [](const Call&, const Lines&) {};
   if (y.elements() > 0 && shape.length > longest_tile && 4 * shape.kept > longest_tile) {
-    run = radix(shape);
+    run = is_small(shape.x, shape.starts.count() * shape.length) ? radix<std::uint32_t>(shape)
+                                                                 : radix<std::uint64_t>(shape);
   } else if (y.elements() > 0) {
-    const bool fits = shape.x.bytes <= 4 && shape.length < std::int64_t{1} << 32;
-    run = fits ? tournament<std::uint64_t>(shape) : tournament<Ranked>(shape);
+    run = is_small(shape.x, shape.length) ? tournament<std::uint64_t>(shape)
+                                          : tournament<Ranked>(shape);
   }
   return [shape, run](const Call& call, void* values, std::int64_t* indices) {
     Lines lines = shape;
@@ -323,25 +337,28 @@ moving::WithIndices order_backward(const Problem& problem) {
           moving::unsort(problem)};
 }
 
+template <class Word>
 struct KeyByValue {
   Words x;
   Indexer<1> indexer;
-  std::uint64_t* keys;
-  std::int64_t* offsets;
+  Word* keys;
+  Word* places;
 
   __device__ void operator()(std::int64_t i) const {
-    offsets[i] = indexer.offset(i);
-    keys[i] = x.rank(offsets[i]);
+    places[i] = static_cast<Word>(i);
+    keys[i] = static_cast<Word>(x.rank(indexer.offset(i)));
   }
 };
 
 /// Each block has a share of the sorted keys. A first launch, with no `y`, counts those that start
 /// a run of equals, and a second writes their values.
+template <class Word>
 struct Distinct {
   static constexpr int threads = 512;
   Words x;
-  const std::uint64_t* keys;
-  const std::int64_t* offsets;
+  Indexer<1> indexer;
+  const Word* keys;
+  const Word* places;
   std::int64_t count;
   std::int64_t share;
   std::int64_t* counts;
@@ -371,7 +388,8 @@ struct Distinct {
       sum += block.total(Plus(), [&](int thread) {
         const std::int64_t i = first + done + thread;
         const int starts = starts_run(i);
-        if (starts != 0) x.copy(y, sum + before[thread], offsets[i]);
+        if (starts != 0)
+          x.copy(y, sum + before[thread], indexer.offset(static_cast<std::int64_t>(places[i])));
         return starts;
       });
     }
@@ -382,6 +400,28 @@ struct Distinct {
   }
 };
 
+template <class Word>
+Runner distinct_values(const Problem& problem) {
+  const std::int64_t count = problem.input(0).elements();
+  const std::int64_t share =
+      divide_up(count, 1024 * Distinct<Word>::threads) * Distinct<Word>::threads;
+  return [=, words = Words(problem), indexer = Indexer<1>::over({problem.input(0)}),
+          sort = RadixSort<Word>(count),
+          counts = Workspace<std::int64_t>(divide_up(count, share))](const Call& call) {
+    Words x = words;
+    x.data = address_of(call.input_tensor(0));
+    launch_each(call, count, KeyByValue<Word>{x, indexer, sort.keys.data(), sort.values.data()});
+    sort(call, 8 * x.bytes);
+    Distinct<Word> kernel{x,      indexer, sort.sorted_keys.data(), sort.sorted_values.data(),
+                          count,  share,   counts.data(),           nullptr,
+                          nullptr};
+    launch(call, counts.size(), kernel);
+    kernel.y = address_of(call.output_tensor(0));
+    kernel.total = call.output_tensor(1).data<std::int64_t>();
+    launch(call, counts.size(), kernel);
+  };
+}
+
 Runner unique(const Problem& problem) {
   const std::int64_t count = problem.input(0).elements();
   if (count == 0) {
@@ -389,27 +429,8 @@ Runner unique(const Problem& problem) {
       fill_bytes(call, address_of(call.output_tensor(1)), 0, sizeof(std::int64_t));
     };
   }
-  const std::int64_t share = divide_up(count, 1024 * Distinct::threads) * Distinct::threads;
-  return [=, words = Words(problem), indexer = Indexer<1>::over({problem.input(0)}),
-          sort = RadixSort(count),
-          counts = Workspace<std::int64_t>(divide_up(count, share))](const Call& call) {
-    Words x = words;
-    x.data = address_of(call.input_tensor(0));
-    launch_each(call, count, KeyByValue{x, indexer, sort.keys.data(), sort.values.data()});
-    sort(call, 8 * x.bytes);
-    Distinct kernel{x,
-                    sort.sorted_keys.data(),
-                    sort.sorted_values.data(),
-                    count,
-                    share,
-                    counts.data(),
-                    nullptr,
-                    nullptr};
-    launch(call, counts.size(), kernel);
-    kernel.y = address_of(call.output_tensor(0));
-    kernel.total = call.output_tensor(1).data<std::int64_t>();
-    launch(call, counts.size(), kernel);
-  };
+  return is_small(Words(problem), count) ? distinct_values<std::uint32_t>(problem)
+                                         : distinct_values<std::uint64_t>(problem);
 }
 
 }  // namespace

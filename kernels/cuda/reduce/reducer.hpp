@@ -8,7 +8,7 @@
 #include <cub/block/block_reduce.cuh>
 #include <opbench/kernel.hpp>
 
-#include "kernels/cuda/reduce/site.hpp"
+#include "kernels/cuda/reduce/in_registers.hpp"
 
 namespace opbench::gpu::reducer {
 
@@ -147,14 +147,24 @@ template <class P>
 Kernel kernel_of(const P& program, const Grouping& grouping) {
   const bool folds = Folds<P> && program.folds;
   const bool maps = Maps<P> && program.maps;
-  const Layout layout(grouping, piece<typename P::R>, folds && maps);
+  Layout layout(grouping, piece<typename P::R>, folds && maps);
+  bool holds = false;
+  if constexpr (Holds<P>) {
+    const Layout narrow(grouping, piece<float>, true, width_to_hold(layout.run_size));
+    holds = folds && maps && can_hold<typename P::Rereads>(grouping, narrow);
+    if (holds) layout = narrow;
+  }
   const std::int64_t splits = layout.splits.size();
   const bool staged = folds && splits > 1;
   const Workspace<typename P::State> parts(staged ? splits * layout.groups.count() : 1);
-  return [=](const Call& call, const Pointers& pointers) {
+  return [program, layout, parts, splits, staged, maps, holds](const Call& call,
+                                                               const Pointers& pointers) {
     Reduce<P> kernel{program, layout, parts.data(), layout.splits,
                      staged ? Stage::first : Stage::whole};
     kernel.layout.data = pointers;
+    if constexpr (Holds<P>) {
+      if (holds && launch_in_registers(call, program, kernel.layout)) return;
+    }
     launch(call, layout.tiles() * splits, kernel);
     if (!staged) return;
     kernel.stage = Stage::second;

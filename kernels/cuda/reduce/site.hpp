@@ -38,6 +38,22 @@ class Site {
     return site;
   }
 
+  /// A whole piece of a group that is one run.
+  __device__ __forceinline__ Site at_whole(int index) const {
+    Site site = *this;
+    site.first_ = index * n;
+    site.count_ = n;
+    return site;
+  }
+
+  /// Has `load` take an operand from registers. Once all is inlined, its test costs nothing.
+  template <class T>
+  __device__ __forceinline__ void hold(int which, int slot, const Pack<T, n>& pack) {
+    held_slots_[which] = slot;
+#pragma unroll
+    for (int k = 0; k < n; ++k) held_[which][k] = widened(slot, pack[k]);
+  }
+
   __device__ int count() const { return count_; }
   /// The piece's first member, where members lie along one dimension.
   __device__ std::int64_t first() const { return first_; }
@@ -60,6 +76,8 @@ class Site {
 
   /// Lanes from `count` on hold nothing of use.
   __device__ __forceinline__ Piece<R> load(int slot, R absent = 0) const {
+    if (slot == held_slots_[0]) return held_[0];
+    if (slot == held_slots_[1]) return held_[1];
     Piece<R> values;
     const std::int64_t stride = layout_.strides[slot];
     if (!has(slot) || stride == 0) {
@@ -165,6 +183,8 @@ class Site {
   Offsets offsets_;
   std::int64_t first_ = 0;
   int count_ = 0;
+  int held_slots_[2] = {-1, -1};
+  Piece<R> held_[2] = {};
 };
 
 }  // namespace opbench::gpu::reducer

@@ -1,8 +1,10 @@
 #include <ATen/core/Tensor.h>
+#include <ATen/ops/_cudnn_rnn_flatten_weight.h>
 #include <ATen/ops/lstm.h>
 #include <ATen/ops/lstm_cell.h>
 #include <ATen/ops/stack.h>
 
+#include "kernels/common/tensors.hpp"
 #include "kernels/torch/table.hpp"
 
 namespace opbench::torch {
@@ -44,8 +46,28 @@ Composite lstm(const Problem& problem) {
   return problem.attribute<bool>("premul") ? whole_layer(biased ? 4 : 2) : step_by_step(biased);
 }
 
+/// As `flatten_parameters()` does. Otherwise cuDNN gathers the weights in every call, which it must
+/// if they may change.
+Composite flatten(const Problem& problem) {
+  constexpr std::size_t first = 3;
+  std::size_t end = first;
+  bool constant = true;
+  for (; given(problem, end); ++end) constant = constant && problem.input(end).constant();
+  if (problem.device() != cuda || !problem.attribute<bool>("premul") || !constant) return {};
+  return [end](Tensors inputs, Tensors) {
+    constexpr std::int64_t lstm_mode = 2;
+    std::vector<at::Tensor> all(inputs.begin(), inputs.end());
+    for (std::size_t i = first; i < end; ++i) all[i] = all[i].clone();
+    at::_cudnn_rnn_flatten_weight(at::TensorList(&all[first], end - first),
+                                  static_cast<std::int64_t>(end - first), all[first].size(1),
+                                  lstm_mode, all[first + 1].size(1), /*proj_size=*/0,
+                                  /*num_layers=*/1, /*batch_first=*/false, /*bidirectional=*/false);
+    return all;
+  };
+}
+
 }  // namespace
 
-Rows rnn_rows() { return {{.op = "lstm", .compose = lstm}}; }
+Rows rnn_rows() { return {{.op = "lstm", .compose = lstm, .pack = flatten}}; }
 
 }  // namespace opbench::torch

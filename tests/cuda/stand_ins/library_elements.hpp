@@ -1,4 +1,4 @@
-// Elements as the stand-ins for cuBLAS and cuDNN read and write them.
+// Elements as the stand-ins for NVIDIA's libraries read and write them.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -12,7 +12,7 @@ namespace opbench::gpu::host {
 inline std::vector<double> read_elements(const void* data, DType dtype, std::int64_t count,
                                          bool tf32 = false) {
   std::vector<double> values(static_cast<std::size_t>(count));
-  with_type(dtype, [&]<class T>(T) {
+  with_any_type(dtype, [&]<class T>(T) {
     for (std::size_t i = 0; i < values.size(); ++i) {
       values[i] = static_cast<double>(widen(static_cast<const T*>(data)[i]));
     }

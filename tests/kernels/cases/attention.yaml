@@ -35,3 +35,9 @@ benchmarks:
       - inputs: [*q, *k, *k, {shape: [19, 1], dtype: bool}]
   # Rows that a whole block of CUDA threads shares.
   - {<<: *all, inputs: [[2, 5, 4], [2, 1031, 4], [2, 1031, 4]], dtypes: [f32, f16]}
+  # What cuDNN's fused kernels take: no mask, and widths in whole packs.
+  - <<: *all
+    dtypes: [f16, bf16]
+    inputs: [[2, 4, 19, 16], [2, 2, 37, 16], [2, 2, 37, 8]]
+    args: {enable_gqa: true}
+    grid: {is_causal: [false, true]}

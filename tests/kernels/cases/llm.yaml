@@ -24,6 +24,7 @@ benchmarks:
       - {inputs: [[3, 5, 37], [3, 5, 37]], dtypes: [f32, f16]}
       - {inputs: [[5, 37], {shape: [5, 37], grad: false}, [37]]}
       - {inputs: [{shape: [5, 37], grad: false}, {shape: [5, 37], grad: false}, [37]]}
+      - {inputs: [[11, 264], [11, 264], [264]], dtypes: [f32, bf16]}
       - {inputs: [[1, 66001], [1, 66001], [66001]], threads: 2}
 
   - ops: [top_p_sample]

@@ -21,6 +21,7 @@ benchmarks:
       - {inputs: [{shape: [19, 21], layout: transposed}, [21]], dtypes: f64}
       - {inputs: [{shape: [5, 300], fill: {normal: [1000, 1]}}, [300]]}
       - {inputs: [[2, 8200], [8200]]}
+      - {inputs: [[R, N], [N]], rows: [{R: 11, N: 24}, {R: 3, N: 1032}], dtypes: [f32, bf16]}
       - {inputs: [[1, 66001], [66001]], threads: 2}
   - {<<: *both, ops: [layer_norm], inputs: [[6, 37], null, [37]]}
 

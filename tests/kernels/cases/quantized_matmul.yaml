@@ -60,6 +60,7 @@ benchmarks:
           - {shape: [17, 1], dtype: f32}
           - {shape: [1, 24], dtype: f32, constant: true}
           - {shape: [24], dtype: bf16}
+      - inputs: [[5, 48], {shape: [48, 16], layout: transposed}, {shape: [], dtype: f32}, {shape: [], dtype: f32}]
       - inputs: [[3, 64], [64, 5], {shape: [3, 1], dtype: f16}, {shape: [4, 5], dtype: bf16}]
       # MXFP8, in both formats at once.
       - dtypes: [f8e5m2]

@@ -10,6 +10,8 @@ benchmarks:
       - {inputs: [[261, 17]], args: {dim: 0}, dtypes: f64}
       - {inputs: [{shape: [5, 70], fill: {uniform: [9900, 10100]}}], grid: {dim: [0, 1]}}
       - {inputs: [[66001]], threads: 2, passes: forward}
+      # Rows that a GPU holds in registers: several to a block, part of a block's, and the longest.
+      - {inputs: [[R, N]], rows: [{R: 11, N: 24}, {R: 3, N: 1032}, {R: 1, N: 8192}], dtypes: [f32, bf16]}
       # A masked score, a row that is all masked, and NaN.
       - inputs: [{shape: [3, 3], fill: {values: [1, -.inf, 2, -.inf, -.inf, -.inf, 0, 1, .nan]}}]
         grid: {dim: [0, 1]}
