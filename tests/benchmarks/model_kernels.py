@@ -4,9 +4,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import opbench
 import torch
 from torch.nn import functional as F
+
+import opbench
 
 LINEAR = F.linear
 MAX_POOL = F.max_pool2d

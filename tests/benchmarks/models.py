@@ -123,7 +123,7 @@ def trials_by_model(folder: Path) -> dict[str, list[Trial]]:
 
 
 def opbench(*arguments: str | Path) -> str:
-    return subprocess.run([OPBENCH, *arguments], stdout=subprocess.PIPE, text=True).stdout
+    return subprocess.run([OPBENCH, *arguments], stdout=subprocess.PIPE, text=True, check=False).stdout
 
 
 def said(report: str, opening: str) -> str:
@@ -133,10 +133,10 @@ def said(report: str, opening: str) -> str:
         return "-"
     sentence = found[1].split(";")[0].split(", since")[0]
     if "no clear change" in sentence:
-        return "no clear change ({})".format("–".join(re.findall(r"\d\.\d{3}", sentence)))
+        return "no clear change ({})".format(" to ".join(re.findall(r"\d\.\d{3}", sentence)))
     gains = [1 + float(percent) / 100 for percent in re.findall(r"([\d.]+)%", sentence)]
     value, *ends = [1 / gain for gain in gains] if "faster" in sentence else gains
-    return f"{value:.3f}" + (f" ({min(ends):.3f}–{max(ends):.3f})" if ends else "")
+    return f"{value:.3f}" + (f" ({min(ends):.3f} to {max(ends):.3f})" if ends else "")
 
 
 def wall_time(step: Step) -> float:

@@ -45,7 +45,8 @@ static volatile const int64_t slowed[16] = {{{slowed}}};
 const opbench_module* opbench_module_entry(void) {{
   static const opbench_kernel* const all[] = {{{list}}};
   static const opbench_module module = {{.abi_version = OPBENCH_ABI_VERSION,
-    .struct_size = sizeof module, .name = "mine", .version = "1", .kernels = all, .kernel_count = 4}};
+    .struct_size = sizeof module, .name = "mine", .version = "1",
+    .kernels = all, .kernel_count = 4}};
   return &module;
 }}
 """
@@ -71,7 +72,8 @@ class Project:
         self.folder = folder
         sizes = [512 + 64 * i for i in range(cases // len(OPS))]
         self.cases = [(op, size) for op in OPS for size in sizes]
-        self.build = f"cc -O3 -fno-math-errno -fno-toplevel-reorder {flags} -shared -fPIC $({OPBENCH} --cflags) mine.c -o mine.so"
+        self.build = f"cc -O3 -fno-math-errno -fno-toplevel-reorder {flags} -shared -fPIC"
+        self.build += f" $({OPBENCH} --cflags) mine.c -o mine.so"
         folder.mkdir()
         self.git("init", "-q")
         spec = {"benchmarks": [{"ops": list(OPS), "inputs": [["N"]], "grid": {"N": sizes}}]}
@@ -101,7 +103,7 @@ class Project:
     def opbench(self, command: str, *words: str) -> Any:
         common = ["bench.yaml", "--plugin", "mine.so", "--build", self.build, "--format", "json"]
         done = subprocess.run(
-            [OPBENCH, command, *common, *words], cwd=self.folder, capture_output=True, text=True
+            [OPBENCH, command, *common, *words], cwd=self.folder, capture_output=True, text=True, check=False
         )
         assert done.stdout, done.stderr
         return json.loads(done.stdout)
