@@ -10,6 +10,10 @@ namespace opbench::engine {
 
 /// Where a worker's code and stack lie could make a ratio of identical kernels this far from 1.
 inline bool may_be_luck(const Ratio& ratio) { return ratio.value < 1.5 && ratio.value > 1 / 1.5; }
+/// Where a worker's code lies changes no time that a GPU measures.
+inline bool shares_workers_luck(const Result& result) {
+  return result.device == cpu || result.pass == Pass::compile;
+}
 
 struct Comparison {
   Ratio ratio;

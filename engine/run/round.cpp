@@ -2,6 +2,7 @@
 
 #include "engine/machine/pace.hpp"
 #include "engine/measure/modes.hpp"
+#include "engine/measure/ratios.hpp"
 #include "engine/measure/runs.hpp"
 #include "engine/measure/turns.hpp"
 
@@ -60,8 +61,9 @@ Seconds time_kernels(CaseRunner& runner, Seconds at) {
           kernel->alone([&](Worker& worker) { return worker.has_timed(runner.planned_case()); });
       if (is_old) in_old_workers.insert(runner.results()[kernel->entry()].backend);
       if (auto& pairing = round->pairing) {
-        pairing->same_worker =
-            runner.round() > 0 && (is_old || in_old_workers.contains(pairing->to));
+        pairing->same_worker = runner.round() > 0 &&
+                               shares_workers_luck(runner.results()[kernel->entry()]) &&
+                               (is_old || in_old_workers.contains(pairing->to));
       }
       round->at_s = at.count();
       round->pace_ns = pace.step_ns;

@@ -24,7 +24,7 @@ constexpr double suspects_gap = 0.5;  // Of `--spread`.
 
 /// What an entry asks of its worker, so that its rounds don't share their luck.
 Renewal renewal_for(const Result& result, bool gates_pairs) {
-  if (result.rounds.empty() || result.device != cpu) return Renewal::now_and_then;
+  if (result.rounds.empty() || !shares_workers_luck(result)) return Renewal::now_and_then;
   const bool near = result.ratio && may_be_luck(*result.ratio);
   // Even a dear worker gives way to three more before the first look, and to one after each look.
   const std::size_t rounds = result.rounds.size();

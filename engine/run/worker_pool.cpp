@@ -117,7 +117,7 @@ void WorkerPool::renew(const BoundBackend& backend, Renewal renewal) {
   const auto found = workers_.find(key_of(backend));
   if (found == workers_.end()) return;
   auto& [worker, cycles] = found->second;
-  // Where the host's code lies changes no time on a GPU, and CUDA takes a second to start.
+  // CUDA takes a second to start.
   if (worker->has_opened_gpu() && renewal != Renewal::each_cycle) return;
   const bool due = ++cycles >= cycles_a_worker || renewal != Renewal::now_and_then;
   const bool affordable = renewal == Renewal::each_cycle ||

@@ -74,7 +74,8 @@ class WorkerPool {
   using Key = std::tuple<std::string, ModuleFile, Role>;
 
   static Key key_of(const BoundBackend& backend, Role role = Role::own) {
-    return {backend.label, backend.file, role};
+    // Each holds some of the GPU's memory, so all of a module's knobs share one tracer.
+    return {role == Role::tracer ? "" : backend.label, backend.file, role};
   }
   Worker& start(const BoundBackend& backend, Role role);
   void start_spares(const BoundBackend& backend);

@@ -62,7 +62,7 @@ def namespace() -> dict[str, Any]:
     own = {name: getattr(_compositions, name) for name in COMPOSED.split()}
     own |= {"every_dim": every_dim, "_formats": _formats, "_optimizers": _optimizers}
     own |= {"torch": torch, "F": torch.nn.functional}
-    return {**own, "__name__": "opbench_case", "inf": math.inf, "nan": math.nan}
+    return {**own, "inf": math.inf, "nan": math.nan}
 
 
 def _literal(value: Any, dtype: str) -> str:

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import itertools
+import sys
+from types import ModuleType
 from typing import Any
 
 from opbench._counterparts import counterpart, namespace
 from opbench._expressions import lines_of
 from opbench._functions import serve_function
 from opbench._problem import Problem, Setup, TimedCall
+
+_numbers = itertools.count()
 
 
 def _is_in_place(problem: Problem) -> bool:
@@ -40,7 +45,10 @@ def source_of(problem: Problem) -> str:
 
 def function_of(problem: Problem, source: str) -> Any:
     """Each has a code object of its own, which is where dynamo keeps what it has compiled."""
-    scope = namespace()
+    # PyTorch 2.11 imports a function's module by its name.
+    name = f"opbench_case_{next(_numbers)}"
+    scope = vars(sys.modules.setdefault(name, ModuleType(name)))
+    scope |= namespace()
     if problem.defined_in:
         scope["definition"] = problem.definition()
     exec(compile(source, f"<{problem.op}>", "exec"), scope)

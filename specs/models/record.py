@@ -5,6 +5,7 @@
     opbench import resnet50.json.gz -o resnet50.yaml
 
 A model has its published configuration and random weights, so nothing is downloaded.
+The bundled specs drop `operator_ns`, which holds only on the machine that made the trace.
 A step under the profiler takes thousands of page faults, whatever glibc's MALLOC_ settings.
 """
 

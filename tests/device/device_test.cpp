@@ -148,6 +148,16 @@ TEST_CASE("a back end opens the GPU once to time and once to trace, whatever the
   CHECK(std::filesystem::file_size(folder / "log") == 2);
 }
 
+TEST_CASE("a small change on a GPU gets its verdict, though no worker is renewed") {
+  const Sweep run = fake_sweep(
+      "- {ops: clone, inputs: [[1]], devices: cuda, backends: [{name: spin, grid: {microseconds: "
+      "[100, 110, 90]}}]}\n",
+      "--spread 0 --max-slowdown 5% --plugin " + word(fakes / "spin.so"));
+  CHECK(run.status == 1);
+  CHECK(run.at("clone", "spin:microseconds=110").ratio.value().verdict == Verdict::slower);
+  CHECK(run.at("clone", "spin:microseconds=90").ratio.value().verdict == Verdict::faster);
+}
+
 TEST_CASE("a GPU that admits one process serves one back end at a time") {
   const Folder folder;
   const Sweep run = fake_sweep(

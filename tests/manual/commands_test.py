@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Follows the README and the pages of recipes as a reader would: block by block, in an empty folder.
+"""Follows the README and the pages of recipes as a reader would: in order, in an empty folder.
 
 Every block is run unless its page's `excluded` names it. bin/opbench keeps the commands short."""
 

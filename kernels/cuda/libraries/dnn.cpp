@@ -21,7 +21,7 @@ void require(cudnnStatus_t status, const char* what) {
 
 /// Nothing has run yet, so whatever goes wrong is a refusal.
 void decline_unless(fe::error_t outcome) {
-  constexpr std::size_t longest = 300;
+  constexpr std::size_t longest = 1500;
   if (outcome.is_bad()) throw Unsupported("cuDNN: " + outcome.get_message().substr(0, longest));
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <variant>
 
 #include "kernels/cuda/libraries/plan.hpp"
 #include "kernels/cuda/runtime/runtime.hpp"
@@ -30,10 +31,17 @@ class LibraryCall {
   /// destroyed: at exit, their library may be gone first.
   template <class Work>
   static const LibraryPlan& known_plan(const Work& work) {
-    static auto* const plans = new std::map<Work, LibraryPlan>;
-    const auto found = plans->find(work);
-    return found != plans->end() ? found->second
-                                 : plans->emplace(work, plan_of(work)).first->second;
+    static auto* const plans = new std::map<Work, std::variant<LibraryPlan, Unsupported>>;
+    if (!plans->contains(work)) {
+      try {
+        plans->emplace(work, plan_of(work));
+      } catch (const Unsupported& refusal) {
+        plans->emplace(work, refusal);
+      }
+    }
+    if (const auto* refusal = std::get_if<Unsupported>(&plans->at(work)))
+      throw Unsupported(*refusal);
+    return std::get<LibraryPlan>(plans->at(work));
   }
 
   const LibraryPlan* plan_;

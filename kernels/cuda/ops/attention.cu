@@ -294,7 +294,7 @@ class Attention : AttentionShape {
 };
 
 Runner attention(const Problem& problem) {
-  problem.note("cuBLAS, not fused");
+  problem.note("the general kernel, since " + why_unfused(problem));
   return with_float(problem.dtype(), [&]<class T>(T) -> Runner { return Attention<T>(problem); });
 }
 

@@ -60,6 +60,10 @@ void require_suited(const Problem& problem) {
       result_of(problem).elements() == 0) {
     throw Unsupported("cuDNN is given no mask, no empty tensor and no scale below zero");
   }
+  // PyTorch keeps the first from cuDNN too, and cuDNN 9.18 lists the second as a known issue.
+  if (shape.keys == 1 || (shape.queries == 1 && shape.causal)) {
+    throw Unsupported("cuDNN is given no lone key, and no lone causal query");
+  }
 }
 
 Runner forward(const Problem& problem) {
@@ -123,6 +127,21 @@ class Backward {
 };
 
 }  // namespace
+
+std::string why_unfused(const Problem& problem) {
+  if (problem.dtype() != f16 && problem.dtype() != bf16) return "only f16 and bf16 are fused";
+  try {
+    require_suited(problem);
+    if (problem.pass() == Pass::backward) {
+      const Backward tried(problem);
+    } else {
+      forward(problem);
+    }
+  } catch (const Unsupported& refusal) {
+    return refusal.what();
+  }
+  return "cuDNN declined";
+}
 
 void add_fused_attention(Backend& backend) {
   const char* const op = "scaled_dot_product_attention";

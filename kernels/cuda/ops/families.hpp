@@ -23,6 +23,7 @@ void add_random(Backend& backend);
 void add_dropout(Backend& backend);
 /// It comes before `add_attention`, whose kernels take what it declines.
 void add_fused_attention(Backend& backend);
+std::string why_unfused(const Problem& problem);
 void add_attention(Backend& backend);
 void add_rnn(Backend& backend);
 void add_fusion(Backend& backend);

@@ -83,7 +83,7 @@ def conformance(rig: Rig) -> Findings:
         ("linear", "cuBLASLt"),
         ("scaled_mm", "cuBLASLt"),
     ):
-        notes = Counter(r["note"] for r in results if r["op"] == op and r["status"] == "ok")
+        notes = Counter(r["note"] or "" for r in results if r["op"] == op and r["status"] == "ok")
         served = sum(n for note, n in notes.items() if note.startswith(library))
         refusals = [note for note in notes if note.startswith("the general kernel")]
         yield rig.on_gpu(
@@ -115,13 +115,8 @@ def sanitizer(rig: Rig) -> Findings:
         ("memcheck", "overrun", cases, rig.deadline),
     ):
         rig.deadline = deadline
-        under: tuple[object, ...] = (
-            "compute-sanitizer",
-            "--tool",
-            tool,
-            "--target-processes",
-            "all",
-        )
+        under: tuple[object, ...] = ("compute-sanitizer", "--tool", tool)
+        under += ("--target-processes", "all")
         under += ("--kernel-name", "kns=opbench", "--report-api-errors", "no", "--print-limit", 0)
         spec = rig.spec(fault, spinning(fault=[fault]))
         rig.call(fault, *under, OPBENCH, "run", spec, *rig.spin, "--backend", "spin", "--profile")
@@ -145,20 +140,8 @@ def llm(rig: Rig) -> Findings:
 
 
 def compilers(rig: Rig) -> Findings:
-    cases = rig.cases(
-        "fused",
-        HERE / "specs/fusion.yaml",
-        "--device",
-        "cpu",
-        "--tag",
-        "short",
-        "--pass",
-        "forward",
-        "--op",
-        "fused",
-        "--exclude",
-        "add_rms_norm*",
-    )
+    selection = "--device cpu --tag short --pass forward --op fused --exclude add_rms_norm*"
+    cases = rig.cases("fused", HERE / "specs/fusion.yaml", *selection.split())
     results = rig.run("nvrtc", rig.spec("nvrtc", *cases), "--backend", "nvrtc", *ONCE)
     others = [verdict(r) for r in results if r["status"] != "ok"]
     yield rig.on_gpu(

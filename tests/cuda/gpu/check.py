@@ -49,6 +49,7 @@ def build(rig: Rig) -> Findings:
         if backend["name"] in ("cuda", "nvrtc", "torch"):
             text = f"{backend['name']}: {backend['reason'] or 'available'}"
             yield rig.on_gpu(backend["available"], text)
+            yield rig.on_gpu("cuda" in backend["devices"], f"it serves {backend['devices']}")
 
 
 # Each step's share of the seconds. What one leaves over goes to those after it.

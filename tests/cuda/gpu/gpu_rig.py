@@ -135,10 +135,9 @@ class Rig:
         return file
 
     def cases(self, name: str, *selection: object) -> list[Result]:
-        """As entries for this device. The back end that is named serves none, so this only lists."""
-        results = self.run(
-            name, *selection, "--plugin", HERE / "examples/neg.so", "--backend", "neg", *ONCE
-        )
+        """As entries for this device. This plugin serves hardly any, so the sweep lists them."""
+        plugin = ("--plugin", HERE / "examples/neg.so", "--backend", "plain")
+        results = self.run(name, *selection, *plugin, *ONCE)
         return [r["case"] | {"threads": 1, "devices": self.device} for r in results]
 
     def in_parallel(

@@ -34,7 +34,7 @@ def summary(name: str, pairs: Sequence[tuple[Result, float]]) -> tuple[float, st
     mean = statistics.geometric_mean(ratio for _, ratio in pairs)
     worst, ratio = max(pairs, key=lambda pair: pair[1])
     text = f"{name}: {mean:.2f} of PyTorch's time on {len(pairs)} cases"
-    return mean, f"{text}; {ratio:.2f} on {worst['id']} {worst['note']}"
+    return mean, f"{text}; {ratio:.2f} on {worst['id']} {worst['note'] or ''}"
 
 
 def foreach(rig: Rig) -> Findings:

@@ -3,6 +3,7 @@ cmake_minimum_required(VERSION 3.24)
 project(opbench LANGUAGES CXX)
 
 set(OPBENCH_ARCH -march=native)
+set(OPBENCH_UNITY ON)
 include(cmake/conventions.cmake)
 include(cmake/modules.cmake)
 cmake_path(GET PROJECT_SOURCE_DIR PARENT_PATH bundle)

@@ -28,9 +28,10 @@ void store(void* data, DType dtype, Index i, double value) {
   host::blend(data, dtype, i, value, &narrow[0], &narrow[1]);
 }
 
-LibraryPlan looping(const std::function<void(Data)>& loops) {
+LibraryPlan looping(const std::string& library, const std::function<void(Data)>& loops) {
   constexpr std::int64_t workspace_bytes = 1000;
-  return {"a stand-in", workspace_bytes, [loops](cudaStream_t stream, Data data, void* workspace) {
+  return {library + "'s stand-in", workspace_bytes,
+          [loops](cudaStream_t stream, Data data, void* workspace) {
             host::require_stream(stream);
             std::fill_n(static_cast<char*>(workspace), workspace_bytes, -1);
             loops(data);
@@ -219,15 +220,15 @@ void multiply(const FusedProduct& work, Data data) {
 }  // namespace
 
 LibraryPlan plan_of(const DnnConvolution& work, std::string_view /*other_gpu*/) {
-  return looping([work](Data data) { convolve(work, data); });
+  return looping("cuDNN", [work](Data data) { convolve(work, data); });
 }
 
 LibraryPlan plan_of(const DnnAttention& work, std::string_view /*other_gpu*/) {
-  return looping([work](Data data) { const Attention done(work, data); });
+  return looping("cuDNN", [work](Data data) { const Attention done(work, data); });
 }
 
 LibraryPlan plan_of(const FusedProduct& work) {
-  return looping([work](Data data) { multiply(work, data); });
+  return looping("cuBLASLt", [work](Data data) { multiply(work, data); });
 }
 
 }  // namespace opbench::gpu
