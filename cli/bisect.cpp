@@ -100,16 +100,20 @@ Exit bisect_commits(const Options& options, const BisectOptions& own) {
       },
       .line = [&](const std::string& good,
                   const std::string& bad) { return repository.line_between(good, bad); },
-      .branch =
-          [&](const std::string& commit) -> std::optional<std::pair<std::string, std::string>> {
+      .branches = [&](const std::string& commit) -> Spans {
         const std::vector<std::string> parents = repository.parents_of(commit);
         const std::string fork =
             parents.size() == 2 ? repository.merge_base(parents[0], parents[1]) : "";
-        if (fork.empty() || fork == parents[1]) return {};
-        // What lies before the good commit is known to be fine.
-        const bool holds_good = repository.merge_base(report.good, parents[0]) != report.good &&
-                                report.good != parents[1];
-        return std::pair(holds_good ? report.good : fork, parents[1]);
+        if (fork.empty()) return {};
+        Spans spans{{fork, parents[1]}};
+        // If the good commit is on the merged branch, the search has seen neither line.
+        const auto follows_good = [&](const std::string& one) {
+          return repository.merge_base(report.good, one) == report.good;
+        };
+        if (!follows_good(parents[0]) && follows_good(parents[1]))
+          spans = {{report.good, parents[1]}, {fork, parents[0]}};
+        std::erase_if(spans, [](const auto& span) { return span.first == span.second; });
+        return spans;
       }};
   const std::vector<Result> at_end = compare(report.good, report.bad, {});
   if (std::ranges::none_of(at_end,

@@ -13,7 +13,13 @@ namespace opbench::cli {
 using namespace engine;
 
 Keeper::Keeper(const std::filesystem::path& folder)
-    : builds_(writable_folder("--keep", folder), module_folder()) {}
+    : builds_(writable_folder("--keep", folder), module_folder()) {
+  // Python workers then report the data files that they read, as `_imports.py` says.
+  const std::string when_and_where =
+      fmt::format("{:.3f} {}", Seconds(std::chrono::system_clock::now().time_since_epoch()).count(),
+                  std::filesystem::current_path().string());
+  setenv("OPBENCH_KEEPING", when_and_where.c_str(), 1);
+}
 
 std::string Keeper::stray_in(const Older& older, const Session& session) {
   return builds_.stray_file(older.build, older.newer, session.loaded_by(older.backend->file));
@@ -30,6 +36,8 @@ Keeper::Older Keeper::load(const std::string& name, const BackendInfo& newer, Ca
   }
   const std::filesystem::path module = older.build.copy_of(older.build.module);
   Surroundings surroundings = older.build.surroundings();
+  const std::filesystem::path here = older.build.copy_of(std::filesystem::current_path());
+  if (newer.file.is_python() && is_directory(here)) surroundings.folder = here;
   older.backend = &catalogue.add_older(newer, name.substr(0, 8), module, surroundings);
   // An old-style RPATH comes before LD_LIBRARY_PATH, but not before a library that is loaded
   // already.

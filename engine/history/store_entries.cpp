@@ -163,8 +163,10 @@ class Adder {
     if (is_anchored(r) && r.timing) {
       const Ratio ratio = r.predecessor.value().ratio.value_or(Ratio());
       const Interval ends = ratio.interval.value_or(Interval{ratio.value, ratio.value});
-      low = time_of(r) * ends.low / ratio.value;
-      high = time_of(r) * ends.high / ratio.value;
+      const double older_ns =
+          r.predecessor.value().ratio ? r.predecessor.value().origin_ns : time_of(r);
+      low = older_ns * ends.low;
+      high = older_ns * ends.high;
       with(insert_ratio_, part, series, r.predecessor.value().build, ratio.value, ends.low,
            ends.high, r.timing->time_ns)
           .executeStep();

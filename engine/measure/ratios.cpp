@@ -156,12 +156,21 @@ void allow_for_luck(Ratio& ratio, std::span<const Round> rounds, const Settings&
     if (by_worker.empty() || !round.pairing->same_worker) by_worker.emplace_back();
     by_worker.back().push_back(all.emplace_back(round.pairing->median_ratio));
   }
-  if (!ratio.interval || !may_be_luck(ratio) || 4 * by_worker.size() > 3 * all.size()) return;
+  if (all.empty() || !ratio.interval || !may_be_luck(ratio) ||
+      4 * by_worker.size() > 3 * all.size())
+    return;
   Interval interval = *ratio.interval;
   const auto hold = [&](double value) {
     interval = {std::min(interval.low, value), std::max(interval.high, value)};
   };
-  for (const auto& own : by_worker) hold(ratio.value * quantile(own, 0.5) / quantile(all, 0.5));
+  std::vector<double> medians;
+  medians.reserve(by_worker.size());
+  for (const auto& own : by_worker) medians.push_back(quantile(own, 0.5));
+  std::ranges::sort(medians);
+  // Trimmed as rounds are, or one disturbed worker would clear any slowdown.
+  const std::size_t cut = medians.size() / 5;
+  for (const double end : {medians[cut], medians[medians.size() - 1 - cut]})
+    hold(ratio.value * end / quantile(all, 0.5));
   if (by_worker.size() < fewest_workers) hold(1);
   judge(ratio, interval, settings);
 }

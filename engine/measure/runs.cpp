@@ -17,6 +17,8 @@ constexpr std::size_t stored_parts = 32;
 constexpr double spike = 1.25;
 /// A tick of the system's timer costs less than this.
 constexpr double least_spike_ns = 40e3;
+/// Of the time that another process took: it also leaves the caches cold.
+constexpr double aftermath = 0.05;
 constexpr double periodic_share = 0.01;
 /// Milder patterns must cost more, since they are harder to tell from the system's own.
 constexpr double uneven_share = 0.02;
@@ -85,7 +87,44 @@ std::size_t period_of(std::vector<double> times, double median) {
   return period;
 }
 
+/// What each batch took beyond a typical one of its size, if it is a spike.
+std::vector<double> spikes_of(std::span<const std::int64_t> calls,
+                              std::span<const double> elapsed_ns, double median_ns) {
+  std::vector<double> lost_ns(calls.size());
+  for (std::size_t i = 0; i < calls.size(); ++i) {
+    const double usual = median_ns * static_cast<double>(calls[i]);
+    if (elapsed_ns[i] > spike * usual && elapsed_ns[i] - usual > least_spike_ns)
+      lost_ns[i] = elapsed_ns[i] - usual;
+  }
+  return lost_ns;
+}
+
+std::vector<double> per_call(std::span<const std::int64_t> calls,
+                             std::span<const double> elapsed_ns) {
+  std::vector<double> each(calls.size());
+  for (std::size_t i = 0; i < each.size(); ++i)
+    each[i] = elapsed_ns[i] / static_cast<double>(calls[i]);
+  return each;
+}
+
+/// The lower of two middle batches, or every other call could be slow and none a spike.
+double lower_median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[(values.size() - 1) / 2];
+}
+
 }  // namespace
+
+std::vector<double> without_theft(std::span<const std::int64_t> calls,
+                                  std::vector<double> elapsed_ns, double stolen_ns) {
+  const std::vector<double> lost_ns =
+      spikes_of(calls, elapsed_ns, lower_median(per_call(calls, elapsed_ns)));
+  const double total = std::reduce(lost_ns.begin(), lost_ns.end());
+  if (total == 0) return elapsed_ns;
+  const double share = std::min(stolen_ns * (1 + aftermath) / total, 1.0);
+  for (std::size_t i = 0; i < lost_ns.size(); ++i) elapsed_ns[i] -= share * lost_ns[i];
+  return elapsed_ns;
+}
 
 double unevenness(std::span<const std::int64_t> calls, std::span<const double> elapsed_ns) {
   const Run run(calls, elapsed_ns);
@@ -101,17 +140,12 @@ double unevenness(std::span<const std::int64_t> calls, std::span<const double> e
   return share > uneven_share ? share : 0;
 }
 
-Round summarise(std::span<const std::int64_t> calls, std::span<const double> elapsed_ns,
-                double stolen_ns) {
+Round summarise(std::span<const std::int64_t> calls, std::span<const double> elapsed_ns) {
   const std::size_t count = calls.size();
   const Run run(calls, elapsed_ns);
   Round round{.iterations = run.calls(), .elapsed_ns = run.elapsed_ns()};
-  std::vector<double> each(count);
-  for (std::size_t i = 0; i < count; ++i) each[i] = elapsed_ns[i] / static_cast<double>(calls[i]);
-  // The lower of two middle batches, or every other call could be slow and none a spike.
-  std::vector<double> sorted = each;
-  std::ranges::sort(sorted);
-  round.median_ns = sorted[(count - 1) / 2];
+  const std::vector<double> each = per_call(calls, elapsed_ns);
+  round.median_ns = lower_median(each);
 
   const std::size_t parts = std::min(count, stored_parts);
   for (std::size_t part = 0; part < parts; ++part) {
@@ -119,12 +153,8 @@ Round summarise(std::span<const std::int64_t> calls, std::span<const double> ela
         static_cast<float>(run.per_call(part * count / parts, (part + 1) * count / parts)));
   }
 
-  std::vector<double> lost_ns(count);
-  for (std::size_t i = 0; i < count; ++i) {
-    const double excess = (each[i] - round.median_ns) * static_cast<double>(calls[i]);
-    if (each[i] > spike * round.median_ns && excess > least_spike_ns) lost_ns[i] = excess;
-  }
-  const double own_ns = std::reduce(lost_ns.begin(), lost_ns.end()) - stolen_ns;
+  const std::vector<double> lost_ns = spikes_of(calls, elapsed_ns, round.median_ns);
+  const double own_ns = std::reduce(lost_ns.begin(), lost_ns.end());
   if (own_ns > 0) round.spike_share = own_ns / round.elapsed_ns;
   const double uneven = unevenness(calls, elapsed_ns);
   if (const std::size_t period = uneven > 0 ? period_of(each, round.median_ns) : 0;

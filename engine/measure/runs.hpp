@@ -10,10 +10,12 @@ namespace opbench::engine {
 /// A cost that recurs within this time of ordinary calls is counted.
 inline constexpr double long_run_ns = 20e6;
 
-/// A run's figures, from its batches' calls and nanoseconds. `stolen_ns` is known not to be the
-/// kernel's.
-Round summarise(std::span<const std::int64_t> calls, std::span<const double> elapsed_ns,
-                double stolen_ns = 0);
+/// Takes time that is known not to be the kernel's out of the slow batches, and out of no others.
+std::vector<double> without_theft(std::span<const std::int64_t> calls,
+                                  std::vector<double> elapsed_ns, double stolen_ns);
+
+/// A run's figures, from its batches' calls and nanoseconds.
+Round summarise(std::span<const std::int64_t> calls, std::span<const double> elapsed_ns);
 
 /// The share of the run that a short run would probably miss, if that matters; else 0.
 double unevenness(std::span<const std::int64_t> calls, std::span<const double> elapsed_ns);

@@ -52,9 +52,9 @@ double lost_ns(const Round& round) { return round.spike_share * round.elapsed_ns
 Timed run(Subject& subject, std::int64_t iterations, double call_ns) {
   const Batches batches = split(iterations, subject.on_gpu() ? call_ns / gpu_batches : call_ns);
   const Seconds start = subject.now();
-  const std::vector<double> elapsed = subject.time(batches, true);
-  Timed timed{summarise(batches, elapsed, subject.stolen_ns()), subject.now() - start,
-              unevenness(batches, elapsed)};
+  std::vector<double> elapsed = subject.time(batches, true);
+  elapsed = without_theft(batches, std::move(elapsed), subject.stolen_ns());
+  Timed timed{summarise(batches, elapsed), subject.now() - start, unevenness(batches, elapsed)};
   timed.round.breakdown = subject.breakdown();
   return timed;
 }

@@ -16,6 +16,11 @@ namespace {
 constexpr std::size_t turns_between_checks = 16;
 /// Beside a call this long, waking a thread pool and warming the caches cost nothing.
 constexpr double long_call_ns = 5e6;
+constexpr double short_turn_ns = 1e6;
+/// Less may be an interrupt, or the two clocks' disagreement.
+constexpr double least_theft_ns = 20e3;
+/// Short turns number this many, however long others have kept the CPU meanwhile.
+constexpr double fewest_turns = 5;
 
 struct Turns {
   double call_ns = 0;
@@ -43,12 +48,18 @@ void take_turn(Subject& subject, Turns& record, bool verify, Random& random) {
     // A count that never varied could keep a kernel's every eighth call out of the timed ones.
     batches.insert(batches.begin(), 1 + (record.batch / 8) + (random.below(4) == 0 ? 1 : 0));
   }
-  const std::vector<double> elapsed = subject.time(batches, verify);
-  record.elapsed_ns.push_back(elapsed.back());
-  const auto calls = static_cast<double>(std::reduce(batches.begin(), batches.end()));
-  record.spike_ns =
-      std::max(record.spike_ns, std::reduce(elapsed.begin(), elapsed.end()) -
-                                    (2 * calls * record.call_ns) - subject.stolen_ns());
+  const double usual_ns =
+      static_cast<double>(std::reduce(batches.begin(), batches.end())) * record.call_ns;
+  // A short turn that lost its CPU is taken again. A long one would only lose it again.
+  for (int spare = usual_ns < short_turn_ns ? 2 : 0;; --spare) {
+    const std::vector<double> elapsed = subject.time(batches, verify);
+    const double own_ns = std::reduce(elapsed.begin(), elapsed.end()) - subject.stolen_ns();
+    record.spike_ns = std::max(record.spike_ns, own_ns - (2 * usual_ns));
+    if (spare == 0 || subject.stolen_ns() < std::max(usual_ns / 4, least_theft_ns)) {
+      record.elapsed_ns.push_back(elapsed.back());
+      return;
+    }
+  }
 }
 
 Pairing pairing_of(const Turns& record, const Turns& first, const std::string& name) {
@@ -143,8 +154,13 @@ std::vector<Round> take_turns(std::span<const Contender> contenders, const Setti
 
   Subject& clock = *contenders[0].subject;
   const Seconds end = clock.now() + (time_in_turns(settings) * static_cast<double>(records.size()));
+  double longest_ns = 1;
+  for (const Turns& record : records)
+    longest_ns = std::max(longest_ns, record.call_ns * static_cast<double>(record.batch));
+  const auto fewest = static_cast<std::size_t>(
+      std::clamp(time_in_turns(settings).count() * 1e9 / (2 * longest_ns), 1.0, fewest_turns));
   const auto more = [&](std::size_t turns) {
-    if (!settings.iterations) return turns == 0 || clock.now() < end;
+    if (!settings.iterations) return turns < fewest || clock.now() < end;
     return std::ranges::min(records, {}, &Turns::batch).batch * static_cast<std::int64_t>(turns) <
            *settings.iterations;
   };

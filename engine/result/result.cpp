@@ -51,8 +51,13 @@ std::string build_of(const Result& entry, const Context& context) {
 double time_at_home(const Result& entry) {
   if (!entry.timing) return 0;
   const auto& older = entry.predecessor;
-  return is_anchored(entry) && older && older->ratio ? older->origin_ns * older->ratio->value
-                                                     : entry.timing->time_ns;
+  if (!is_anchored(entry) || !older || !older->ratio) return entry.timing->time_ns;
+  // A large ratio that could as well be 1 would otherwise open a regression, or hide one.
+  constexpr double widest = 1.1;
+  const auto& [to, value, interval, verdict] = *older->ratio;
+  const bool is_unknown =
+      verdict == Verdict::inconclusive && interval && interval->high > widest * interval->low;
+  return older->origin_ns * (is_unknown ? 1 : value);
 }
 
 void append(Results& all, Results more) {

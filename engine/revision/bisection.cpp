@@ -149,24 +149,24 @@ Bisection bisect(const Commits& commits, const std::string& good, const std::str
   std::vector<std::string> line = commits.line(good, bad);
   line.insert(line.begin(), good);
   Bisection found = Search(commits, std::move(line), symptoms).run();
-  const auto branch =
-      found.is_confirmed() && found.untested.empty() ? commits.branch(found.commit) : std::nullopt;
-  if (!branch) return found;
+  if (!found.is_confirmed() || !found.untested.empty()) return found;
 
-  // If the branch was fine on its own, the merge is to blame.
   std::vector<Symptom> merged = found.symptoms;
   std::erase_if(merged, [](const Symptom& one) { return !one.step; });
-  const auto on_branch = commits.compare(branch->first, branch->second, names_in(merged));
-  Bisection inner =
-      on_branch ? bisect(commits, branch->first, branch->second, *on_branch) : Bisection();
-  if (!inner.is_confirmed() || !inner.untested.empty()) return found;
-  for (Symptom& one : found.symptoms) {
-    const auto own = std::ranges::find_if(inner.symptoms, [&](const Symptom& other) {
-      return other.at_end.id == one.at_end.id && other.at_end.backend == one.at_end.backend;
-    });
-    one.step = own == inner.symptoms.end() ? std::nullopt : own->step;
+  for (const auto& [first, last] : commits.branches(found.commit)) {
+    const auto on_branch = commits.compare(first, last, names_in(merged));
+    const Bisection inner = on_branch ? bisect(commits, first, last, *on_branch) : Bisection();
+    if (!inner.is_confirmed()) continue;
+    for (Symptom& one : found.symptoms) {
+      const auto own = std::ranges::find_if(inner.symptoms, [&](const Symptom& other) {
+        return other.at_end.id == one.at_end.id && other.at_end.backend == one.at_end.backend;
+      });
+      one.step = own == inner.symptoms.end() ? std::nullopt : own->step;
+    }
+    return {std::move(found.symptoms), inner.commit, inner.parent, inner.untested, found.commit};
   }
-  return {std::move(found.symptoms), inner.commit, inner.parent, {}, found.commit};
+  // Each line was fine on its own, so the merge is to blame.
+  return found;
 }
 
 }  // namespace opbench::engine

@@ -10,6 +10,8 @@ namespace opbench::engine {
 /// Entries, by id and back end.
 using EntryNames = std::set<std::pair<std::string, std::string>>;
 
+using Spans = std::vector<std::pair<std::string, std::string>>;
+
 /// What a bisection needs of a repository and its builds.
 struct Commits {
   /// The newer commit's entries, each with its change from the older. With no names, all of them.
@@ -19,9 +21,9 @@ struct Commits {
       compare;
   /// Those after `good` up to `bad`, oldest first.
   std::function<std::vector<std::string>(const std::string& good, const std::string& bad)> line;
-  /// Of a merge: where its branch forked, and that branch's last commit.
-  std::function<std::optional<std::pair<std::string, std::string>>(const std::string& commit)>
-      branch;
+  /// Of a merge: the first and last commit of each line that it joined, and that no search has
+  /// seen.
+  std::function<Spans(const std::string& commit)> branches;
 };
 
 /// An entry that is slower or broken at the bad commit.

@@ -165,6 +165,21 @@ void Checkout::lock_shared() {
   }
 }
 
+/// What git does not track, such as an environment's compiler, may be named in any way.
+void Checkout::require_relative_paths() const {
+  const std::string& command = recipe_->command;
+  const std::string root = recipe_->repository.root();
+  for (auto at = command.find(root); at != command.npos; at = command.find(root, at + 1)) {
+    const std::size_t end = command.find_first_of(" \t\n'\";:,&|)", at + root.size());
+    const std::string named = command.substr(at, end - at);
+    if (!lies_within(named, root) || !exists(counterpart(named))) continue;
+    throw InputError(
+        fmt::format("--build names {}, so every revision would be built from the working tree; "
+                    "give a relative path",
+                    named));
+  }
+}
+
 void Checkout::build() {
   remove_all(tree());
   const std::vector<std::string> empty =
@@ -173,6 +188,7 @@ void Checkout::build() {
   std::ofstream(folder_ / begun_mark) << recipe_->command << '\n';
   create_directories(tree() / recipe_->folder);
   if (!recipe_->command.empty()) {
+    require_relative_paths();
     try {
       run_build(recipe_->command, tree() / recipe_->folder, short_commit(commit_), recipe_->stop);
     } catch (const BuildFailed& failure) {
@@ -220,7 +236,8 @@ std::vector<std::string> Checkout::require_own(const std::set<std::string>& load
   const auto built = changed_at(folder_ / built_mark);
   std::vector<std::string> shared;
   for (const std::string& name : loaded) {
-    const fs::path file = real_place(name);
+    fs::path file = real_place(name);
+    if (lies_within(file, folder_)) file = weakly_canonical(file);  // It may link to the outside.
     if (lies_within(file, folder_)) continue;
     if (const auto changed = changed_at(file);
         !recipe_->command.empty() && changed >= begun && changed <= built) {

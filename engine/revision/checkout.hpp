@@ -49,6 +49,7 @@ class Checkout {
 
  private:
   void lock_shared();
+  void require_relative_paths() const;
   void build();
   std::filesystem::path tree() const { return folder_ / "tree"; }
 

@@ -131,7 +131,7 @@ double PreparedKernel::set_up() {
 
 void PreparedKernel::note_request() {
   breakdown_ = worker().breakdown();
-  stolen_ns_ = worker().usage().stolen_ns;
+  stolen_ns_ = on_gpu() ? 0 : worker().usage().stolen_ns;
 }
 
 }  // namespace opbench::engine

@@ -1,15 +1,18 @@
-"""Which files a plugin imports, and how an older build of it gets its own."""
+"""Which files a plugin imports and reads, and how an older build of it gets its own."""
 
 from __future__ import annotations
 
+import contextlib
 import importlib.util
 import os
 import sys
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec
 from types import ModuleType
+from typing import Any
 
 _named: set[str] = set()
+_read: set[str] = set()
 
 
 def _is_ours(name: str) -> bool:
@@ -17,7 +20,8 @@ def _is_ours(name: str) -> bool:
 
 
 def newly_imported() -> list[str]:
-    files = []
+    files = list(_read)
+    _read.clear()
     for name in sys.modules.keys() - _named:
         _named.add(name)
         module = sys.modules[name]
@@ -27,6 +31,29 @@ def newly_imported() -> list[str]:
             if isinstance(file, str) and os.path.isfile(file):
                 files.append(file)
     return files
+
+
+def watch_reads(plugin: str) -> None:
+    """A kept build needs its tuning tables and sources too, but not what a sweep writes."""
+    if "OPBENCH_KEEPING" not in os.environ:
+        return
+    began, _, folder = os.environ["OPBENCH_KEEPING"].partition(" ")
+    folders = folder, os.getcwd(), os.path.dirname(os.path.realpath(plugin))
+    near = tuple(os.path.join(one, "") for one in folders if one != "/")
+    ours = os.path.dirname(os.path.realpath(__file__))
+
+    def note(event: str, arguments: tuple[Any, ...]) -> None:
+        if event != "open" or isinstance(arguments[0], int) or arguments[2] & os.O_ACCMODE:
+            return
+        with contextlib.suppress(OSError, ValueError):
+            file = os.path.realpath(os.fsdecode(arguments[0]))
+            if file.endswith(".pyc"):
+                file = importlib.util.source_from_cache(file)
+            is_foreign = "-packages/" in file or file.startswith((ours, sys.base_prefix + "/lib"))
+            if file.startswith(near) and not is_foreign and os.stat(file).st_mtime < float(began):
+                _read.add(file)
+
+    sys.addaudithook(note)
 
 
 class _Relocator:

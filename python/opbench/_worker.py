@@ -142,4 +142,5 @@ def serve(file: str, module_folder: str) -> None:
         os.set_inheritable(channel, False)
     sys.argv = [file]
     _imports.relocate_imports()
+    _imports.watch_reads(file)
     _native.serve(module_folder, Bridge(file))

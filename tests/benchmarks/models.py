@@ -123,7 +123,9 @@ def trials_by_model(folder: Path) -> dict[str, list[Trial]]:
 
 
 def opbench(*arguments: str | Path) -> str:
-    return subprocess.run([OPBENCH, *arguments], stdout=subprocess.PIPE, text=True, check=False).stdout
+    return subprocess.run(
+        [OPBENCH, *arguments], stdout=subprocess.PIPE, text=True, check=False
+    ).stdout
 
 
 def said(report: str, opening: str) -> str:

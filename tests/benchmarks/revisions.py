@@ -103,7 +103,11 @@ class Project:
     def opbench(self, command: str, *words: str) -> Any:
         common = ["bench.yaml", "--plugin", "mine.so", "--build", self.build, "--format", "json"]
         done = subprocess.run(
-            [OPBENCH, command, *common, *words], cwd=self.folder, capture_output=True, text=True, check=False
+            [OPBENCH, command, *common, *words],
+            cwd=self.folder,
+            capture_output=True,
+            text=True,
+            check=False,
         )
         assert done.stdout, done.stderr
         return json.loads(done.stdout)

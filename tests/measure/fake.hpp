@@ -1,6 +1,7 @@
 // A kernel and a clock that exist only as arithmetic.
 #pragma once
 
+#include <cmath>
 #include <functional>
 
 #include "engine/measure/conclude.hpp"
@@ -17,6 +18,7 @@ using namespace engine;
 
 struct FakeClock {
   double ns = 0;
+  double slice_ns = 0;  ///< Another process has the CPU for every other stretch of this length.
 };
 
 class Fake final : public Subject {
@@ -29,9 +31,15 @@ class Fake final : public Subject {
   std::vector<double> time(const Batches& batches, bool verify) override {
     std::vector<double> elapsed;
     const std::int64_t before = calls;
+    stolen_ns_ = 0;
     for (const std::int64_t size : batches) {
       const double start = clock_->ns;
       for (std::int64_t i = 0; i < size; ++i) clock_->ns += cost_(calls++);
+      if (const double slice = clock_->slice_ns;
+          slice > 0 && std::fmod(clock_->ns, 2 * slice) > slice) {
+        clock_->ns += 1.02 * slice;
+        stolen_ns_ += slice;
+      }
       elapsed.push_back(clock_->ns - start);
       clock_->ns += untimed_ns * static_cast<double>(size);
     }
@@ -39,6 +47,7 @@ class Fake final : public Subject {
     return elapsed;
   }
   Seconds now() override { return Seconds(clock_->ns / 1e9); }
+  double stolen_ns() const override { return stolen_ns_; }
   bool on_gpu() const override { return gpu; }
 
   bool gpu = false;
@@ -50,6 +59,7 @@ class Fake final : public Subject {
  private:
   FakeClock* clock_;
   Cost cost_;
+  double stolen_ns_ = 0;
 };
 
 inline Fake::Cost steady(double ns) {

@@ -101,7 +101,24 @@ TEST_CASE("time that the system gave to others is not the kernel's") {
   std::vector<double> elapsed(200, 1e5);
   elapsed[50] = elapsed[150] = 4.1e6;
   CHECK(has_slow_calls(summarise(Batches(200, 1), elapsed)));
-  CHECK_FALSE(has_slow_calls(summarise(Batches(200, 1), elapsed, 8e6)));
+  const auto less = [&](double stolen_ns) {
+    return summarise(Batches(200, 1), without_theft(Batches(200, 1), elapsed, stolen_ns));
+  };
+  CHECK_FALSE(has_slow_calls(less(8e6)));
+  CHECK(whole_time_of(less(8e6)) == 1e5);
+  CHECK(whole_time_of(less(80e6)) == 1e5);
+  CHECK(has_slow_calls(less(4e6)));
+  CHECK(whole_time_of(less(4e6)) < 1.2e5);
+}
+
+TEST_CASE("a process that takes half of the CPU changes neither times nor ratios") {
+  FakeClock clock{.slice_ns = GENERATE(1.5e6, 4e6)};
+  const double ratio = GENERATE(1.0, 1.03);
+  const auto results = measure(clock, {steady(8e3), steady(8e3 * ratio)});
+  CHECK_FALSE(results[1].flags.contains(flag::periodic));
+  CHECK(std::abs((results[0].timing->time_ns / 8e3) - 1) < 0.001);
+  CHECK(std::abs(results[1].ratio->value - ratio) < 0.001);
+  CHECK(results[1].ratio->verdict == (ratio > 1 ? Verdict::slower : Verdict::same));
 }
 
 TEST_CASE("a kernel that is slower after half of its preparations is bimodal") {

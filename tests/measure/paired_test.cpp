@@ -114,6 +114,7 @@ TEST_CASE("one worker's luck is no verdict, however many rounds it made") {
   CHECK(verdict({0.87}) == Verdict::inconclusive);
   CHECK(verdict({0.87, 1, 1, 1}) == Verdict::inconclusive);
   CHECK(verdict({0.87, 0.88, 0.86}) == Verdict::faster);
+  CHECK(verdict({1.2, 1.21, 0.7, 1.19, 1.2}) == Verdict::slower);
   CHECK(verdict({1.001, 0.999, 1}) == Verdict::same);
   CHECK(verdict({0.5}) == Verdict::faster);
 }

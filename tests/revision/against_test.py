@@ -6,14 +6,7 @@ import subprocess
 import time
 import unittest
 
-from scratch import BUILT, LARGE, OPBENCH, PLUGIN, SMALL, Finished, Scratch
-
-PYTHON_PLUGIN = """import opbench, library.kernels
-
-@opbench.kernel("neg", dtypes=["f32"], arrays="numpy")
-def neg(x):
-    return library.kernels.neg(x)
-"""
+from scratch import BUILT, LARGE, OPBENCH, PLUGIN, PYTHON_PLUGIN, SMALL, Finished, Scratch
 
 
 class Against(Scratch):
@@ -112,6 +105,15 @@ class Against(Scratch):
         entry = done.json["results"][0]
         self.assertEqual((entry["status"], entry["predecessor"]["status"]), ("ok", "wrong"))
 
+    def test_a_link_into_the_working_tree_is_refused(self) -> None:
+        self.write("real.py", PYTHON_PLUGIN)
+        self.write("library/kernels.py", "def neg(x):\n    return -x\n")
+        (self.root / "mine.py").symlink_to(self.root / "real.py")
+        self.commit("Linked")
+        self.write("real.py", PYTHON_PLUGIN + "# Edited\n")
+        done = self.timed("run", "bench.yaml", "--plugin", "mine.py", "--against", "main")
+        self.assert_refused(done, "loads the working tree's")
+
     def test_a_submodule_is_at_the_revisions_commit(self) -> None:
         self.git("clone", "-q", ".", "../inner")
         self.git("submodule", "add", "-q", "--name", "other name", "../inner", "inner")
@@ -140,6 +142,8 @@ class Against(Scratch):
         self.assert_refused(self.against(revision=""), "empty")
         self.assert_refused(self.against("--quick"), "too rough")
         self.assert_refused(self.timed("run", *PLUGIN, "--against", "main"), "--build make")
+        absolute = ("--build", f"cd '{self.root}' && sh build.sh", "--against", "main")
+        self.assert_refused(self.timed("run", *PLUGIN, *absolute), "give a relative path")
         self.write("k.c", "#error unfinished\n")
         self.assert_refused(self.against(), "the working tree does not build")
         broken = self.commit("Broken")

@@ -46,6 +46,21 @@ class Bisect(Scratch):
             [(case["id"], case["kind"]) for case in found["cases"]], [(LARGE, "wrong")]
         )
 
+    def test_a_merge_is_not_blamed_for_either_of_its_lines(self) -> None:
+        self.git("checkout", "-qb", "topic")
+        on_topic = self.commit("Harmless")
+        self.git("checkout", "-q", "main")
+        self.write("k.c", "#error\n")
+        broken = self.commit("Broken")
+        self.edit(large=120_000)
+        guilty = self.commit("Guilty")
+        self.git("merge", "-q", "--no-edit", "topic")
+        self.first = on_topic
+        done = self.bisect()
+        self.assertEqual(
+            (done.status, done.json["commit"], done.json["untested"]), (1, guilty, [broken])
+        )
+
     def test_it_names_no_single_commit_where_it_cannot_tell(self) -> None:
         self.assert_refused(self.bisect(), "does not come before")
         self.commit("Harmless")

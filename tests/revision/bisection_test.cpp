@@ -40,7 +40,7 @@ struct MadeUp {
                 line.push_back(std::to_string(i));
               return line;
             },
-        .branch = [](auto&) { return std::nullopt; }};
+        .branches = [](auto&) { return Spans(); }};
     const std::size_t last = times.size() - 1;
     return bisect(commits, "0", std::to_string(last), compare(0, last).value());
   }

@@ -6,7 +6,7 @@ import shutil
 import unittest
 from typing import Any
 
-from scratch import BUILT, LARGE, SMALL, Finished, Scratch
+from scratch import BUILT, LARGE, PYTHON_PLUGIN, SMALL, Finished, Scratch
 
 KEEP = ("--keep", "../kept")
 FILES = ("../baseline.json", "../tonight.json")
@@ -82,6 +82,29 @@ class Keep(Scratch):
             self.edit(large=103_000)
             done = self.night()
             self.assertEqual(done.findings, [("slower", LARGE)], done.out)
+
+    def test_a_python_build_keeps_the_files_that_it_read(self) -> None:
+        for name in ("open('k/sign.txt')", "open(__file__.split('library')[0] + 'sign.txt')"):
+            self.write("k/mine.py", PYTHON_PLUGIN)
+            self.write(
+                "k/library/kernels.py",
+                f"sign = int({name}.read())\ndef neg(x):\n    return sign * x\n",
+            )
+            self.write("k/sign.txt", "-1")
+            self.common = (
+                "bench.yaml",
+                "--plugin",
+                "k/mine.py",
+                *KEEP,
+                "--backend",
+                "mine",
+                "--rounds",
+                2,
+            )
+            self.assertEqual(self.timed("run", *self.common, "-o", FILES[0]).status, 0)
+            self.write("k/sign.txt", "1")
+            entry = self.night().json["results"][0]
+            self.assertEqual((entry["status"], entry["predecessor"]["status"]), ("wrong", "ok"))
 
     def test_a_build_that_loads_tonights_library_is_not_believed(self) -> None:
         self.link_with('"$PWD/build/libk.so"')

@@ -29,6 +29,12 @@ void negate(const float* x, float* y, int64_t count) {{
   for (int64_t i = 0; i < count; ++i) y[i] = {answer};
 }}
 """
+PYTHON_PLUGIN = """import opbench, library.kernels
+
+@opbench.kernel("neg", dtypes=["f32"], arrays="numpy")
+def neg(x):
+    return library.kernels.neg(x)
+"""
 
 
 class Finished(NamedTuple):

@@ -3,7 +3,7 @@
 const shownRuns = () =>
   sortedBy(
     [...runs.keys()].filter(place => !runs[place].isCut),
-    place => -startOf(place),
+    place => -(startOf(place) + place / runs.length),
   );
 
 /** Its latest level over its first. */
