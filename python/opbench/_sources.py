@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import linecache
 import sys
 from types import ModuleType
 from typing import Any
@@ -45,13 +46,16 @@ def source_of(problem: Problem) -> str:
 
 def function_of(problem: Problem, source: str) -> Any:
     """Each has a code object of its own, which is where dynamo keeps what it has compiled."""
-    # PyTorch 2.11 imports a function's module by its name.
+    # PyTorch 2.11 imports a function's module by its name, and shares one frame among all
+    # functions whose source it cannot find.
     name = f"opbench_case_{next(_numbers)}"
     scope = vars(sys.modules.setdefault(name, ModuleType(name)))
     scope |= namespace()
     if problem.defined_in:
         scope["definition"] = problem.definition()
-    exec(compile(source, f"<{problem.op}>", "exec"), scope)
+    file = f"<{problem.op} in {name}>"
+    linecache.cache[file] = len(source), None, source.splitlines(keepends=True), file
+    exec(compile(source, file, "exec"), scope)
     return scope["function"]
 
 

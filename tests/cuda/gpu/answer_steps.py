@@ -118,6 +118,8 @@ def sanitizer(rig: Rig) -> Findings:
         under: tuple[object, ...] = ("compute-sanitizer", "--tool", tool)
         under += ("--target-processes", "all")
         under += ("--kernel-name", "kns=opbench", "--report-api-errors", "no", "--print-limit", 0)
+        if rig.rehearsing:
+            under = ()  # With no driver, it ends any program.
         spec = rig.spec(fault, spinning(fault=[fault]))
         rig.call(fault, *under, OPBENCH, "run", spec, *rig.spin, "--backend", "spin", "--profile")
         found = SANITIZER_REPORT.findall(rig.log(fault))
