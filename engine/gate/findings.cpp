@@ -240,7 +240,7 @@ class Judge {
       return add(FindingKind::slower, r,
                  r.id + " is " + contrast +
                      (moved ? "; its instructions are the same and have only moved, so try "
-                              "-falign-functions=64 -falign-loops=64"
+                              "-falign-functions=4096 -falign-loops=64"
                             : ""));
     }
     add(FindingKind::undecided, r,

@@ -31,7 +31,7 @@ Table symptoms_table(const Bisection& found) {
   for (const auto& [at_end, step] : found.symptoms) {
     const char* note = step && has_only_moved(*step)
                            ? "Its instructions are the same, and have only moved; try "
-                             "-falign-functions=64 -falign-loops=64."
+                             "-falign-functions=4096 -falign-loops=64."
                            : "";
     table.rows.push_back({{at_end.id},
                           {at_end.backend},

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """How often `run --against` and `bisect` are right, on a real plugin beside a bursty neighbour.
 
-    revisions.py caught|unchanged|moved|bisect [--trials N] [--cases N]
+    revisions.py caught|unchanged|moved|bisect [--trials N] [--cases N] [--busy]
 
 A kernel makes 100 passes over a small tensor, and a slowed one makes 103 in the same code."""
 
@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import Any
 
 OPBENCH = str(Path(__file__).resolve().parents[2] / "build/bin/opbench")
-ALIGNED = "-falign-functions=64 -falign-loops=64"
+ALIGNED = "-falign-functions=4096 -falign-loops=64"
 OPS = {"neg": "-x[i]", "abs": "fabsf(x[i])", "sqrt": "sqrtf(x[i])", "square": "x[i] * x[i]"}
 SOURCE = """#include <math.h>
 #include <opbench/abi.h>
@@ -53,14 +53,14 @@ const opbench_module* opbench_module_entry(void) {{
 Case = tuple[str, int]
 
 
-def neighbour() -> None:
+def neighbour(rests: bool) -> None:
     """Copies memory on any CPU, in bursts."""
     block = bytearray(64 << 20)
     while True:
         end = time.monotonic() + random.expovariate(1 / 0.3)
         while time.monotonic() < end:
             bytes(block)
-        time.sleep(random.expovariate(1 / 0.3))
+        time.sleep(random.expovariate(1 / 0.3) if rests else 0)
 
 
 def id_of(case: Case) -> str:
@@ -138,8 +138,12 @@ def unchanged(folder: Path, cases: int) -> Counter[str]:
 
 def moved(folder: Path, cases: int) -> Counter[str]:
     counts: Counter[str] = Counter()
-    padding = 1 + 16 * random.randrange(1, 256)
-    for name, flags in (("plain", ""), ("aligned", ALIGNED)):
+    padding = 1 + 16 * random.randrange(1, 1024)
+    for name, flags in {
+        "plain": "",
+        "lines": ALIGNED.replace("4096", "64"),
+        "pages": ALIGNED,
+    }.items():
         project = Project(folder.with_suffix("." + name), cases, flags)
         project.edit(padding=padding)
         findings = project.findings()
@@ -167,8 +171,12 @@ def main() -> None:
     parser.add_argument("name", choices=trials)
     parser.add_argument("--trials", type=int, default=20)
     parser.add_argument("--cases", type=int, default=200)
+    parser.add_argument(
+        "--busy", action="store_true", help="more neighbours than CPUs, and no rests"
+    )
     options = parser.parse_args()
-    multiprocessing.Process(target=neighbour, daemon=True).start()
+    for _ in range(len(os.sched_getaffinity(0)) + 1 if options.busy else 1):
+        multiprocessing.Process(target=neighbour, args=[not options.busy], daemon=True).start()
     counts: Counter[str] = Counter()
     times = []
     for _ in range(options.trials):
