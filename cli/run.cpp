@@ -210,8 +210,7 @@ Command run_command(Options& options) {
                        "opbench run --op matmul --inputs 64x256,256x128 --dtype f32,bf16",
                        "opbench run specs/unary.yaml --op relu --plugin mine.so --max-slowdown 2%",
                        "opbench run bench.yaml --plugin build/mine.so --against main --build make",
-                       "opbench run specs --tag short --baseline baseline.json -o tonight.json -o "
-                       "tonight.html"},
+                       "opbench run specs --tag short --baseline baseline.json -o tonight.json"},
           .groups = {spec_arguments(options), selection_options(options), override_options(options),
                      bind_options(options), check_options(options), measure_options(options),
                      gate_options(options, true), revision_options(options),

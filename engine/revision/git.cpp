@@ -120,8 +120,8 @@ std::vector<std::string> Repository::line_between(const std::string& good,
 /// build may ask git for its version, so the tags come too.
 void Repository::lend_objects(const std::string& commit, const fs::path& folder) const {
   Program init = git_program({"init", "--quiet", "--template=", folder});
-  init.environment.push_back(commit.size() > 40 ? "GIT_DEFAULT_HASH=sha256"
-                                                : "GIT_DEFAULT_HASH=sha1");
+  init.environment.emplace_back(commit.size() > 40 ? "GIT_DEFAULT_HASH=sha256"
+                                                   : "GIT_DEFAULT_HASH=sha1");
   init.environment.emplace_back("GIT_DEFAULT_REF_FORMAT=files");
   if (const Ended ended = run_program(init); ended.status != 0) throw InputError(ended.err);
   const fs::path common = git_folder_ / ask({"rev-parse", "--git-common-dir"});

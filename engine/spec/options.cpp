@@ -96,7 +96,8 @@ double read_share(const Node& node) {
 }
 
 Traced read_model(const Node& map) {
-  map.allow_keys("a model, as in {weight_bytes: 2.7e8}", {"weight_bytes", "operator_share", "operator_ns", "covered"});
+  map.allow_keys("a model, as in {weight_bytes: 2.7e8}",
+                 {"weight_bytes", "operator_share", "operator_ns", "covered"});
   Traced traced;
   if (const Node* n = map.find("operator_share")) traced.operator_share = read_share(*n);
   if (const Node* n = map.find("covered")) traced.covered = read_share(*n);

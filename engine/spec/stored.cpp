@@ -125,8 +125,10 @@ std::string spec_entry(const Case& c) {
   if (c.calls) entry["calls"] = *c.calls;
   if (c.traced) {
     entry["share"] = c.traced->share;
-    entry["model"] = Json::object(
-        {{"weight_bytes", c.traced->weight_bytes}, {"operator_share", c.traced->operator_share}, {"operator_ns", c.traced->operator_ns}, {"covered", c.traced->covered}});
+    entry["model"] = Json::object({{"weight_bytes", c.traced->weight_bytes},
+                                   {"operator_share", c.traced->operator_share},
+                                   {"operator_ns", c.traced->operator_ns},
+                                   {"covered", c.traced->covered}});
   }
   if (c.tolerance) {
     entry["tolerance"] = Json::object(

@@ -19,7 +19,7 @@ from torch.profiler import ProfilerActivity, profile, schedule
 
 MODELS = ["resnet50", "bert-base", "gpt2", "smollm2-prefill", "smollm2-decode"]
 PROMPT = 64
-Step = Callable[[], None]
+Step = Callable[[], object]
 
 
 def build(name: str) -> Any:
@@ -99,8 +99,8 @@ def main() -> None:
 
     torch.set_num_threads(1)
     torch.manual_seed(0)
-    make_step = training if options.train else inference
-    step = make_step(options.model, build(options.model), options.batch)
+    given = options.model, build(options.model), options.batch
+    step = training(*given) if options.train else inference(*given)
     record(step, options.trace, options.steps)
 
 

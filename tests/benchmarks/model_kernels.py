@@ -42,7 +42,7 @@ def channels_last(x: Any, *window: Any, **_: Any) -> Any:
 
 #: By the function of `torch.nn.functional` that they replace.
 KERNELS: dict[str, dict[str, Callable[..., Any]]] = {
-    "linear": {kernel.__name__: kernel for kernel in (widened, twice, onednn, in_f64)},
+    "linear": {"widened": widened, "twice": twice, "onednn": onednn, "in_f64": in_f64},
     "conv2d": {"unfolded": unfolded},
     "max_pool2d": {"channels_last": channels_last},
 }

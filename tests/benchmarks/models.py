@@ -42,7 +42,7 @@ PUBLISHED = {
     "bert-base": (transformers.AutoModel, "google-bert/bert-base-uncased"),
     "resnet50": (transformers.AutoModelForImageClassification, "microsoft/resnet-50"),
 }
-Step = Callable[[], None]
+Step = Callable[[], object]
 Patch = AbstractContextManager[Any]
 
 

@@ -303,7 +303,8 @@ TEST_CASE("a spec has the model's weights, and the shares of its cases and of it
     recording.add_event("user_annotation", "ProfilerStep#1", start, 100);
   }
   const std::string spec = imported(recording.text()).out;
-  CHECK_THAT(spec, ContainsSubstring("model: {weight_bytes: 544, operator_ns: 80000, operator_share: 0.8}"));
+  CHECK_THAT(spec, ContainsSubstring(
+                       "model: {weight_bytes: 544, operator_ns: 80000, operator_share: 0.8}"));
   CHECK_THAT(spec, ContainsSubstring("cache: weights\n    calls: 2\n    share: 0.75\n"));
   // The host's shares say nothing of a GPU's.
   CHECK_THAT(imported(recording.text(), "--device cuda").out,

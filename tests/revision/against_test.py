@@ -57,8 +57,8 @@ class Against(Scratch):
         self.assertEqual(self.call("sh", "-c", command + " --format json").json["commit"], guilty)
 
     def test_a_new_or_mended_kernel_passes_and_a_lost_or_broken_one_fails(self) -> None:
-        for fault, kind in (({"kernels": 0}, "missing"), ({"answer": "x[i]"}, "wrong")):
-            self.edit(**fault)
+        for kernels, answer, kind in ((0, "-x[i]", "missing"), (1, "x[i]", "wrong")):
+            self.edit(kernels=kernels, answer=answer)
             done = self.against(revision=self.first)
             self.assertEqual(done.findings[:2], [(kind, SMALL), (kind, LARGE)])
             self.commit("Worse")
@@ -155,7 +155,7 @@ class Against(Scratch):
         self.write("build.sh", 'sleep 600 & echo $! >"$HOME/p"; mv "$HOME/p" "$HOME/pid"; wait\n')
         self.commit("Slow to build")
         self.write("build.sh", "")
-        words = [OPBENCH, "run", *BUILT, "--against", "main"]
+        words = [str(OPBENCH), "run", *BUILT, "--against", "main"]
         with subprocess.Popen(
             words, cwd=self.root, env=self.environment, stderr=subprocess.DEVNULL
         ) as run:
@@ -171,7 +171,8 @@ class Against(Scratch):
         # The samples need real time, and the clock's own costs are data.
         def message(**changes: object) -> str:
             self.edit(
-                **{"answer": "({ for (volatile int k = 0; k < 9000; ++k); -x[i]; })"} | changes
+                "k.c",
+                **{"answer": "({ for (volatile int k = 0; k < 9000; ++k); -x[i]; })"} | changes,
             )
             findings = self.against("--case", SMALL).json["findings"]
             return str(findings[0]["message"]) if findings else ""

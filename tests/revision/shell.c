@@ -9,7 +9,12 @@ static opbench_status run_neg(const opbench_call* call) {
   return OPBENCH_OK;
 }
 
-static const opbench_kernel neg = {.struct_size = sizeof(opbench_kernel), .op = "neg", .device = OPBENCH_CPU, .pass = OPBENCH_FORWARD, .dtypes = OPBENCH_DTYPE_BIT(OPBENCH_F32), .run = run_neg};
+static const opbench_kernel neg = {.struct_size = sizeof(opbench_kernel),
+                                   .op = "neg",
+                                   .device = OPBENCH_CPU,
+                                   .pass = OPBENCH_FORWARD,
+                                   .dtypes = OPBENCH_DTYPE_BIT(OPBENCH_F32),
+                                   .run = run_neg};
 
 const opbench_module* opbench_module_entry(void) {
   static const opbench_kernel* const kernels[] = {&neg};

@@ -25,16 +25,16 @@ Layout layout_of(const Curves& curves, std::span<const std::size_t> drawn,
   Layout best = arrange();
   if (!by.empty()) return best;
   // An op comes first among the axes, and is the last to lose its panels.
-  for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
+  for (std::size_t place = axes.size(); place-- > 0;) {
     const bool is_sparse = drawn.size() < 3 * best.panels;
     if (best.lines > 1 && best.panels <= easy_panels && !is_sparse) break;
-    if (!chosen.insert(*axis).second) continue;
+    if (!chosen.insert(axes[place]).second) continue;
     Layout tried = arrange();
     const bool helps = tried.panels < best.panels;
     if (helps && tried.lines <= (best.panels > most_panels ? most_lines : easy_lines)) {
       best = std::move(tried);
     } else {
-      chosen.erase(*axis);
+      chosen.erase(axes[place]);
     }
   }
   return best;

@@ -24,7 +24,7 @@ std::shared_ptr<T> own(cublasStatus_t (*create)(T**, Parameters...), cublasStatu
 }
 
 cublasLtHandle_t handle() {
-  static const cublasLtHandle_t only = [] {
+  static auto* const only = [] {
     cublasLtHandle_t made = nullptr;
     require_gpu();
     require(cublasLtCreate(&made), "cublasLtCreate");
