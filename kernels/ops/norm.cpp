@@ -197,8 +197,13 @@ class Normalisation {
     // A rounded variance and a rounded rstd put 1.5 roundings in rstd, and the tilt's term has its
     // cube. With the result's own that is 5.5, and the bound alone allows 4.
     const Wide roundings = split_ && is_narrow(problem_.dtype()) ? 1.5 : 1;
+    // A layer that rounds before its weight also rounds each g, and both means inherit those
+    // errors.
+    const bool rounds_g = weight_ && !per_channel_ && is_narrow(problem_.dtype());
+    const Wide walk = std::sqrt(s.shift_squares) + (s.size(x) * std::sqrt(s.tilt_squares));
     const Wide size =
         std::abs(g) + std::abs(shift) +
+        (rounds_g ? model_.coherence(groups_.size()) * walk / n : 0) +
         (s.size(x) * ((roundings * std::abs(tilt)) + std::abs(s.mean * s.rstd * shift)));
     const Wide sums =
         (s.shift.scale(model_) + (s.size(x) * (s.tilt.scale(model_) + s.tilt_error))) / n;
@@ -252,6 +257,8 @@ class Normalisation {
     void add_upstream(Wide x, Wide g, bool centred) {
       if (centred) shift.add(g);
       tilt.add(g * normal(x));
+      shift_squares += centred ? g * g : 0;
+      tilt_squares += g * g * normal(x) * normal(x);
       farthest = std::max(farthest, std::abs(x - this->mean));
       tilt_error += std::abs(g) * size(x);
     }
@@ -262,6 +269,8 @@ class Normalisation {
     Wide spread = 1;      ///< The scale of rstd's error, over rstd.
     Total<Wide> shift;    ///< Of the upstream gradient, times a layer's weight.
     Total<Wide> tilt;     ///< Of that times `normal`.
+    Wide shift_squares = 0;
+    Wide tilt_squares = 0;
     Wide tilt_error = 0;
     Wide farthest = 0;  ///< From the mean.
   };
