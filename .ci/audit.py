@@ -28,13 +28,14 @@ def faults_in_tests(build: Path, may_skip: list[str]) -> Iterator[str]:
         yield f"the test {name} is listed for this stage, and does not exist"
 
 
-def faults_in_sources(build: Path, source: Path) -> Iterator[str]:
+def faults_in_sources(build: Path, source: Path, may_skip: list[str]) -> Iterator[str]:
     commands = json.loads((build / "compile_commands.json").read_text())
     compiled = {Path(command["file"]).resolve() for command in commands}
     for unit in [file for file in compiled if file.parent.name == "Unity"]:
         compiled |= {Path(name).resolve() for name in re.findall(r'"(.+)"', unit.read_text())}
     for file in sorted(source.glob("tests/**/*_test.cpp")):
-        if file.resolve() not in compiled:
+        test = f"{file.parent.name}_{file.stem.removesuffix('_test')}"
+        if file.resolve() not in compiled and test not in may_skip:
             yield f"{file} is in no test program"
 
 
@@ -47,7 +48,7 @@ def main() -> int:
     faults = [
         *faults_in_modules(options.build, options.modules),
         *faults_in_tests(options.build, options.may_skip),
-        *faults_in_sources(options.build, Path()),
+        *faults_in_sources(options.build, Path(), options.may_skip),
     ]
     for fault in faults:
         print(f"{options.build}: {fault}", file=sys.stderr)
