@@ -241,6 +241,13 @@ Made odd_indices(ValueSource& s, double /*largest*/) {
   return repeating(std::move(indices));
 }
 
+/// A few drawn indices, such as one token's position, would seldom hold both ends of their range.
+template <double opbench_domain::* end>
+Made index_at(ValueSource& s, double /*largest*/) {
+  if (s.has(OPBENCH_DOMAIN_OFFSETS) || s.elements > 64) return {};
+  return repeating({std::floor(s.domain.*end)});
+}
+
 bool has_faint_gradients(const Work& work, double largest) {
   return work.signature.pass == Pass::backward && work.signature.dtype == f16 &&
          !is_elementwise(work) && largest > 0 && largest < 0x1p-8;
@@ -360,6 +367,8 @@ constexpr Recipe sorted{"values in order", Inputs::subject, sorted_runs, for_gro
 constexpr Recipe few{"a few values among very negative ones", Inputs::masks, few_unmasked,
                      mostly_one_value};
 constexpr Recipe indices{"repeated indices and uneven offsets", Inputs::indices, odd_indices};
+constexpr Recipe first{"the first index", Inputs::indices, index_at<&opbench_domain::low>};
+constexpr Recipe last{"the last index", Inputs::indices, index_at<&opbench_domain::high>};
 constexpr Recipe awkward{"the op's own awkward values", Inputs::structured, nullptr, by_chance};
 constexpr Recipe rows{"rows of very different sizes", Inputs::subject, unequal_rows,
                       for_groups | independent};
@@ -402,10 +411,10 @@ std::string describe(const Fill& fill, std::size_t input) {
 
 std::span<const Recipe* const> Patterns::core() {
   using namespace recipe;
-  static constexpr std::array all{&own,     &magnitudes, &above,    &masks,    &below,   &marks,
-                                  &tied,    &indices,    &zero,     &constant, &strong,  &sparse,
-                                  &related, &large,      &positive, &small,    &sorted,  &few,
-                                  &both,    &all_small,  &against,  &peaks,    &awkward, &rows};
+  static constexpr std::array all{
+      &own,      &magnitudes, &above,   &masks,   &below,   &marks,    &tied,  &indices, &zero,
+      &constant, &strong,     &sparse,  &related, &large,   &positive, &small, &sorted,  &few,
+      &both,     &all_small,  &against, &peaks,   &awkward, &rows,     &last,  &first};
   return all;
 }
 

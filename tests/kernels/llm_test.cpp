@@ -40,6 +40,9 @@ void rope(const Call& call, const std::string& variant) {
     auto position = static_cast<std::int64_t>(read(call, 1, token));
     if (variant == "counts the tokens") position = token;
     if (variant == "is a position late") position = (position + 1) % 9;
+    if (variant == "stops short of the last position")
+      position = std::min<std::int64_t>(position, 498);
+    if (variant == "takes 0 for padding") position = std::max<std::int64_t>(position, 1);
     const std::int64_t angle = (position * 2 * pairs) + (column % pairs);
     const std::int64_t partner = column ^ (variant == "pairs neighbours" ? 1 : pairs);
     const float sign = (column < pairs) != (variant == "turns back") ? -1 : 1;
@@ -60,6 +63,11 @@ TEST_CASE("rope may round each product, but not take a wrong position, pair or s
           rope);
     }
   }
+}
+
+TEST_CASE("a single token is tried at both ends of the table", "[llm]") {
+  check_variants("ops: rope, inputs: [[1, 2, 12], [1], [500, 8]]",
+                 {"honest", "stops short of the last position", "takes 0 for padding"}, rope);
 }
 
 void swiglu(const Call& call, const std::string& variant) {
