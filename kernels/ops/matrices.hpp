@@ -1,10 +1,11 @@
-// Well-conditioned random matrices, which take no longer to make than to write.
+// Random matrices of a known condition, which take no longer to make than to write.
 //
 // Each has a diagonal from 1 to 2; random pairs of variables with a correlation of ±1/2; and small
 // independent elements, whose matrix has a 2-norm of about 1/4. So it is positive definite, with a
 // condition number of about 12 at most. The pairs put large products into the updates of a blocked
 // factorisation, where low precision would otherwise hide. For a general matrix the rows then take
-// random signs, and none stays in its place.
+// random signs, and none stays in its place. Among hard values, some of those have pairs that are
+// nearly dependent, which shows a method that squares the condition number.
 #pragma once
 
 #include <opbench/random.hpp>
@@ -19,10 +20,13 @@ class MatrixSource {
       : seed_(problem.seed()),
         awkward_(problem.arbitrary_values()),
         faint_(std::ldexp(1, -digits_of(problem.dtype()) / 2)),
-        n_(problem.input(0).shape().back()) {}
+        n_(problem.input(0).shape().back()),
+        // First-order bounds need n times the condition number to stay far below 1 / u.
+        gap_(std::min(0.5, std::max(faint_, std::ldexp(static_cast<double>(n_ + 1),
+                                                       10 - digits_of(problem.dtype()))))) {}
 
   void positive_definite(double* a) {
-    draw(a);
+    draw(a, false);
     for (std::int64_t i = 0; i < n_; ++i) {
       for (std::int64_t j = 0; j < i; ++j) a[(i * n_) + j] = a[(j * n_) + i];
     }
@@ -37,7 +41,7 @@ class MatrixSource {
   }
 
   void in_need_of_pivots(double* a) {
-    draw(a);
+    draw(a, awkward_ && below(3) == 0);
     // Sattolo's shuffle makes one cycle.
     for (std::int64_t i = n_ - 1; i > 0; --i) {
       std::swap_ranges(a + (i * n_), a + ((i + 1) * n_), a + (below(i) * n_));
@@ -52,9 +56,9 @@ class MatrixSource {
 
  private:
   /// Where the small elements are faint or zero, a wrong pivot is ruinous.
-  void draw(double* a) {
+  void draw(double* a, bool nearly_dependent) {
     const double scale = awkward_ ? std::ldexp(1, static_cast<int>(below(25)) - 12) : 1;
-    const std::int64_t kind = awkward_ ? below(8) : 1;
+    const std::int64_t kind = nearly_dependent ? 0 : awkward_ ? below(8) : 1;
     const double share = kind > 1 ? faint_ : static_cast<double>(kind);
     const double reach = scale * share * 0.2 / std::sqrt(static_cast<double>(n_));
     for (std::int64_t i = 0; i < n_ * n_; ++i) a[i] = reach * ((2 * unit()) - 1);
@@ -64,10 +68,12 @@ class MatrixSource {
       order[i] = i;
       std::swap(order[i], order[below(i + 1)]);
     }
+    const double correlation = nearly_dependent ? 1 - gap_ : 0.5;
     for (std::int64_t k = 1; k < n_; k += 2) {
       const std::int64_t i = order[k - 1];
       const std::int64_t j = order[k];
-      a[(i * n_) + j] = a[(j * n_) + i] = sign() * std::sqrt(a[i * (n_ + 1)] * a[j * (n_ + 1)]) / 2;
+      a[(i * n_) + j] = a[(j * n_) + i] =
+          sign() * std::sqrt(a[i * (n_ + 1)] * a[j * (n_ + 1)]) * correlation;
     }
   }
 
@@ -82,6 +88,7 @@ class MatrixSource {
   bool awkward_;
   double faint_;
   std::int64_t n_;
+  double gap_;
 };
 
 }  // namespace opbench::ops

@@ -148,6 +148,39 @@ TEST_CASE("a solver must choose its pivots, and keep its precision") {
   }
 }
 
+/// Elimination in f64 on [A | b], or on [A^T A | A^T b].
+void solve_one(bool by_normal_equations, const Call& call) {
+  const auto a = call.input<double>(0);
+  const auto b = call.input<double>(1);
+  const std::size_t n = b.size();
+  const auto at = [&](std::size_t i, std::size_t j) { return j < n ? a[(i * n) + j] : b[i]; };
+  std::vector rows(n, std::vector<double>(n + 1));
+  for (std::size_t i = 0; i < n; ++i) {
+    for (std::size_t j = 0; j <= n; ++j) {
+      if (!by_normal_equations) rows[i][j] = at(i, j);
+      for (std::size_t k = 0; by_normal_equations && k < n; ++k) rows[i][j] += at(k, i) * at(k, j);
+    }
+  }
+  for (std::size_t j = 0; j < n; ++j) {
+    const auto rest = std::span(rows).subspan(j);
+    rows[j].swap(*std::ranges::max_element(rest, {}, [&](auto& row) { return std::abs(row[j]); }));
+    for (std::size_t i = 0; i < n; ++i) {
+      const double factor = i == j ? 0 : rows[i][j] / rows[j][j];
+      for (std::size_t c = j; c <= n; ++c) rows[i][c] -= factor * rows[j][c];
+    }
+  }
+  for (std::size_t i = 0; i < n; ++i) call.output<double>(0)[i] = rows[i][n] / rows[i][i];
+}
+
+TEST_CASE("a solver may not square the condition number") {
+  for (const int n : {2, 7, 100}) {
+    const std::string entry =
+        fmt::format("ops: solve, dtypes: f64, inputs: [[{0}, {0}], [{0}]]", n);
+    CHECK(verdict_on(entry, std::bind_front(solve_one, false)) == Status::ok);
+    CHECK(verdict_on(entry, std::bind_front(solve_one, true)) == Status::wrong);
+  }
+}
+
 void factor(SolverFlaw flaw, const Call& call) {
   const std::int64_t n = call.input_tensor(0).shape()[0];
   const auto l = call.output<float>(0);
