@@ -154,6 +154,7 @@ class Head {
         drift_(fineness_ * 2 *
                model_.drift(keys_ + (problem.pass() == Pass::backward ? rows_of(problem) : 0))),
         floor_(underflow_of(problem.dtype())) {
+    if (fineness_ < 1) k_transposed_squared_ = k_transposed_.squared();
     for (std::int64_t j = 0; j < keys_; ++j) key_norms_.push_back(std::sqrt(k_.sum_of_squares(j)));
   }
 
@@ -259,9 +260,12 @@ class Head {
 
   Weights weights(const Matrix& q, Sizes rows) const {
     Weights all{q * k_transposed_, Matrix(q.rows, keys_)};
+    // A kernel may scale the query first, and round it, so that each term of a score errs by
+    // itself.
+    if (fineness_ < 1) add_product(q.squared(), k_transposed_squared_, all.noise);
     for (std::int64_t i = 0; i < q.rows; ++i) {
       const std::span p(all.p[i], all.p[i + 1]);
-      Wide* const size = all.noise[i];  // Of each score's error, at first.
+      Wide* const size = all.noise[i];  // The terms' squares, and then each score's error.
       const std::vector<Wide> added = mask_of(rows[i]);
       const Wide reach = std::abs(scale_) * std::sqrt(q.sum_of_squares(i));
       Wide greatest = std::numeric_limits<Wide>::lowest();
@@ -281,7 +285,11 @@ class Head {
       Wide mean_error = 0;
       for (std::int64_t j = 0; j < keys_; ++j) {
         p[j] = sum == 0 ? 0 : p[j] / sum;  // As in PyTorch, a row that sees no key gives zeros.
-        const Wide stored = fineness_ < 1 ? std::abs(scores[j] - added[j]) + std::abs(added[j]) : 0;
+        const Wide product = scores[j] - added[j];
+        const Wide stored =
+            fineness_ < 1
+                ? std::sqrt((product * product) + (scale_ * scale_ * size[j])) + std::abs(added[j])
+                : 0;
         size[j] = std::isinf(added[j])
                       ? 0
                       : (fineness_ * ((reach * key_norms_[j]) + std::abs(added[j]))) + stored;
@@ -313,6 +321,7 @@ class Head {
   Matrix k_;
   Matrix v_;
   Matrix k_transposed_;
+  Matrix k_transposed_squared_;  // Only in f16 and bf16.
   Matrix v_squared_;
   std::vector<Wide> key_norms_;
   Wide scale_;

@@ -10,7 +10,7 @@ namespace opbench::ops {
 
 inline constexpr const char* attention_bound_summary =
     "4 ulp of the root sum of squares of the terms, each widened by the size of its score and the "
-    "root of the sum's length; f16 and bf16 may round scores and weights";
+    "root of the sum's length; f16 and bf16 may round the scaled query, scores and weights";
 
 struct KeyHead {
   Shape keys;  ///< Its rows of the keys and values, in order.

@@ -228,13 +228,15 @@ void define_optimizer(Backend& backend) {
                       {"beta2", 0.999, "the share of the second moment that is kept"},
                       {"eps", 1e-8, "added to the root of the corrected second moment"},
                       {"weight_decay", 0.01, "a parameter first loses lr times this share"},
-                      {"step", std::int64_t{10}, "this step's number, from 1"},
+                      // Later, the two corrections change by nearly the same share from one step to
+                      // the next, so that a kernel which miscounts would pass in bf16.
+                      {"step", std::int64_t{2}, "this step's number, from 1"},
                       maximize},
        .plan = plan_adamw,
        .reference = evaluate_adamw,
        .drawn_args =
            "{lr: [0.0003, 0.1], beta1: [0, 0.8], beta2: [0.95, 0.99], eps: [1e-6, 0.001], "
-           "weight_decay: [0, 0.1], step: [1, 2, 1000, 100000]}"});
+           "weight_decay: [0, 0.1], step: [1, 10, 1000, 100000]}"});
   backend.define(
       {.name = "sgd_",
        .family = "optimizer",

@@ -11,6 +11,7 @@ enum class Method : std::uint8_t {
   in_f32,  ///< The constants too.
   rounds_each_step,
   counts_from_zero,
+  counts_ahead,
   corrects_no_second_moment,
   couples_the_decay,
   drops_the_decay,
@@ -34,7 +35,8 @@ struct Optimizer {
 
   void adamw(std::array<float, 4>& x) const {
     auto& [p, m, v, g] = x;
-    const float step = value("step") - (method == Method::counts_from_zero ? 1 : 0);
+    const float step = value("step") - (method == Method::counts_from_zero ? 1 : 0) +
+                       (method == Method::counts_ahead ? 1 : 0);
     float slope = g;
     if (method == Method::couples_the_decay) {
       slope += value("weight_decay") * p;
@@ -99,8 +101,9 @@ TEST_CASE("faults in AdamW's update are caught") {
                 {counts_from_zero, corrects_no_second_moment, couples_the_decay, drops_the_decay,
                  adds_eps_under_the_root, keeps_its_state, changes_the_gradient, works_in_collect});
   // The default decay is less than bf16 can show.
-  check_methods("ops: adamw_, dtypes: bf16, args: {step: 2}",
-                {counts_from_zero, corrects_no_second_moment, couples_the_decay, keeps_its_state});
+  check_methods("ops: adamw_, dtypes: bf16",
+                {counts_from_zero, counts_ahead, corrects_no_second_moment, couples_the_decay,
+                 keeps_its_state});
 }
 
 TEST_CASE("faults in SGD's update are caught") {

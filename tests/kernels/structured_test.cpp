@@ -89,6 +89,7 @@ TEST_CASE("usual structures are uneven, change with the seed, and cost the same"
 
 enum class Slip : std::uint8_t {
   none,
+  rounds_the_scaled_query,  ///< No fault.
   late_page,  ///< One page is its neighbour, too far in for a short sequence to show it.
   table_ignored,
   length_ignored,
@@ -110,6 +111,11 @@ void attend(const Call& call, Slip slip) {
   const std::int64_t entries = call.input_tensor(3).shape()[1];
   const std::int64_t size = cache[1];
   const std::int64_t width = cache[3];
+  const float scale = 1 / std::sqrt(static_cast<float>(width));
+  const auto scaled = [&](std::int64_t i) {
+    const float exact = static_cast<float>(q[i]) * scale;
+    return slip == Slip::rounds_the_scaled_query ? static_cast<float>(BFloat16(exact)) : exact;
+  };
   for (std::int64_t row = 0; row < std::ssize(q) / width; ++row) {
     const std::int64_t sequence = row / query[2] / query[1];
     const std::int64_t head =
@@ -132,9 +138,8 @@ void attend(const Call& call, Slip slip) {
           slip == Slip::table_ignored ? entry : call.input<std::int32_t>(3)[entry];
       starts[j] = ((page * size + j % size) * cache[2] + head) * width;
       for (std::int64_t d = 0; d < width; ++d) {
-        scores[j] += static_cast<float>(q[row * width + d]) * static_cast<float>(k[starts[j] + d]);
+        scores[j] += scaled(row * width + d) * static_cast<float>(k[starts[j] + d]);
       }
-      scores[j] /= std::sqrt(static_cast<float>(width));
     }
     const float peak = std::ranges::max(scores);
     std::vector<float> sums(width);
@@ -161,6 +166,7 @@ TEST_CASE("slips in paged attention are caught in bf16, on short sequences and o
        {"B: 3, L: 1, G: 2, R: 2, T: 4, D: 32", "B: 2, L: 1, G: 2, R: 2, T: 256, D: 128"}) {
     INFO(axes);
     CHECK(verdict(none, axes) == Status::ok);
+    CHECK(verdict(rounds_the_scaled_query, axes) == Status::ok);
     for (const Slip slip : {late_page, table_ignored, length_ignored, whole_pages, key_too_many,
                             key_too_few, new_page_dropped, heads_in_turn}) {
       INFO("slip " << static_cast<int>(slip));
@@ -170,6 +176,9 @@ TEST_CASE("slips in paged attention are caught in bf16, on short sequences and o
   const char* const prefill = "B: 2, L: 2, G: 1, R: 2, T: 64, D: 64";
   CHECK(verdict(none, prefill) == Status::ok);
   CHECK(verdict(not_causal, prefill) == Status::wrong);
+  // With few keys, a score that cancels may be the greatest.
+  CHECK(verdict(rounds_the_scaled_query, "B: 16, L: 1, G: 2, R: 4, T: 1, P: 4, D: 128") ==
+        Status::ok);
 }
 
 TEST_CASE(
