@@ -363,7 +363,11 @@ Translation translate(const Call& call, const Arguments& arguments, std::int64_t
   if (auto reading = result.as_case ? std::nullopt : respell(name, arguments, prompts)) {
     result = case_of(*std::move(reading), ops);
   }
-  if (!result.as_case) result = as_foreign(call, arguments);
+  if (!result.as_case) {
+    // Only an `out` can follow text that has a default.
+    const auto kept = text != nullptr ? std::stol((*text)[0]) + 1 : std::ssize(arguments);
+    result = as_foreign(call, Arguments(arguments.begin(), arguments.begin() + kept));
+  }
   if (!is_aten) result.as_case->params[traced_as] = std::string(call.name());
   if (text != nullptr) {
     result.assumptions.insert(fmt::format("A trace loses text, so {} is assumed to have `{}: {}`.",

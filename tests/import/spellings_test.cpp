@@ -34,6 +34,11 @@ TEST_CASE("ATen's other spellings become our ops") {
   });
 }
 
+TEST_CASE("an `out` after lost text is no input") {
+  CHECK(entries_of(imported({{"aten::div", {x, x, none, x}}})) ==
+        entries_of(imported({{"aten::div", {x, x, none}}})));
+}
+
 TEST_CASE("a last tensor that is no `out`, and attention that drops out, are not ours") {
   const Argument heads = tensor({1, 4, 6, 8});
   for (const Call& call :
