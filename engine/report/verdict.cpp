@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/core/text.hpp"
+#include "engine/gate/findings.hpp"
 #include "engine/result/json.hpp"
 
 namespace opbench::engine {
@@ -60,9 +61,15 @@ void add_findings(Document& document, const Results& results) {
 std::vector<const Finding*> first_of_each_range(std::span<const Finding> findings) {
   constexpr std::size_t most = 3;
   std::set<std::pair<std::string_view, std::string_view>> seen;
+  // A history knows the last good night, so its range is narrower than a baseline's.
+  std::set<std::pair<std::string_view, std::string_view>> narrowed;
+  for (const Finding& one : findings) {
+    if (is_from_history(one) && !one.commits.empty()) narrowed.emplace(one.id, one.backend);
+  }
   std::vector<const Finding*> firsts;
   for (const Finding& one : findings) {
     if (one.commits.empty() || firsts.size() == most) continue;
+    if (!is_from_history(one) && narrowed.contains({one.id, one.backend})) continue;
     if (seen.emplace(one.commits, one.backend).second) firsts.push_back(&one);
   }
   return firsts;

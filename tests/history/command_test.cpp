@@ -115,6 +115,23 @@ TEST_CASE_METHOD(Nights, "runs are by machine, in the order in which they starte
   CHECK_THAT(ends_with(2, "history show --db h.db --machine zne").err, ContainsSubstring("'zen'"));
 }
 
+TEST_CASE_METHOD(Nights, "a paired ratio that could as well be 1 leaves the line level") {
+  auto store_night = [&, day = 0](double value, Interval interval, Verdict verdict) mutable {
+    Result r = samples::timed(exp_id, 777);
+    r.predecessor = Predecessor{.build = "kept",
+                                .status = Status::ok,
+                                .ratio = Ratio{"kept", value, interval, verdict},
+                                .origin = "home",
+                                .origin_ns = 1000};
+    add(night(++day, {r}));
+    const Measurement last = history().records.at(0).measurements.back();
+    return std::pair(std::lround(last.time_ns), std::lround(last.high_ns));
+  };
+  CHECK(store_night(1.3, {0.9, 1.8}, Verdict::inconclusive) == std::pair(1000L, 1800L));
+  CHECK(store_night(1.02, {0.99, 1.05}, Verdict::inconclusive) == std::pair(1020L, 1050L));
+  CHECK(store_night(1.3, {1.1, 1.8}, Verdict::slower) == std::pair(1300L, 1800L));
+}
+
 TEST_CASE_METHOD(Nights, "adding is all or nothing, and takes only benchmarks") {
   Results undated = night(2, 1, 1);
   undated.contexts[0].started = "now";

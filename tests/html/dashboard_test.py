@@ -92,6 +92,13 @@ class Dashboard(Page):
         self.browser.open(page, self.browser.evaluate("location.hash"))
         self.assertRegex(self.tips("exp", 1)[0], r"300\.[01] ns\nrun 13 \(11aaaaaaaa, 2026-01-11")
 
+    def test_a_cards_line_stops_at_a_failed_night(self) -> None:
+        good, bad = timed("abs/8/f32/cpu", 1000), entry("abs/8/f32/cpu", "wrong", "it is")
+        self.add([night_of(n, [bad if n == 3 else good]) for n in range(1, 6)])
+        self.open()
+        strokes = self.each(".spark path", "e.getAttribute('d').match(/[ML]/g).join('')")
+        self.assertEqual(strokes, ["MLML"])
+
     def test_the_command_that_it_offers_accepts_a_step_which_is_then_marked(self) -> None:
         self.add_nights()
         self.open("#case=exp/8/f32/cpu")

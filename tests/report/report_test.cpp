@@ -5,6 +5,7 @@
 #include "engine/core/random.hpp"
 #include "engine/core/text.hpp"
 #include "engine/report/formats.hpp"
+#include "engine/report/verdict.hpp"
 #include "tests/report/samples.hpp"
 #include "tests/report/text.hpp"
 #include "tests/report/written.hpp"
@@ -54,6 +55,14 @@ Results two_backends() {
 }
 
 }  // namespace
+
+TEST_CASE("a case gets one range of commits, which is its history's if it has one") {
+  const std::vector<Finding> findings{
+      {.kind = FindingKind::slower, .id = "exp", .backend = "mine", .commits = "a..d"},
+      {.kind = FindingKind::slower, .id = "log", .backend = "other", .commits = "a..d"},
+      {.kind = FindingKind::regression, .id = "exp", .backend = "mine", .commits = "b..c"}};
+  CHECK(first_of_each_range(findings) == std::vector{&findings[1], &findings[2]});
+}
 
 TEST_CASE("times keep four digits in the largest unit that fits") {
   CHECK(time_text(0.3125) == "0.312 ns");

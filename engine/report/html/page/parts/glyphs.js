@@ -30,18 +30,20 @@ function whisker({value, interval}, range, tone) {
 
 /** A report's has the latest runs. A dashboard's has them all, with a dot where each step began. */
 function sparkline(r, width = 110, height = 22) {
-  const points = historyOf(r)
-    .slice(dashboard ? 0 : -60)
-    .filter(point => point.time > 0);
-  if (points.length < 2) return null;
-  const [low, high] = extent(points.map(point => point.time));
+  const points = historyOf(r).slice(dashboard ? 0 : -60);
+  const times = points.map(point => point.time).filter(time => time > 0);
+  if (times.length < 2) return null;
+  const [low, high] = extent(times);
   const x = placer([0, points.length - 1], [3, width - 3]);
   // Without a least height, a steady case would look as rough as a step.
   const spare = Math.sqrt(Math.max(1, (1.15 * low) / high));
   const y = placer([low / spare, high * spare], [height - 3, 3], true);
-  const d = pathThrough(points.map((point, i) => [x(i), y(point.time)]));
+  // The line stops where the case has no time.
+  const d = points
+    .map(({time}, i) => (time > 0 ? `${points[i - 1]?.time > 0 ? 'L' : 'M'}${x(i)} ${y(time)}` : ''))
+    .join('');
   const dots = (dashboard ? r.history.steps : []).map(step => {
-    const i = points.findIndex(point => point.run === step.run);
+    const i = points.findIndex(point => point.run === step.run && point.time > 0);
     return i >= 0 && svg(`path.dots.${stepTone(step)}`, {d: `M${x(i)} ${y(points[i].time)}${dotShape}`});
   });
   const kind = `spark.${isOpen(r) ? 'bad' : 'accent'}.${points.length > width / 2 ? 'dense' : ''}`;
