@@ -41,7 +41,8 @@ class MatrixSource {
   }
 
   void in_need_of_pivots(double* a) {
-    draw(a, awkward_ && below(3) == 0);
+    const bool nearly_dependent = awkward_ && below(3) == 0;
+    draw(a, nearly_dependent);
     // Sattolo's shuffle makes one cycle.
     for (std::int64_t i = n_ - 1; i > 0; --i) {
       std::swap_ranges(a + (i * n_), a + ((i + 1) * n_), a + (below(i) * n_));
@@ -50,7 +51,7 @@ class MatrixSource {
       const double factor = sign();
       for (std::int64_t j = 0; j < n_; ++j) a[(i * n_) + j] *= factor;
       // Not 0, which a solver that only steps round zeros would survive.
-      if (n_ > 1) a[(i * n_) + i] *= faint_;
+      if (n_ > 1 && !nearly_dependent) a[(i * n_) + i] *= faint_;
     }
   }
 
