@@ -1,5 +1,7 @@
 #include "engine/run/prepared_kernel.hpp"
 
+#include <numeric>
+
 namespace opbench::engine {
 namespace {
 
@@ -52,7 +54,27 @@ class CalledKernel final : public PreparedKernel {
   }
 
  private:
+  /// glibc gives a kernel that allocates aligned results new pages for its first ten calls or more,
+  /// and a long-lived program pays for those only once. Any kernel's first request is a warm-up.
   std::vector<double> request(const Batches& batches, bool verify) override {
+    std::vector<double> elapsed = request_once(batches, verify);
+    if (std::exchange(is_new_, false)) return elapsed;
+    for (; retakes_ > 0 && paid_for_growth(elapsed); --retakes_) {
+      elapsed = request_once(batches, verify);
+    }
+    return elapsed;
+  }
+
+  /// Whether new pages, at a microsecond each, may have been a hundredth of the time.
+  bool paid_for_growth(std::span<const double> elapsed_ns) const {
+    constexpr std::int64_t least_bytes = 256 << 10;  // Linux's count may be off by less.
+    const std::int64_t grown = worker().usage().grown_bytes;
+    return !on_gpu() && grown >= least_bytes &&
+           static_cast<double>(grown) / 4096 * 1e3 >
+               0.01 * std::reduce(elapsed_ns.begin(), elapsed_ns.end());
+  }
+
+  std::vector<double> request_once(const Batches& batches, bool verify) {
     Batches with_single = batches;
     if (batches.back() != 1 || method_.cache == Cache::weights) with_single.push_back(1);
     // Another process has just filled the caches, with the reference of the last spot check.
@@ -70,6 +92,8 @@ class CalledKernel final : public PreparedKernel {
 
   Method method_;
   Seconds aside_{};
+  bool is_new_ = true;
+  int retakes_ = 32;  ///< Memory that grows for longer is the kernel's own cost.
 };
 
 /// The compile pass. The kernel is called only to check it, and not at all where that cannot be.

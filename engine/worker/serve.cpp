@@ -37,8 +37,9 @@ class Server {
       reply.status = Status::failed;
       reply.text = error.what();
     }
-    reply.usage = {heap::installed, heap::peak, heap::held, heap::allocations,
-                   reply.usage.stolen_ns};
+    reply.usage = {
+        heap::installed,        heap::peak, heap::held, heap::allocations, reply.usage.stolen_ns,
+        reply.usage.grown_bytes};
     // A library may load more in its first call.
     if (module_ &&
         (request.kind == Request::Kind::inspect || request.kind == Request::Kind::release)) {
@@ -142,6 +143,7 @@ class Server {
         break;
       case Request::Kind::setup: reply.elapsed_ns = {kernel_->setup()}; break;
       case Request::Kind::call: {
+        const std::int64_t resident = resident_bytes();
         const TheftWatch watch;
         kernel_->meter(checking_ || request.calls.metered);
         const auto call = [&] { reply.elapsed_ns = kernel_->call(request.calls); };
@@ -153,6 +155,7 @@ class Server {
         if (request.calls.collect && module_->collects_for_kernels()) reply.elapsed_ns.back() = 0;
         kernel_->meter(checking_);
         reply.usage.stolen_ns = watch.stolen_ns();
+        reply.usage.grown_bytes = resident_bytes() - resident;
         break;
       }
       case Request::Kind::compile:

@@ -47,6 +47,17 @@ auto prepare_relu(const Problem& problem) {
   };
 }
 
+/// Each of its first calls takes a megabyte of new pages, and three times as long.
+auto prepare_neg(const Problem& problem) {
+  return [most = problem.knob<std::size_t>("growing_calls"),
+          blocks = std::vector<std::vector<char>>()](const Call& call) mutable {
+    const bool grows = blocks.size() < most;
+    if (grows) use(blocks.emplace_back(1 << 20, 1).data());
+    std::ranges::transform(call.input<float>(0), call.output<float>(0).begin(), std::negate());
+    simulated::spend(std::chrono::milliseconds(grows ? 3 : 1));
+  };
+}
+
 /// Adds its two inputs, and says when it is released at how many places it met each.
 struct Sum {
   struct Seen {
@@ -79,7 +90,8 @@ struct Sum {
 OPBENCH_BACKEND(costs, backend) {
   simulated::spend();
   backend.knob({"us", std::int64_t{usual_cost.count()}});
-  for (const char* name : {"rare_us", "held", "each", "mapped", "kept_an_element"}) {
+  for (const char* name :
+       {"rare_us", "held", "each", "mapped", "kept_an_element", "growing_calls"}) {
     backend.knob({name, std::int64_t{0}});
   }
   backend.knob({"every", std::int64_t{1}});
@@ -87,6 +99,7 @@ OPBENCH_BACKEND(costs, backend) {
   backend.knob({"tells_its_pid", false});
   backend.knob({"packs_once", false});
   backend.add("relu", opbench::cpu, opbench::f32, prepare_relu);
+  backend.add("neg", opbench::cpu, opbench::f32, prepare_neg);
   backend.add("abs", opbench::cpu, opbench::f32, [](const Call& call) {
     simulated::spend(usual_cost);
     std::ranges::transform(call.input<float>(0), call.output<float>(0).begin(),
