@@ -1,4 +1,4 @@
-// The reduction driver's inner loops, over rows of neighbouring elements in the arithmetic type.
+// The reduction driver's inner loops, over rows of neighbouring elements.
 #pragma once
 
 #include "kernels/eigen/reduce/combine.hpp"
@@ -15,7 +15,7 @@ struct Patch {
   std::array<R*, max_totals> totals{};
   std::int64_t rows = 0;
   std::int64_t columns = 0;
-  std::array<R*, 8> data{};  ///< The inputs, and then the outputs.
+  std::array<void*, 8> data{};  ///< The inputs, and then the outputs.
   std::array<std::int64_t, 8> pitches{};
 };
 
@@ -38,7 +38,9 @@ Packets<Lane<P>, 1 + sizeof...(Rest)> several(P first, Rest... rest) {
   return {{first, rest...}};
 }
 
-template <class R, class Combine, class F, std::size_t ins, std::size_t outs, std::size_t values>
+/// Every operand holds `Stored`, and arithmetic happens in R.
+template <class R, class Combine, class F, std::size_t ins, std::size_t outs, std::size_t values,
+          class Stored = R>
 class InnerLoops {
   using P = Packet<R>;
   using Arguments = Packets<R, ins + values>;
@@ -99,7 +101,7 @@ class InnerLoops {
   // Copies, since the compiler must assume that a store may change the patch.
   explicit InnerLoops(const Patch<R>& patch) : f_(*static_cast<const F*>(patch.function)) {
     unrolled<ins + outs>([&](auto i) {
-      data_[i] = patch.data[i];
+      data_[i] = static_cast<Stored*>(patch.data[i]);
       pitches_[i] = patch.pitches[i];
     });
   }
@@ -126,7 +128,7 @@ class InnerLoops {
       return data_[i] + ((row_ + below) * pitches_[i]) + column;
     };
     unrolled<ins>([&](auto i) {
-      arguments_.at[i] = count == 0 ? load_as<P>(place(i)) : load_first(place(i), count);
+      arguments_.at[i] = count == 0 ? load(place(i)) : load_first(place(i), count);
     });
     const Results results = apply(f_, arguments_, Each());
     unrolled<outs>([&](auto o) {
@@ -160,7 +162,7 @@ class InnerLoops {
 
   F f_;
   Arguments arguments_{};
-  std::array<R*, ins + outs> data_{};
+  std::array<Stored*, ins + outs> data_{};
   std::array<std::int64_t, ins + outs> pitches_{};
   std::int64_t row_ = 0;
 };

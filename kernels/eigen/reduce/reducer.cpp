@@ -102,8 +102,8 @@ template <class R>
   using P = Packet<R>;
   const std::int64_t columns = patch.columns;
   for (std::int64_t row = 0; row < patch.rows; ++row) {
-    const R* x = patch.data[0] + (row * patch.pitches[0]);
-    R* y = patch.data[1] + (row * patch.pitches[1]);
+    const R* x = static_cast<const R*>(patch.data[0]) + (row * patch.pitches[0]);
+    R* y = static_cast<R*>(patch.data[1]) + (row * patch.pitches[1]);
     const P earlier = broadcast<P>(patch.values[0][row]);
     P total{};
     const auto next = [&](P terms) {
@@ -128,8 +128,8 @@ template <class R>
   const R* earlier = patch.values[0];
   R* totals = patch.totals[0];
   for (std::int64_t row = 0; row < patch.rows; ++row) {
-    const R* x = patch.data[0] + (row * patch.pitches[0]);
-    R* y = patch.data[1] + (row * patch.pitches[1]);
+    const R* x = static_cast<const R*>(patch.data[0]) + (row * patch.pitches[0]);
+    R* y = static_cast<R*>(patch.data[1]) + (row * patch.pitches[1]);
     const auto next = [&](std::int64_t i, P terms) {
       const P total = row == 0 ? terms : Sum::of(load_as<P>(totals + i), terms);
       store(totals + i, total);
@@ -166,10 +166,14 @@ class Driver {
     shared_ = threads_ > 1 && few && members >= 64 * threads_ &&
               (grouping_.across || groups.count() % threads_ != 0);
     const Axis& columns = grouping_.across ? groups.inner() : grouping_.members.inner();
+    // Without masks, part of a packet of bf16 costs more than packing a short row does.
+    const bool few_tails = has_masks || columns.size % lanes<R> == 0 || columns.size >= 768;
     for (std::size_t i = 0; i < grouping_.operands.size(); ++i) {
       const DType dtype = grouping_.operands[i].dtype;
       bytes_[i] = static_cast<std::int64_t>(size_of(dtype));
-      direct_[i] = dtype == dtype_of<R> && (columns.strides[i] == 1 || columns.size == 1);
+      const bool in_rows = columns.strides[i] == 1 || columns.size == 1;
+      direct_[i] = dtype == dtype_of<R> && in_rows;
+      direct_bf16_[i] = dtype == bf16 && in_rows && few_tails;
     }
     const bool wide = grouping_.across || (options.streams && direct_[x_slot]);
     width_ =
@@ -240,6 +244,7 @@ class Driver {
   std::int64_t padded_;
   std::array<std::int64_t, max_operands> bytes_{};
   std::array<bool, max_operands> direct_{};  ///< Whether the loops can work on it where it lies.
+  std::array<bool, max_operands> direct_bf16_{};  ///< The same, for the loops on bf16.
   std::vector<Buffer<R>> scratch_;
   std::vector<std::array<R*, max_totals>> shares_;
 };
@@ -338,16 +343,20 @@ std::array<R*, max_totals> Tile<R>::run(const Traversal& traversal, Patch<R>& pa
       std::fill_n(totals[t], count_, traversal.identity);
   }
 
-  const auto is_direct = [&](int slot) { return driver_->direct_[slot]; };
-  const bool direct =
-      std::ranges::all_of(traversal.in, is_direct) && std::ranges::all_of(traversal.out, is_direct);
+  const auto holds_for_all = [&](const std::array<bool, max_operands>& marks) {
+    const auto is_marked = [&](int slot) { return marks[slot]; };
+    return std::ranges::all_of(traversal.in, is_marked) &&
+           std::ranges::all_of(traversal.out, is_marked);
+  };
+  const bool in_bf16 = traversal.bf16_loop != nullptr && holds_for_all(driver_->direct_bf16_);
+  const bool direct = in_bf16 || holds_for_all(driver_->direct_);
   const std::int64_t most =
       std::min(across_ ? most_rows : staged, direct ? staged : staged / count_);
   for (std::int64_t member = first_member_; member < last_member_;) {
     auto offsets = offsets_;
     const std::int64_t members =
         std::min({most, last_member_ - member, driver_->grouping_.members.locate(member, offsets)});
-    run_patch(traversal, patch, offsets, members);
+    run_patch(traversal, in_bf16, patch, offsets, members);
     member += members;
     if (lows[0] != nullptr) {
       for (std::size_t t = 0; t < traversal.totals; ++t) {
@@ -364,7 +373,7 @@ std::array<R*, max_totals> Tile<R>::run(const Traversal& traversal, Patch<R>& pa
 
 /// Packs the operands that the loop cannot work on where they lie.
 template <class R>
-void Tile<R>::run_patch(const Traversal& traversal, Patch<R>& patch,
+void Tile<R>::run_patch(const Traversal& traversal, bool in_bf16, Patch<R>& patch,
                         const std::array<std::int64_t, max_operands>& offsets,
                         std::int64_t members) {
   const Driver<R>& driver = *driver_;
@@ -383,9 +392,9 @@ void Tile<R>::run_patch(const Traversal& traversal, Patch<R>& patch,
   };
   std::size_t place = 0;
   const auto aim = [&](int slot) {
-    const bool direct = driver.direct_[slot];
+    const bool direct = in_bf16 || driver.direct_[slot];
     patch.data[place] =
-        direct ? static_cast<R*>((*pointers_)[slot]) + offsets[slot] : scratch_ + (slot * staging);
+        direct ? static_cast<void*>(rows_of(slot).data) : scratch_ + (slot * staging);
     patch.pitches[place++] = direct || pitches[slot] == 0 ? pitches[slot] : patch.columns;
     return direct;
   };
@@ -393,6 +402,7 @@ void Tile<R>::run_patch(const Traversal& traversal, Patch<R>& patch,
     if (!aim(slot)) gather(rows_of(slot), scratch_ + (slot * staging));
   }
   for (const int slot : traversal.out) aim(slot);
+  if (in_bf16) return traversal.bf16_loop(patch);
   traversal.loop(patch);
   for (const int slot : traversal.out) {
     if (!driver.direct_[slot]) scatter(rows_of(slot), scratch_ + (slot * staging));

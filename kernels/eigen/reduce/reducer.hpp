@@ -41,6 +41,10 @@ class Tile {
   auto traverse(std::array<int, ins> in, std::array<int, outs> out, const F& f, V... values) {
     using Loops = InnerLoops<R, Combine, F, ins, outs, sizeof...(V)>;
     Traversal traversal{across_ ? Loops::across : Loops::along, in, out, Loops::totals};
+    if constexpr (std::is_same_v<R, float>) {
+      using Narrow = InnerLoops<R, Combine, F, ins, outs, sizeof...(V), BFloat16>;
+      traversal.bf16_loop = across_ ? Narrow::across : Narrow::along;
+    }
     Patch<R> patch{.function = &f, .values = {values...}};
     if constexpr (Loops::totals > 0) {
       traversal.merge = merge<Combine, R>;
@@ -106,11 +110,13 @@ class Tile {
     R identity = 0;
     R* carried = nullptr;      ///< A scan's start. Its loop reads the totals so far as value 0.
     bool before_only = false;  ///< Of the threads that share the tile, total the earlier ones.
+    /// For operands that are all rows of bf16, where they lie.
+    void (*bf16_loop)(const Patch<R>&) = nullptr;
   };
 
   std::int64_t offset(int slot, std::int64_t group, std::int64_t member) const;
   std::array<Values, max_totals> run(const Traversal& traversal, Patch<R>& patch);
-  void run_patch(const Traversal& traversal, Patch<R>& patch,
+  void run_patch(const Traversal& traversal, bool in_bf16, Patch<R>& patch,
                  const std::array<std::int64_t, max_operands>& offsets, std::int64_t members);
   void join(const Traversal& traversal, const std::array<Values, max_totals>& totals);
 

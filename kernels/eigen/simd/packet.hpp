@@ -201,6 +201,9 @@ inline void store(BFloat16* to, Packet<float> x) {
   const Words words = (is_number ? exact + 0x7fff + ((exact >> 16) & 1) : exact | 0x400000) >> 16;
 #if defined(EIGEN_VECTORIZE_AVX512)
   const auto shorts = _mm512_cvtepi32_epi16((__m512i)words);
+#elif defined(EIGEN_VECTORIZE_AVX2)
+  const auto shorts = _mm_packus_epi32(_mm256_castsi256_si128((__m256i)words),
+                                       _mm256_extracti128_si256((__m256i)words, 1));
 #else
   const auto shorts = __builtin_convertvector(words, Shorts);
 #endif
