@@ -55,23 +55,23 @@ class CalledKernel final : public PreparedKernel {
 
  private:
   /// glibc gives a kernel that allocates aligned results new pages for its first ten calls or more,
-  /// and a long-lived program pays for those only once. Any kernel's first request is a warm-up.
+  /// and a long-lived program pays for those only once. Growth that begins later than the first
+  /// request, which is a warm-up, or that outlasts those calls, is the kernel's own cost.
   std::vector<double> request(const Batches& batches, bool verify) override {
-    std::vector<double> elapsed = request_once(batches, verify);
-    if (std::exchange(is_new_, false)) return elapsed;
-    for (; retakes_ > 0 && paid_for_growth(elapsed); --retakes_) {
-      elapsed = request_once(batches, verify);
-    }
-    return elapsed;
-  }
-
-  /// Whether new pages, at a microsecond each, may have been a hundredth of the time.
-  bool paid_for_growth(std::span<const double> elapsed_ns) const {
+    constexpr std::int64_t settling_calls = 32;
     constexpr std::int64_t least_bytes = 256 << 10;  // Linux's count may be off by less.
-    const std::int64_t grown = worker().usage().grown_bytes;
-    return !on_gpu() && grown >= least_bytes &&
-           static_cast<double>(grown) / 4096 * 1e3 >
-               0.01 * std::reduce(elapsed_ns.begin(), elapsed_ns.end());
+    constexpr double page_ns = 1e3;
+    while (true) {
+      std::vector<double> elapsed = request_once(batches, verify);
+      const std::int64_t before =
+          std::exchange(calls_, calls_ + std::reduce(batches.begin(), batches.end()));
+      const std::int64_t grown = on_gpu() ? 0 : worker().usage().grown_bytes;
+      if (before == 0) settles_ = grown >= least_bytes;
+      const bool matters =
+          grown >= least_bytes && static_cast<double>(grown) / 4096 * page_ns >
+                                      0.01 * std::reduce(elapsed.begin(), elapsed.end());
+      if (!settles_ || before == 0 || before >= settling_calls || !matters) return elapsed;
+    }
   }
 
   std::vector<double> request_once(const Batches& batches, bool verify) {
@@ -92,8 +92,8 @@ class CalledKernel final : public PreparedKernel {
 
   Method method_;
   Seconds aside_{};
-  bool is_new_ = true;
-  int retakes_ = 32;  ///< Memory that grows for longer is the kernel's own cost.
+  std::int64_t calls_ = 0;
+  bool settles_ = false;
 };
 
 /// The compile pass. The kernel is called only to check it, and not at all where that cannot be.

@@ -47,14 +47,17 @@ auto prepare_relu(const Problem& problem) {
   };
 }
 
-/// Each of its first calls takes a megabyte of new pages, and three times as long.
+/// Each of its first calls, and then `every` so many, takes a megabyte of new pages and `rare_us`
+/// more.
 auto prepare_neg(const Problem& problem) {
   return [most = problem.knob<std::size_t>("growing_calls"),
+          every = problem.knob<std::size_t>("every"), rare = problem.knob<std::size_t>("rare_us"),
+          calls = std::size_t{0},
           blocks = std::vector<std::vector<char>>()](const Call& call) mutable {
-    const bool grows = blocks.size() < most;
+    const bool grows = ++calls <= most || (every > 1 && calls % every == 0);
     if (grows) use(blocks.emplace_back(1 << 20, 1).data());
     std::ranges::transform(call.input<float>(0), call.output<float>(0).begin(), std::negate());
-    simulated::spend(std::chrono::milliseconds(grows ? 3 : 1));
+    simulated::spend(std::chrono::microseconds(1000 + (grows ? rare : 0)));
   };
 }
 

@@ -50,15 +50,18 @@ TEST_CASE("memory that a kernel keeps between cases counts for each of them", "[
 }
 
 TEST_CASE("new pages are not timed while a kernel's heap settles, but are if it never does") {
-  const Sweep run = sweep(Folder(), "- {ops: neg, inputs: [[100]]}\n",
-                          with_costs + ",costs:growing_calls=12 --spread 0 --rounds 8");
+  const Sweep run =
+      sweep(Folder(), "- {ops: neg, inputs: [[100]]}\n",
+            with_costs + ",costs:growing_calls=12,rare_us=2000 --spread 0 --rounds 8");
   CHECK(run.stored.results.at(1).ratio.value().value == Approx(1).epsilon(0.01));
   CHECK(run.stored.results.at(1).timing.value().median_ns == Approx(1e6).epsilon(0.01));
 
-  const Sweep leaky =
-      sweep(Folder(), "- {ops: neg, inputs: [[100]]}\n",
-            with_costs + ":growing_calls=9999 --spread 0 --rounds 2 --iterations 1");
-  CHECK(leaky.stored.results.at(0).timing.value().time_ns == Approx(3e6).epsilon(0.01));
+  for (const auto& [knobs, time_ns] : {std::pair{"growing_calls=9999,rare_us=2000", 3e6},
+                                       {"growing_calls=1,every=16,rare_us=8000", 1.5e6}}) {
+    const Sweep leaky = sweep(Folder(), "- {ops: neg, inputs: [[100]]}\n",
+                              with_costs + ':' + knobs + " --spread 0 --rounds 3");
+    CHECK(leaky.stored.results.at(0).timing.value().time_ns == Approx(time_ns).epsilon(0.02));
+  }
 }
 
 TEST_CASE("a worker lives through several rounds") {
