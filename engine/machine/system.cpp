@@ -6,7 +6,6 @@
 #include <sys/resource.h>
 
 #include <algorithm>
-#include <array>
 #include <filesystem>
 #include <thread>
 
@@ -92,16 +91,6 @@ TheftWatch::Reading::Reading()
 double TheftWatch::stolen_ns() const {
   const Reading now;
   return now.sleeps == start_.sleeps ? std::max(now.off_cpu_ns - start_.off_cpu_ns, 0.0) : 0;
-}
-
-std::int64_t resident_bytes() {
-  // A stream would allocate, and so disturb the heap that this watches.
-  static const int file = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
-  std::array<char, 128> text{};
-  if (pread(file, text.data(), text.size() - 1, 0) <= 0) return 0;
-  std::array<std::int64_t, 3> pages{};  // Mapped, resident, and shared.
-  for (char* at = text.data(); std::int64_t& count : pages) count = std::strtoll(at, &at, 10);
-  return (pages[1] - pages[2]) * getpagesize();
 }
 
 void pin(pid_t process, std::span<const int> cpus) {

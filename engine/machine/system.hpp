@@ -77,9 +77,6 @@ class TheftWatch {
   Reading start_;
 };
 
-/// The bytes of this process's own memory that have pages, less those of files and shared ones.
-std::int64_t resident_bytes();
-
 /// Confines every thread of a process to these CPUs.
 void pin(pid_t process, std::span<const int> cpus);
 

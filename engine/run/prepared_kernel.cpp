@@ -5,6 +5,8 @@
 namespace opbench::engine {
 namespace {
 
+constexpr std::int64_t most_settling_calls = 32;
+
 class CalledKernel final : public PreparedKernel {
  public:
   CalledKernel(const Parts& parts, const Method& method) : PreparedKernel(parts), method_(method) {}
@@ -58,20 +60,21 @@ class CalledKernel final : public PreparedKernel {
   /// and a long-lived program pays for those only once. Growth that begins later than the first
   /// request, which is a warm-up, or that outlasts those calls, is the kernel's own cost.
   std::vector<double> request(const Batches& batches, bool verify) override {
-    constexpr std::int64_t settling_calls = 32;
-    constexpr std::int64_t least_bytes = 256 << 10;  // Linux's count may be off by less.
+    constexpr double least_bytes = 256 << 10;  // Linux's count may be off by less.
     constexpr double page_ns = 1e3;
-    while (true) {
+    while (settling_calls_ > 0 && !on_gpu()) {
+      const double held = worker().private_bytes();
       std::vector<double> elapsed = request_once(batches, verify);
-      const std::int64_t before =
-          std::exchange(calls_, calls_ + std::reduce(batches.begin(), batches.end()));
-      const std::int64_t grown = on_gpu() ? 0 : worker().usage().grown_bytes;
-      if (before == 0) settles_ = grown >= least_bytes;
+      const double grown = worker().private_bytes() - held;
+      const bool is_warm_up = settling_calls_ == most_settling_calls;
+      settling_calls_ -= std::reduce(batches.begin(), batches.end());
+      if (is_warm_up && grown < least_bytes) settling_calls_ = 0;
       const bool matters =
-          grown >= least_bytes && static_cast<double>(grown) / 4096 * page_ns >
-                                      0.01 * std::reduce(elapsed.begin(), elapsed.end());
-      if (!settles_ || before == 0 || before >= settling_calls || !matters) return elapsed;
+          grown >= least_bytes &&
+          grown / 4096 * page_ns > 0.01 * std::reduce(elapsed.begin(), elapsed.end());
+      if (is_warm_up || !matters) return elapsed;
     }
+    return request_once(batches, verify);
   }
 
   std::vector<double> request_once(const Batches& batches, bool verify) {
@@ -92,8 +95,7 @@ class CalledKernel final : public PreparedKernel {
 
   Method method_;
   Seconds aside_{};
-  std::int64_t calls_ = 0;
-  bool settles_ = false;
+  std::int64_t settling_calls_ = most_settling_calls;  ///< Those that are left.
 };
 
 /// The compile pass. The kernel is called only to check it, and not at all where that cannot be.

@@ -37,8 +37,7 @@ auto fields(T& x) {
   } else if constexpr (std::is_same_v<U, SampledFunction>) {
     return std::tie(x.file, x.begin, x.end, x.share);
   } else if constexpr (std::is_same_v<U, Usage>) {
-    return std::tie(x.metered, x.peak_bytes, x.held_bytes, x.allocations, x.stolen_ns,
-                    x.grown_bytes);
+    return std::tie(x.metered, x.peak_bytes, x.held_bytes, x.allocations, x.stolen_ns);
   } else if constexpr (std::is_same_v<U, Extent>) {
     return std::tie(x.begin, x.end);
   } else if constexpr (std::is_same_v<U, Phase>) {

@@ -44,7 +44,6 @@ struct Usage {
   std::int64_t held_bytes = 0;   ///< Now, likewise.
   std::int64_t allocations = 0;  ///< In this request.
   double stolen_ns = 0;          ///< For how long in this request others had its CPU.
-  std::int64_t grown_bytes = 0;  ///< Of resident memory, in this request.
 };
 
 struct Reply {

@@ -37,9 +37,8 @@ class Server {
       reply.status = Status::failed;
       reply.text = error.what();
     }
-    reply.usage = {
-        heap::installed,        heap::peak, heap::held, heap::allocations, reply.usage.stolen_ns,
-        reply.usage.grown_bytes};
+    reply.usage = {heap::installed, heap::peak, heap::held, heap::allocations,
+                   reply.usage.stolen_ns};
     // A library may load more in its first call.
     if (module_ &&
         (request.kind == Request::Kind::inspect || request.kind == Request::Kind::release)) {
@@ -143,7 +142,6 @@ class Server {
         break;
       case Request::Kind::setup: reply.elapsed_ns = {kernel_->setup()}; break;
       case Request::Kind::call: {
-        const std::int64_t resident = resident_bytes();
         const TheftWatch watch;
         kernel_->meter(checking_ || request.calls.metered);
         const auto call = [&] { reply.elapsed_ns = kernel_->call(request.calls); };
@@ -155,7 +153,6 @@ class Server {
         if (request.calls.collect && module_->collects_for_kernels()) reply.elapsed_ns.back() = 0;
         kernel_->meter(checking_);
         reply.usage.stolen_ns = watch.stolen_ns();
-        reply.usage.grown_bytes = resident_bytes() - resident;
         break;
       }
       case Request::Kind::compile:
