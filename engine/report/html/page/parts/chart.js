@@ -111,10 +111,7 @@ function shapesOf({mark, colour, shape, points}, x, y, crowd) {
   const path = (kind, d) => svg(`path.${kind}.${colour}`, {d});
   const each = (shown, piece) => shown.map(piece).join('');
   if (mark === 'line' || mark === 'dashes')
-    return path(
-      mark,
-      each(points, (p, i) => `${i === 0 || p.starts ? 'M' : 'L'}${x.at(p.x)} ${y.at(p.y)}`),
-    );
+    return path(mark, pathThrough(points.map(p => [x.at(p.x), y.at(p.y), p.starts])));
   if (mark === 'bars') {
     return path(
       mark,

@@ -38,10 +38,8 @@ function sparkline(r, width = 110, height = 22) {
   // Without a least height, a steady case would look as rough as a step.
   const spare = Math.sqrt(Math.max(1, (1.15 * low) / high));
   const y = placer([low / spare, high * spare], [height - 3, 3], true);
-  // The line stops where the case has no time.
-  const d = points
-    .map(({time}, i) => (time > 0 ? `${points[i - 1]?.time > 0 ? 'L' : 'M'}${x(i)} ${y(time)}` : ''))
-    .join('');
+  const timed = withGaps(points.map(({time}, i) => ({x: i, y: time}))).filter(p => p.y > 0);
+  const d = pathThrough(timed.map(p => [x(p.x), y(p.y), p.starts]));
   const dots = (dashboard ? r.history.steps : []).map(step => {
     const i = points.findIndex(point => point.run === step.run && point.time > 0);
     return i >= 0 && svg(`path.dots.${stepTone(step)}`, {d: `M${x(i)} ${y(points[i].time)}${dotShape}`});

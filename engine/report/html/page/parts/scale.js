@@ -7,7 +7,9 @@ function placer([low, high], [from, to], isLog = false) {
     Math.round(10 * (from + (to - from) * (span > 0 ? (f(x) - f(low)) / span : 0.5))) / 10;
 }
 
-const pathThrough = places => places.map(([x, y], i) => `${i ? 'L' : 'M'}${x} ${y}`).join('');
+/** The line does not lead to a place that `starts`. */
+const pathThrough = places =>
+  places.map(([x, y, starts], i) => `${i === 0 || starts ? 'M' : 'L'}${x} ${y}`).join('');
 const wholeNumbers = (from, to) =>
   Array.from({length: Math.max(0, to - from + 1)}, (_, i) => from + i);
 
