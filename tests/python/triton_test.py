@@ -9,8 +9,8 @@ EXAMPLE = EXAMPLES / "with_triton.py"
 
 
 class Interpreted(Test):
-    def interpreted(self, *words: object) -> Finished:
-        case = ("--op", "softmax", "--inputs", "2x37", "--spread", "0", "--rounds", "2")
+    def interpreted(self, *words: object, inputs: str = "2x37") -> Finished:
+        case = ("--op", "softmax", "--inputs", inputs, "--spread", "0", "--rounds", "2")
         return self.opbench("run", *case, *words, "--format", "json", TRITON_INTERPRET="1")
 
     def test_a_result_is_checked_and_has_no_time(self) -> None:
@@ -21,7 +21,9 @@ class Interpreted(Test):
         self.assert_outcome(faulty, "wrong")
 
     def test_it_is_stored_and_read_again(self) -> None:
-        self.interpreted("--plugin", EXAMPLE, "-o", "a.json", "-o", "a.html", "--db", "a.db")
+        # It takes microseconds, since a true time such as 240.0 ns would look like a zero below.
+        outputs = ("-o", "a.json", "-o", "a.html", "--db", "a.db")
+        self.interpreted("--plugin", EXAMPLE, *outputs, inputs="2x8000")
         self.assertIn("untimed", self.opbench("report", "a.json").out)
         self.assertEqual(self.opbench("compare", "a.json", "a.json").status, 0)
         self.assertNotRegex(self.opbench("history", "show", "--db", "a.db").out, r"\b0 ns")
